@@ -1,0 +1,170 @@
+//! Bandwidths learned from the pooled rows, and collections of kernels that use them.
+
+use crate::distances::Distances;
+use crate::error::positive;
+use crate::pilot::Pilot;
+use crate::pooled::Content;
+use crate::{Error, Family, Kernel, Metric, Pooled, Profile, Result};
+
+/// The most kernels that one test may use.
+const MOST_KERNELS: u128 = 10_000;
+
+/// The median of the positive distances between the pooled rows, or 1 if all rows are identical.
+///
+/// Up to 100 pooled rows it is exact. Above that it comes from 4,096 pairs, which puts it between
+/// the 48% and 52% quantiles. The pairs depend neither on the order of the rows nor on their labels.
+///
+/// ```
+/// use mmd_kernels::{Metric, Pooled, median_heuristic};
+///
+/// let pooled = Pooled::new(&[0.0, 1.0], &[3.0, 7.0])?;
+/// assert_eq!(median_heuristic(&pooled, Metric::L2)?, 3.5);
+/// # Ok::<(), mmd_kernels::Error>(())
+/// ```
+pub fn median_heuristic(pooled: &Pooled, metric: Metric) -> Result<f64> {
+    Ok(Distances::new(pooled, &Family::new(Profile::Energy, metric))?.pilot().quantile(0.5))
+}
+
+/// The [`median_heuristic`] of each column alone, to pass to [`Family::per_coordinate`].
+pub fn coordinate_medians(pooled: &Pooled) -> Result<Vec<f64>> {
+    let rows = pooled.coordinates("per-coordinate medians")?;
+    let median = |column| {
+        let gap = |(): &mut (), i, j| (rows.get(i, column) - rows.get(j, column)).abs();
+        Pilot::new(pooled.design(), gap).quantile(0.5)
+    };
+    Ok((0..rows.columns()).map(median).collect())
+}
+
+/// A rule for bandwidths. Quantiles are those of the positive pooled distances, found as in
+/// [`median_heuristic`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Grid {
+    /// The median.
+    Median,
+    /// These multiples of the median.
+    MedianMultiples(Vec<f64>),
+    /// This many, evenly spaced from half the 5% quantile to twice the 95% quantile, as in MMD-FUSE.
+    Linear(usize),
+    /// This many, in geometric progression between the same ends as [`Grid::Linear`].
+    Geometric(usize),
+    /// These, in the units of the data.
+    Given(Vec<f64>),
+}
+
+impl Grid {
+    fn len(&self) -> usize {
+        match self {
+            Self::Median => 1,
+            Self::Linear(count) | Self::Geometric(count) => *count,
+            Self::MedianMultiples(values) | Self::Given(values) => values.len(),
+        }
+    }
+
+    fn bandwidths(&self, distances: &Distances) -> Result<Vec<f64>> {
+        let quantile = |probability| distances.pilot().quantile(probability);
+        let spaced = |count: usize, between: fn(f64, f64, f64) -> f64| {
+            let (low, high) = (quantile(0.05) / 2.0, quantile(0.95) * 2.0);
+            let share = |k| if count == 1 { 0.5 } else { k as f64 / (count - 1) as f64 };
+            (0..count).map(|k| between(low, high, share(k))).collect()
+        };
+        Ok(match self {
+            Self::Median => vec![quantile(0.5)],
+            Self::MedianMultiples(factors) => {
+                factors.iter().try_for_each(|&factor| positive("a bandwidth multiple", factor))?;
+                factors.iter().map(|factor| factor * quantile(0.5)).collect()
+            }
+            Self::Linear(count) => spaced(*count, |low, high, t| low + t * (high - low)),
+            Self::Geometric(count) => spaced(*count, |low, high, t| low * (high / low).powf(t)),
+            Self::Given(bandwidths) => bandwidths.clone(),
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+enum Entry {
+    Fixed(Kernel),
+    Learned(Family, Grid),
+}
+
+/// The kernels of a test, whose bandwidths may still have to be learned from the data.
+///
+/// ```
+/// use mmd_kernels::{Family, Grid, Kernel, Kernels, Pooled};
+///
+/// let kernels = Kernels::grid([Family::LAPLACE, Family::GAUSSIAN], Grid::Linear(5))
+///     .and(Kernel::energy());
+/// let pooled = Pooled::new(&[0.0, 1.0], &[3.0, 7.0])?;
+/// assert_eq!(kernels.resolve(&pooled)?.len(), 11);
+/// # Ok::<(), mmd_kernels::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Kernels(Vec<Entry>);
+
+impl Kernels {
+    /// Each family in turn with each bandwidth of the grid, learned on that family's own metric.
+    pub fn grid(families: impl IntoIterator<Item = Family>, grid: Grid) -> Self {
+        Self(families.into_iter().map(|family| Entry::Learned(family, grid.clone())).collect())
+    }
+
+    /// The Gram matrices that `pooled` was made from, if it was.
+    pub fn precomputed(pooled: &Pooled) -> Option<Self> {
+        let Content::Grams(grams) = &pooled.content else { return None };
+        Some((0..grams.len()).map(Kernel::Precomputed).collect())
+    }
+
+    /// These kernels followed by `more`.
+    pub fn and(mut self, more: impl Into<Self>) -> Self {
+        self.0.extend(more.into().0);
+        self
+    }
+
+    /// Learns the bandwidths, without looking at the labels. There must be from 1 to 10,000 kernels.
+    pub fn resolve(&self, pooled: &Pooled) -> Result<Vec<Kernel>> {
+        let size = |entry: &Entry| match entry {
+            Entry::Fixed(_) => 1,
+            Entry::Learned(_, grid) => grid.len() as u128,
+        };
+        let count = self.0.iter().map(size).sum();
+        Error::check_limit("kernels", count, MOST_KERNELS)?;
+        positive("the number of kernels", count as f64)?;
+
+        let mut kernels = Vec::new();
+        for entry in &self.0 {
+            match entry {
+                Entry::Fixed(kernel) => kernels.push(kernel.clone()),
+                Entry::Learned(family, grid) => {
+                    let bandwidths = grid.bandwidths(&Distances::new(pooled, family)?)?;
+                    kernels.extend(bandwidths.iter().map(|&h| family.clone().with_bandwidth(h)));
+                }
+            }
+        }
+        kernels.iter().try_for_each(Kernel::check)?;
+        Ok(kernels)
+    }
+}
+
+impl From<Kernel> for Kernels {
+    fn from(kernel: Kernel) -> Self {
+        Self(vec![Entry::Fixed(kernel)])
+    }
+}
+
+/// The family with the median heuristic's bandwidth.
+impl From<Family> for Kernels {
+    fn from(family: Family) -> Self {
+        Self::grid([family], Grid::Median)
+    }
+}
+
+impl From<Vec<Kernel>> for Kernels {
+    fn from(kernels: Vec<Kernel>) -> Self {
+        kernels.into_iter().collect()
+    }
+}
+
+impl FromIterator<Kernel> for Kernels {
+    fn from_iter<I: IntoIterator<Item = Kernel>>(kernels: I) -> Self {
+        Self(kernels.into_iter().map(Entry::Fixed).collect())
+    }
+}

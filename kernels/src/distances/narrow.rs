@@ -1,0 +1,142 @@
+//! Distances in single precision that stay accurate on offsets, outliers and far-apart clusters.
+
+use rayon::prelude::*;
+
+use super::bytes::Bytes;
+use super::panels::Panels;
+use super::space::cached;
+use super::{Distances, Origin};
+use crate::instructions::{Instructions, vectorised};
+use crate::rows::{Buffers, Rows};
+use crate::tile::{BLOCK, Tile};
+
+/// A pair is measured again in `f64` unless its distance is this many times the rounding of its rows.
+const SAFETY: f64 = 16_384.0;
+
+/// Squares of distances below this many working units may have underflowed.
+const UNDERFLOW: f64 = 1e-15;
+
+/// The rows, centred and rescaled in `f64`, then rounded to `f32`.
+#[derive(Debug)]
+pub(super) struct Centred {
+    panels: Panels<f32>,
+    /// For each metric and row, its part of the distance below which a pair is measured again.
+    guards: [Vec<f32>; 2],
+}
+
+impl Centred {
+    fn new(rows: &Rows, centre: &[f64], factors: &[f64]) -> Self {
+        let exact = |column: usize, value: f64| (value - centre[column]) * factors[column];
+        let panels = Panels::new(rows, |column, value| exact(column, value) as f32);
+        let guards = |buffer: &mut Vec<f64>, i| {
+            let values = rows.row(i, buffer).iter().enumerate().map(|(u, &value)| exact(u, value));
+            let errors = values.map(|value| value - f64::from(value as f32));
+            let (l1, l2) = errors.fold((0.0, 0.0), |(l1, l2), e| (l1 + e.abs(), l2 + e * e));
+            let guard = |error: f64| (SAFETY * error + UNDERFLOW) as f32;
+            (guard(l1), guard(f64::sqrt(l2)))
+        };
+        let each_row = (0..rows.len()).into_par_iter().with_min_len(1 + 32_768 / rows.columns());
+        let (l1, l2) = each_row.map_init(Vec::new, guards).unzip();
+        Self { panels, guards: [l1, l2] }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Source<'d> {
+    Bytes(&'d Bytes),
+    Centred(&'d Centred),
+    Matrix,
+}
+
+/// Fills tiles with distances in single precision, as multiples of [`NarrowDistances::unit`].
+///
+/// A pair's distance is the same in every tile, is 0 only for identical rows, and is within 10⁻⁴ of
+/// the true one, relatively; 10⁻⁷ is typical.
+#[derive(Clone, Copy, Debug)]
+pub struct NarrowDistances<'d> {
+    distances: &'d Distances<'d>,
+    source: Source<'d>,
+    instructions: Instructions,
+}
+
+impl<'d> NarrowDistances<'d> {
+    pub(super) fn new(distances: &'d Distances<'d>, instructions: Instructions) -> Self {
+        let space = &*distances.space;
+        let source = match distances.origin {
+            Origin::Matrix(_) => Source::Matrix,
+            Origin::Rows(rows) => {
+                let bytes = || space.scales.is_none().then(|| Bytes::new(rows)).flatten();
+                let centre = || distances.pooled.design().centre(rows);
+                match cached(&space.bytes, bytes) {
+                    Some(bytes) => Source::Bytes(bytes),
+                    None => Source::Centred(cached(&space.centred, || {
+                        Centred::new(rows, &centre(), &space.factors)
+                    })),
+                }
+            }
+        };
+        Self { distances, source, instructions }
+    }
+
+    /// The distance that a value of 1 in a tile stands for.
+    pub fn unit(&self) -> f64 {
+        match self.source {
+            Source::Bytes(_) => 1.0,
+            _ => self.distances.space.unit,
+        }
+    }
+
+    /// Fills the rectangle that `tile` is placed on.
+    pub fn fill(&self, tile: &mut Tile<f32>) {
+        let metric = self.distances.metric;
+        match self.source {
+            Source::Bytes(bytes) => bytes.fill(metric, self.instructions, tile),
+            Source::Centred(centred) => {
+                centred.panels.fill(metric.into(), self.instructions, tile);
+                vectorised(
+                    #[inline(always)]
+                    || self.repair(&centred.guards[metric as usize], tile),
+                );
+            }
+            Source::Matrix => {
+                let mut buffers = Buffers::default();
+                for i in tile.rows() {
+                    for (j, out) in tile.columns().zip(tile.row_mut(i)) {
+                        *out = self.measure(&mut buffers, i, j);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Measures again the distinct rows that are too near each other for their rounding.
+    #[inline(always)]
+    fn repair(&self, guards: &[f32], tile: &mut Tile<f32>) {
+        const RUN: usize = 8 * BLOCK;
+        let ranks = &self.distances.pooled.design().ranks;
+        let mut buffers = Buffers::default();
+        let first = tile.columns().start;
+        for i in tile.rows() {
+            let (guard, rank) = (guards[i], ranks[i]);
+            let doubtful = |distance: f32, (&other_guard, &other_rank): (&f32, &u32)| {
+                (distance < guard + other_guard) & (rank != other_rank)
+            };
+            for (start, run) in (first..).step_by(RUN).zip(tile.row_mut(i).chunks_mut(RUN)) {
+                let others = guards[start..].iter().zip(&ranks[start..]);
+                let pairs = run.iter().zip(others.clone());
+                if pairs.fold(false, |any, (&distance, other)| any | doubtful(distance, other)) {
+                    for ((j, distance), other) in (start..).zip(run).zip(others) {
+                        if doubtful(*distance, other) {
+                            *distance = self.measure(&mut buffers, i, j);
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn measure(&self, buffers: &mut Buffers, i: usize, j: usize) -> f32 {
+        let distance = self.distances.measure(buffers, i, j) / self.distances.space.unit;
+        if distance == 0.0 { 0.0 } else { (distance as f32).max(f32::MIN_POSITIVE) }
+    }
+}

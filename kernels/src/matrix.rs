@@ -1,0 +1,126 @@
+//! Whole matrices of distances or kernel values.
+
+use std::borrow::Cow;
+use std::ops::Index;
+
+use rayon::prelude::*;
+
+use crate::distances::Distances;
+use crate::gram::Gram;
+use crate::instructions::Instructions;
+use crate::rows::Rows;
+use crate::tile::Tile;
+use crate::{Error, Family, Kernel, Metric, Pooled, Profile, Result, Sample};
+
+/// 8 GiB of entries.
+const MOST_ENTRIES: u128 = 1 << 30;
+
+/// A row-major matrix, indexed by `(row, column)`. It can be passed wherever a [`Sample`] can.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Matrix {
+    values: Vec<f64>,
+    columns: usize,
+}
+
+impl Matrix {
+    /// The numbers of rows and of columns.
+    pub fn shape(&self) -> (usize, usize) {
+        (self.values.len() / self.columns, self.columns)
+    }
+
+    /// The entries, row by row.
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// The entries, row by row.
+    pub fn into_values(self) -> Vec<f64> {
+        self.values
+    }
+
+    /// The block of pairs with one row in X and one in Y.
+    fn across(pooled: &Pooled, fill: impl Fn(&mut Tile<f64>) + Sync) -> Self {
+        const HEIGHT: usize = 32;
+        const WIDTH: usize = 512;
+        let (m, n) = pooled.sizes();
+        let mut values = vec![0.0; m * n];
+        let bands = values.par_chunks_mut(HEIGHT * n).enumerate();
+        bands.for_each_init(Tile::default, |tile, (index, band)| {
+            let rows = index * HEIGHT..index * HEIGHT + band.len() / n;
+            for start in (0..n).step_by(WIDTH) {
+                let end = n.min(start + WIDTH);
+                tile.place(rows.clone(), m + start..m + end);
+                fill(tile);
+                for (i, out) in rows.clone().zip(band.chunks_mut(n)) {
+                    out[start..end].copy_from_slice(tile.row(i));
+                }
+            }
+        });
+        Self { values, columns: n }
+    }
+}
+
+impl Index<(usize, usize)> for Matrix {
+    type Output = f64;
+
+    fn index(&self, (row, column): (usize, usize)) -> &f64 {
+        &self.values[row * self.columns..][..self.columns][column]
+    }
+}
+
+impl<'a> From<&'a Matrix> for Sample<'a> {
+    fn from(matrix: &'a Matrix) -> Self {
+        let (rows, columns) = matrix.shape();
+        Self::shaped(Cow::Borrowed(&matrix.values[..]), rows, columns)
+    }
+}
+
+fn pool<'a>(x: Sample<'a>, y: Sample<'a>) -> Result<Pooled<'a>> {
+    Error::check_limit("matrix entries", x.rows() as u128 * y.rows() as u128, MOST_ENTRIES)?;
+    Ok(Pooled::from_rows(Rows::new(x, y, 1)?))
+}
+
+/// The distance from each row of `x` to each row of `y`, for up to 2³⁰ pairs.
+///
+/// ```
+/// use mmd_kernels::{Metric, distance_matrix};
+///
+/// let distances = distance_matrix(Metric::L2, &[[0.0, 0.0]], &[[3.0, 4.0], [0.0, 1.0]])?;
+/// assert_eq!(distances.values(), [5.0, 1.0]);
+/// # Ok::<(), mmd_kernels::Error>(())
+/// ```
+pub fn distance_matrix<'a>(
+    metric: Metric,
+    x: impl Into<Sample<'a>>,
+    y: impl Into<Sample<'a>>,
+) -> Result<Matrix> {
+    let pooled = pool(x.into(), y.into())?;
+    let distances = Distances::new(&pooled, &Family::new(Profile::Energy, metric))?;
+    let wide = distances.wide(Instructions::default());
+    Ok(Matrix::across(&pooled, |tile| wide.fill(tile)))
+}
+
+/// The kernel's value on each row of `x` with each row of `y`, for up to 2³⁰ pairs.
+///
+/// ```
+/// use mmd_kernels::{Kernel, gram_matrix};
+///
+/// let rows = [0.0, 2.0];
+/// let gram = gram_matrix(&Kernel::laplace(2.0), &rows, &rows)?;
+/// assert!((gram[(0, 1)] - (-1.0_f64).exp()).abs() < 1e-15);
+/// # Ok::<(), mmd_kernels::Error>(())
+/// ```
+pub fn gram_matrix<'a>(
+    kernel: &Kernel,
+    x: impl Into<Sample<'a>>,
+    y: impl Into<Sample<'a>>,
+) -> Result<Matrix> {
+    let pooled = pool(x.into(), y.into())?;
+    let gram = Gram::plain(&pooled, kernel)?;
+    let matrix = Matrix::across(&pooled, |tile| gram.fill(tile));
+    let finite = |values: &[f64]| values.iter().fold(true, |all, value| all & value.is_finite());
+    match matrix.values.par_chunks(1 << 16).all(finite) {
+        true => Ok(matrix),
+        false => Err(Error::KernelValue { kernel: kernel.to_string() }),
+    }
+}

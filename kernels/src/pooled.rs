@@ -1,0 +1,152 @@
+//! The input of a test: two samples, or matrices computed from them.
+
+use std::cmp::Ordering;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use crate::distances::Space;
+use crate::pilot::Design;
+use crate::precomputed::{Entries, Precomputed};
+use crate::rows::Rows;
+use crate::{Error, Result, Sample, Side};
+
+/// The unbiased MMD² needs a pair within each sample.
+const FEWEST_ROWS: usize = 2;
+
+#[derive(Debug)]
+pub(crate) enum Content<'a> {
+    Rows(Rows<'a>),
+    /// One matrix for both metrics, or the L1 matrix and then the L2 one.
+    Distances(Vec<Precomputed<'a>>),
+    Grams(Vec<Precomputed<'a>>),
+}
+
+/// Two checked samples as one table of N = m + n rows: the m of X, then the n of Y.
+///
+/// It keeps what is learned from the rows, so several tests on one `Pooled` share that work.
+///
+/// ```
+/// use mmd_kernels::Pooled;
+///
+/// let pooled = Pooled::new(&[[0.0, 1.0], [2.0, 3.0]], &[[1.0, 1.0], [0.0, 5.0], [4.0, 4.0]])?;
+/// assert_eq!(pooled.sizes(), (2, 3));
+/// assert!(Pooled::new(&[0.0, f64::NAN], &[1.0, 2.0]).is_err());
+/// # Ok::<(), mmd_kernels::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Pooled<'a> {
+    pub(crate) content: Content<'a>,
+    sizes: (usize, usize),
+    design: OnceLock<Design>,
+    spaces: Mutex<Vec<Arc<Space>>>,
+}
+
+impl<'a> Pooled<'a> {
+    /// Pools two samples. Each needs at least 2 rows, the same number of columns, and finite values.
+    pub fn new(x: impl Into<Sample<'a>>, y: impl Into<Sample<'a>>) -> Result<Self> {
+        Ok(Self::from_rows(Rows::new(x.into(), y.into(), FEWEST_ROWS)?))
+    }
+
+    /// Takes the N × N distances between the pooled rows, of which the first `m` are X.
+    /// Every radial kernel is applied to these distances, whichever metric it names.
+    pub fn from_distances(distances: impl Into<Sample<'a>>, m: usize) -> Result<Self> {
+        Self::from_matrices(vec![distances.into()], m, Entries::Distances)
+    }
+
+    /// As [`Pooled::from_distances`], with one matrix for each metric.
+    pub fn from_l1_and_l2(
+        l1: impl Into<Sample<'a>>,
+        l2: impl Into<Sample<'a>>,
+        m: usize,
+    ) -> Result<Self> {
+        Self::from_matrices(vec![l1.into(), l2.into()], m, Entries::Distances)
+    }
+
+    /// Takes one or more N × N Gram matrices of the pooled rows, of which the first `m` are X.
+    /// A test with default kernels uses these matrices as its kernels.
+    pub fn from_grams(
+        grams: impl IntoIterator<Item = impl Into<Sample<'a>>>,
+        m: usize,
+    ) -> Result<Self> {
+        Self::from_matrices(grams.into_iter().map(Into::into).collect(), m, Entries::KernelValues)
+    }
+
+    pub(crate) fn from_rows(rows: Rows<'a>) -> Self {
+        Self::holding(rows.sizes(), Content::Rows(rows))
+    }
+
+    fn from_matrices(matrices: Vec<Sample<'a>>, m: usize, entries: Entries) -> Result<Self> {
+        let name = "the number of Gram matrices";
+        let none = Error::Setting { name, value: 0.0, range: "at least 1" };
+        let size = matrices.first().ok_or(none)?.rows();
+        let n = size.saturating_sub(m);
+        for (side, rows) in [(Side::X, m), (Side::Y, n)] {
+            if rows < FEWEST_ROWS {
+                return Err(Error::TooFewRows { side, rows, needed: FEWEST_ROWS });
+            }
+        }
+        let checked = matrices.into_iter().map(|matrix| Precomputed::new(matrix, size, entries));
+        let checked = checked.collect::<Result<_>>()?;
+        let content = match entries {
+            Entries::Distances => Content::Distances(checked),
+            Entries::KernelValues => Content::Grams(checked),
+        };
+        Ok(Self::holding((m, n), content))
+    }
+
+    fn holding(sizes: (usize, usize), content: Content<'a>) -> Self {
+        Self { content, sizes, design: OnceLock::new(), spaces: Mutex::default() }
+    }
+
+    /// m and n, the numbers of rows in X and in Y.
+    pub fn sizes(&self) -> (usize, usize) {
+        self.sizes
+    }
+
+    /// N = m + n.
+    pub fn rows(&self) -> usize {
+        self.sizes.0 + self.sizes.1
+    }
+
+    /// The error for asking this input for something that it does not hold.
+    pub(crate) fn lacks(&self, wanted: &'static str) -> Error {
+        let given = match self.content {
+            Content::Rows(_) => "samples",
+            Content::Distances(_) => "precomputed distances",
+            Content::Grams(_) => "the given Gram matrices",
+        };
+        Error::Unavailable { wanted, given }
+    }
+
+    /// The rows themselves, which the computation of `wanted` needs.
+    pub(crate) fn coordinates(&self, wanted: &'static str) -> Result<&Rows<'a>> {
+        match &self.content {
+            Content::Rows(rows) => Ok(rows),
+            _ => Err(self.lacks(wanted)),
+        }
+    }
+
+    pub(crate) fn design(&self) -> &Design {
+        self.design.get_or_init(|| Design::new(self.rows(), |i, j| self.compare(i, j)))
+    }
+
+    /// An order on the rows that depends on their content alone.
+    fn compare(&self, i: usize, j: usize) -> Ordering {
+        match &self.content {
+            Content::Rows(rows) => rows.compare(i, j),
+            Content::Distances(matrices) | Content::Grams(matrices) => {
+                matrices[0].fingerprints[i].cmp(&matrices[0].fingerprints[j])
+            }
+        }
+    }
+
+    /// The space with these per-coordinate scales, built on first use.
+    pub(crate) fn space(&self, scales: Option<&Arc<[f64]>>) -> Arc<Space> {
+        let mut spaces = self.spaces.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(space) = spaces.iter().find(|space| space.scales.as_ref() == scales) {
+            return Arc::clone(space);
+        }
+        let space = Arc::new(Space::new(&self.content, scales.cloned()));
+        spaces.push(Arc::clone(&space));
+        space
+    }
+}

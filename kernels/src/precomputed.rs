@@ -1,0 +1,97 @@
+//! Square matrices of distances or kernel values that the caller computed.
+
+use crate::tile::Tile;
+use crate::{Error, LARGEST_VALUE, Result, Sample};
+
+/// Two mirror entries may differ by this share of the largest entry, which allows for `f32` rounding.
+const ASYMMETRY: f64 = 1e-5;
+
+/// What a matrix holds.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Entries {
+    Distances,
+    KernelValues,
+}
+
+/// A checked symmetric matrix over the pooled rows.
+#[derive(Debug)]
+pub(crate) struct Precomputed<'a> {
+    matrix: Sample<'a>,
+    /// The largest magnitude off the diagonal.
+    pub largest: f64,
+    /// For each row, a number that does not depend on the order of its entries.
+    pub fingerprints: Vec<u128>,
+}
+
+impl<'a> Precomputed<'a> {
+    pub fn new(matrix: Sample<'a>, size: usize, entries: Entries) -> Result<Self> {
+        let (rows, columns) = (matrix.rows(), matrix.columns());
+        if (rows, columns) != (size, size) {
+            return Err(Error::MatrixShape { rows, columns, size });
+        }
+        let mut largest = 0.0_f64;
+        let mut fingerprints = vec![0; size];
+        let mut buffer = Vec::new();
+        for (row, fingerprint) in fingerprints.iter_mut().enumerate() {
+            for (column, &value) in matrix.row(row, &mut buffer).iter().enumerate() {
+                let broken = |rule| Err(Error::MatrixValue { row, column, value, rule });
+                if value.is_nan() || value.abs() > LARGEST_VALUE {
+                    return broken("entries must be finite and within ±1e100");
+                } else if entries == Entries::Distances && value < 0.0 {
+                    return broken("a distance cannot be negative");
+                } else if row != column {
+                    largest = largest.max(value.abs());
+                    *fingerprint += u128::from(value.abs().to_bits());
+                }
+            }
+        }
+        let checked = Self { matrix, largest, fingerprints };
+        checked.check_symmetry()?;
+        if entries == Entries::Distances {
+            checked.check_zero_diagonal()?;
+        }
+        Ok(checked)
+    }
+
+    fn check_symmetry(&self) -> Result<()> {
+        // Bands of rows keep the mirror entries in cache.
+        const BAND: usize = 16;
+        let size = self.matrix.rows();
+        for band in (0..size).step_by(BAND) {
+            for column in band..size {
+                for row in band..column.min(band + BAND) {
+                    let value = self.get(row, column);
+                    if (value - self.get(column, row)).abs() > ASYMMETRY * self.largest {
+                        let rule = "its mirror entry differs, and the matrix must be symmetric";
+                        return Err(Error::MatrixValue { row, column, value, rule });
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Catches a similarity matrix passed as distances, and allows for the dot-product form of L2.
+    fn check_zero_diagonal(&self) -> Result<()> {
+        match (0..self.matrix.rows()).find(|&i| self.get(i, i) > 0.01 * self.largest) {
+            None => Ok(()),
+            Some(row) => Err(Error::MatrixValue {
+                row,
+                column: row,
+                value: self.get(row, row),
+                rule: "the distance from a row to itself must be 0",
+            }),
+        }
+    }
+
+    pub fn get(&self, i: usize, j: usize) -> f64 {
+        self.matrix.get(i, j)
+    }
+
+    pub fn fill(&self, tile: &mut Tile<f64>) {
+        let first = tile.columns().start;
+        for i in tile.rows() {
+            self.matrix.copy_row(i, first, tile.row_mut(i));
+        }
+    }
+}

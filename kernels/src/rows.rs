@@ -1,0 +1,107 @@
+//! The rows of two samples as one checked table.
+
+use std::cmp::Ordering;
+
+use crate::instructions::vectorised;
+use crate::{Error, Result, Sample, Side};
+
+/// The largest magnitude that a value may have. It keeps every sum of squares finite.
+pub const LARGEST_VALUE: f64 = 1e100;
+
+/// The rows of X, then those of Y.
+#[derive(Debug)]
+pub(crate) struct Rows<'a> {
+    x: Sample<'a>,
+    y: Sample<'a>,
+    /// Each column's largest value less its smallest.
+    pub ranges: Vec<f64>,
+}
+
+/// Room to convert two rows to `f64`.
+#[derive(Default)]
+pub(crate) struct Buffers(Vec<f64>, Vec<f64>);
+
+impl<'a> Rows<'a> {
+    /// Checks the shapes and values, for a use that needs `needed` rows in each sample.
+    pub fn new(x: Sample<'a>, y: Sample<'a>, needed: usize) -> Result<Self> {
+        let samples = [(Side::X, &x), (Side::Y, &y)];
+        for (side, sample) in samples {
+            match (sample.rows(), sample.columns()) {
+                (1.., 0) => return Err(Error::NoColumns { side }),
+                (rows, _) if rows < needed => return Err(Error::TooFewRows { side, rows, needed }),
+                _ => {}
+            }
+        }
+        if x.columns() != y.columns() {
+            return Err(Error::Widths { x: x.columns(), y: y.columns() });
+        }
+        let mut lows = vec![f64::INFINITY; x.columns()];
+        let mut highs = vec![f64::NEG_INFINITY; x.columns()];
+        for (side, sample) in samples {
+            vectorised(
+                #[inline(always)]
+                || extend_bounds(side, sample, &mut lows, &mut highs),
+            )?;
+        }
+        let ranges = highs.iter().zip(&lows).map(|(high, low)| high - low).collect();
+        Ok(Self { x, y, ranges })
+    }
+
+    pub fn sizes(&self) -> (usize, usize) {
+        (self.x.rows(), self.y.rows())
+    }
+
+    pub fn len(&self) -> usize {
+        self.x.rows() + self.y.rows()
+    }
+
+    pub fn columns(&self) -> usize {
+        self.x.columns()
+    }
+
+    #[inline(always)]
+    fn locate(&self, i: usize) -> (&Sample<'a>, usize) {
+        if i < self.x.rows() { (&self.x, i) } else { (&self.y, i - self.x.rows()) }
+    }
+
+    pub fn get(&self, i: usize, column: usize) -> f64 {
+        let (sample, row) = self.locate(i);
+        sample.get(row, column)
+    }
+
+    #[inline(always)]
+    pub fn row<'s>(&'s self, i: usize, buffer: &'s mut Vec<f64>) -> &'s [f64] {
+        let (sample, row) = self.locate(i);
+        sample.row(row, buffer)
+    }
+
+    #[inline(always)]
+    pub fn pair<'s>(&'s self, i: usize, j: usize, buffers: &'s mut Buffers) -> [&'s [f64]; 2] {
+        [self.row(i, &mut buffers.0), self.row(j, &mut buffers.1)]
+    }
+
+    /// Lexicographic order, which a common factor or offset does not change.
+    pub fn compare(&self, i: usize, j: usize) -> Ordering {
+        let ((first, i), (second, j)) = (self.locate(i), self.locate(j));
+        first.compare(i, second, j)
+    }
+}
+
+#[inline(always)]
+fn extend_bounds(side: Side, sample: &Sample, lows: &mut [f64], highs: &mut [f64]) -> Result<()> {
+    let allowed = |value: f64| value.abs() <= LARGEST_VALUE;
+    let mut buffer = Vec::new();
+    for row in 0..sample.rows() {
+        let values = sample.row(row, &mut buffer);
+        let mut valid = true;
+        for ((&value, low), high) in values.iter().zip(&mut *lows).zip(&mut *highs) {
+            valid &= allowed(value);
+            *low = if value < *low { value } else { *low };
+            *high = if value > *high { value } else { *high };
+        }
+        if !valid && let Some(column) = values.iter().position(|&value| !allowed(value)) {
+            return Err(Error::Value { side, row, column, value: values[column] });
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,200 @@
+//! A sample: rows of numbers, borrowed where the layout allows.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+
+use crate::{Error, Result};
+
+/// Row-major values of one of the supported types.
+#[derive(Clone, Debug)]
+pub enum Values<'a> {
+    F64(Cow<'a, [f64]>),
+    F32(Cow<'a, [f32]>),
+    U8(Cow<'a, [u8]>),
+}
+
+/// Evaluates `$body` with `$slice` bound to the values in their own type.
+macro_rules! with_values {
+    ($values:expr, $slice:ident => $body:expr) => {
+        match $values {
+            $crate::sample::Values::F64($slice) => $body,
+            $crate::sample::Values::F32($slice) => $body,
+            $crate::sample::Values::U8($slice) => $body,
+        }
+    };
+}
+
+/// A number type that a [`Sample`] can hold: `f64`, `f32` or `u8`.
+pub trait Element: Copy + Into<f64> + Send + Sync + 'static {
+    #[doc(hidden)]
+    fn wrap(values: Cow<'_, [Self]>) -> Values<'_>;
+}
+
+impl Element for f64 {
+    fn wrap(values: Cow<'_, [Self]>) -> Values<'_> {
+        Values::F64(values)
+    }
+}
+
+impl Element for f32 {
+    fn wrap(values: Cow<'_, [Self]>) -> Values<'_> {
+        Values::F32(values)
+    }
+}
+
+impl Element for u8 {
+    fn wrap(values: Cow<'_, [Self]>) -> Values<'_> {
+        Values::U8(values)
+    }
+}
+
+/// A row-major table with one observation a row.
+///
+/// Functions take `impl Into<Sample>`, so a slice, array or vector of numbers (one column) or of
+/// fixed-size rows can be passed as it is. So can the matrices of `ndarray`, `nalgebra` and `faer`,
+/// with the feature of that name. Row-major data is borrowed and other layouts are copied.
+///
+/// ```
+/// use mmd_kernels::Sample;
+///
+/// let flat = Sample::new(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], 2)?;
+/// let nested = Sample::from(&[[1_u8, 2], [3, 4], [5, 6]]);
+/// assert_eq!((flat.rows(), flat.columns()), (nested.rows(), nested.columns()));
+/// # Ok::<(), mmd_kernels::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Sample<'a> {
+    pub(crate) values: Values<'a>,
+    rows: usize,
+    columns: usize,
+}
+
+impl<'a> Sample<'a> {
+    /// Borrows `values` as rows of `columns` numbers each.
+    pub fn new<T: Element>(values: &'a [T], columns: usize) -> Result<Self> {
+        Self::whole_rows(Cow::Borrowed(values), columns)
+    }
+
+    /// Takes `values` as rows of `columns` numbers each.
+    pub fn from_vec<T: Element>(values: Vec<T>, columns: usize) -> Result<Self> {
+        Self::whole_rows(Cow::Owned(values), columns)
+    }
+
+    /// Copies rows that are stored one by one, such as a `Vec<Vec<f64>>`.
+    pub fn from_rows<T: Element>(rows: &[impl AsRef<[T]>]) -> Result<Self> {
+        let expected = rows.first().map_or(0, |row| row.as_ref().len());
+        let mut values = Vec::new();
+        for (row, cells) in rows.iter().map(AsRef::as_ref).enumerate() {
+            if cells.len() != expected {
+                return Err(Error::Ragged { row, found: cells.len(), expected });
+            }
+            values.extend_from_slice(cells);
+        }
+        Ok(Self::shaped(Cow::Owned(values), rows.len(), expected))
+    }
+
+    fn whole_rows<T: Element>(values: Cow<'a, [T]>, columns: usize) -> Result<Self> {
+        let rows = values.len().checked_div(columns).unwrap_or(0);
+        if rows * columns != values.len() {
+            return Err(Error::Shape { values: values.len(), columns });
+        }
+        Ok(Self::shaped(values, rows, columns))
+    }
+
+    pub(crate) fn shaped<T: Element>(values: Cow<'a, [T]>, rows: usize, columns: usize) -> Self {
+        Self { values: T::wrap(values), rows, columns }
+    }
+
+    /// The number of observations.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of coordinates of each observation.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// The value in a row and column.
+    ///
+    /// # Panics
+    /// If either is out of range.
+    pub fn get(&self, row: usize, column: usize) -> f64 {
+        assert!(column < self.columns, "column {column} of {}", self.columns);
+        with_values!(&self.values, values => widen(values[row * self.columns + column]))
+    }
+
+    /// The values of a row from column `first` on, as many as `out` holds.
+    #[inline(always)]
+    pub(crate) fn copy_row(&self, row: usize, first: usize, out: &mut [f64]) {
+        with_values!(&self.values, values => {
+            for (out, &value) in out.iter_mut().zip(&values[row * self.columns + first..]) {
+                *out = widen(value);
+            }
+        });
+    }
+
+    /// A row as `f64`, borrowed if it is stored that way and otherwise converted into `buffer`.
+    #[inline(always)]
+    pub(crate) fn row<'s>(&'s self, row: usize, buffer: &'s mut Vec<f64>) -> &'s [f64] {
+        if let Values::F64(values) = &self.values {
+            return &values[row * self.columns..][..self.columns];
+        }
+        buffer.resize(self.columns, 0.0);
+        self.copy_row(row, 0, buffer);
+        buffer
+    }
+
+    /// Compares a row with one of `other`, lexicographically. The values must not be NaN.
+    pub(crate) fn compare(&self, row: usize, other: &Self, other_row: usize) -> Ordering {
+        let width = self.columns;
+        with_values!(&self.values, ours => with_values!(&other.values, theirs => {
+            let ours = ours[row * width..][..width].iter().map(|&value| widen(value));
+            let theirs = theirs[other_row * width..][..width].iter().map(|&value| widen(value));
+            ours.partial_cmp(theirs).unwrap_or(Ordering::Equal)
+        }))
+    }
+}
+
+#[inline(always)]
+fn widen(value: impl Element) -> f64 {
+    value.into()
+}
+
+impl<'a> From<&'a Sample<'_>> for Sample<'a> {
+    fn from(sample: &'a Sample<'_>) -> Self {
+        with_values!(&sample.values, values => {
+            Self::shaped(Cow::Borrowed(&values[..]), sample.rows, sample.columns)
+        })
+    }
+}
+
+impl<'a, T: Element> From<&'a [T]> for Sample<'a> {
+    fn from(column: &'a [T]) -> Self {
+        Self::shaped(Cow::Borrowed(column), column.len(), 1)
+    }
+}
+
+impl<'a, T: Element, const D: usize> From<&'a [[T; D]]> for Sample<'a> {
+    fn from(rows: &'a [[T; D]]) -> Self {
+        Self::shaped(Cow::Borrowed(rows.as_flattened()), rows.len(), D)
+    }
+}
+
+impl<'a, R, const N: usize> From<&'a [R; N]> for Sample<'a>
+where
+    &'a [R]: Into<Self>,
+{
+    fn from(rows: &'a [R; N]) -> Self {
+        rows.as_slice().into()
+    }
+}
+
+impl<'a, R> From<&'a Vec<R>> for Sample<'a>
+where
+    &'a [R]: Into<Self>,
+{
+    fn from(rows: &'a Vec<R>) -> Self {
+        rows.as_slice().into()
+    }
+}

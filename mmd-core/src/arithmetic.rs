@@ -1,0 +1,25 @@
+//! Sums over slices, in a fixed order that vectorises.
+
+/// Adds each term to its total.
+#[inline(always)]
+pub(crate) fn add(totals: &mut [f64], terms: &[f64]) {
+    totals.iter_mut().zip(terms).for_each(|(total, term)| *total += term);
+}
+
+/// Σ term(value).
+#[inline]
+pub(crate) fn sum(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
+    let (chunks, rest) = values.as_chunks::<8>();
+    let mut strands = [0.0; 8];
+    for chunk in chunks {
+        strands.iter_mut().zip(chunk).for_each(|(strand, &value)| *strand += term(value));
+    }
+    strands.into_iter().chain(rest.iter().map(|&value| term(value))).sum()
+}
+
+/// The root mean square about the mean.
+pub(crate) fn standard_deviation(values: &[f64]) -> f64 {
+    let count = values.len() as f64;
+    let mean = sum(values, |value| value) / count;
+    (sum(values, |value| (value - mean) * (value - mean)) / count).sqrt()
+}

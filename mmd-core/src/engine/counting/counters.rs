@@ -1,0 +1,113 @@
+//! For each bin and labeling, the number of pairs with different labels, stored as bit planes.
+
+use std::ops::Range;
+
+use fearless_simd::{Simd, prelude::*};
+
+use super::adders::{DIGITS, full_adder};
+use super::bins::{Occupied, Total};
+use crate::engine::project::BitSliced;
+
+pub(super) struct Counters {
+    /// How many pairs each bin holds, whatever their labels.
+    pub totals: Vec<Total>,
+    /// Plane p holds binary digit p of every count: vector by vector of labelings, then bin by bin.
+    planes: Vec<u64>,
+    /// The 64-bit words in a plane.
+    plane: usize,
+    labelings: Range<usize>,
+    /// The 64-bit words in a vector.
+    words: usize,
+}
+
+/// The binary digits that counts up to `pairs` need.
+#[inline(always)]
+fn depth(pairs: u64) -> usize {
+    (u64::BITS - pairs.leading_zeros()) as usize
+}
+
+impl Counters {
+    /// Zeros, with memory set aside for counts of up to `pairs`.
+    pub fn new(bins: usize, labelings: Range<usize>, words: usize, pairs: u64) -> Self {
+        let plane = labelings.len().div_ceil(64 * words) * bins * words;
+        let planes = Vec::with_capacity(depth(pairs) * plane);
+        Self { totals: vec![Total::default(); bins], planes, plane, labelings, words }
+    }
+
+    /// The first labeling of each vector.
+    pub fn vectors(&self) -> impl Iterator<Item = usize> + use<> {
+        self.labelings.clone().step_by(64 * self.words)
+    }
+
+    /// Where, in each plane, the vector that starts at labeling `first` begins.
+    #[inline(always)]
+    pub fn offset(&self, first: usize) -> usize {
+        (first - self.labelings.start) / 64 * self.totals.len()
+    }
+
+    /// Adds planes until every count up to its bin's total fits.
+    pub fn make_room(&mut self) {
+        let deepest = self.totals.iter().map(|total| depth(total.pairs)).max().unwrap_or(0);
+        self.planes.resize(deepest * self.plane, 0);
+    }
+
+    /// Adds a count to a bin, whose total must already include the pairs counted.
+    #[inline(always)]
+    pub fn add<S: Simd>(&mut self, simd: S, offset: usize, bin: usize, digits: &[S::u64s; DIGITS]) {
+        let at = offset + bin * S::u64s::LEN;
+        let zero = S::u64s::splat(simd, 0);
+        let mut carry = zero;
+        for digit in 0..depth(self.totals[bin].pairs) {
+            let stored = &mut self.planes[digit * self.plane + at..][..S::u64s::LEN];
+            let added = digits.get(digit).copied().unwrap_or(zero);
+            let sum;
+            (sum, carry) = full_adder(simd, S::u64s::from_slice(simd, stored), added, carry);
+            sum.store_slice(stored);
+            // On large samples this leaves most of the high planes out of the cache.
+            if digit > DIGITS && carry.simd_eq(zero).all_true() {
+                break;
+            }
+        }
+    }
+
+    /// The counts of two threads together.
+    pub fn merge(mut self, other: Self) -> Self {
+        for (total, other) in self.totals.iter_mut().zip(&other.totals) {
+            total.pairs += other.pairs;
+            total.steps += other.steps;
+        }
+        self.make_room();
+        let (zeros, mut carries) = (vec![0; self.plane], vec![0; self.plane]);
+        let others = other.planes.chunks(self.plane).chain(std::iter::repeat(&zeros[..]));
+        for (plane, added) in self.planes.chunks_mut(self.plane).zip(others) {
+            for ((stored, added), carry) in plane.iter_mut().zip(added).zip(&mut carries) {
+                let either = *stored ^ added;
+                (*stored, *carry) = (either ^ *carry, (*stored & added) | (either & *carry));
+            }
+        }
+        self
+    }
+
+    /// The counts of the occupied bins, as terms to project.
+    pub fn terms<'c>(&'c self, occupied: &'c [Occupied]) -> impl BitSliced + 'c {
+        Terms { counters: self, occupied }
+    }
+}
+
+struct Terms<'c> {
+    counters: &'c Counters,
+    occupied: &'c [Occupied],
+}
+
+impl BitSliced for Terms<'_> {
+    #[inline(always)]
+    fn depth(&self, term: usize) -> usize {
+        depth(self.occupied[term].pairs)
+    }
+
+    #[inline(always)]
+    fn digit(&self, term: usize, digit: usize, first: usize) -> &[u64] {
+        let at = self.counters.offset(first) + self.occupied[term].bin * self.counters.words;
+        &self.counters.planes[digit * self.counters.plane + at..]
+    }
+}

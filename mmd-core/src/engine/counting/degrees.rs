@@ -1,0 +1,86 @@
+//! For each row and bin, the number of that row's pairs in the bin. Every curve's row sums follow.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, MatRef, Par};
+use rayon::prelude::*;
+
+use super::bins::Occupied;
+use crate::triangle::{Patch, Triangle};
+
+/// The columns of a patch whose counts are updated together, few enough to stay in the nearest cache.
+const COLUMNS: usize = 8;
+
+/// The rows in one product.
+const ROWS: usize = 32;
+
+pub(super) struct Degrees {
+    /// Rows × bins, in bands of one patch's height so that threads can work on different bands.
+    bands: Vec<Mutex<Vec<u32>>>,
+    side: usize,
+    bins: usize,
+}
+
+impl Degrees {
+    pub fn new(Triangle { rows, side }: Triangle, bins: usize) -> Self {
+        let band = |first: usize| Mutex::new(vec![0; side.min(rows - first) * bins]);
+        Self { bands: (0..rows).step_by(side).map(band).collect(), side, bins }
+    }
+
+    fn band(&self, first: usize) -> MutexGuard<'_, Vec<u32>> {
+        self.bands[first / self.side].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Counts each pair of the patch for both of its rows. `bin_of` is row-major.
+    pub fn add(&self, patch: &Patch, bin_of: &[u16]) {
+        let width = patch.columns.len();
+        let bin_rows = || patch.rows.clone().zip(bin_of.chunks(width));
+        for ((i, bin_of), degrees) in
+            bin_rows().zip(self.band(patch.rows.start).chunks_mut(self.bins))
+        {
+            bin_of[patch.skipped(i)..].iter().for_each(|&bin| degrees[usize::from(bin)] += 1);
+        }
+
+        let mut band = self.band(patch.columns.start);
+        for (left, degrees) in (0..width).step_by(COLUMNS).zip(band.chunks_mut(COLUMNS * self.bins))
+        {
+            let right = width.min(left + COLUMNS);
+            for (i, bin_of) in bin_rows() {
+                let mut count = |column: usize, bin: u16| {
+                    degrees[column * self.bins + usize::from(bin)] += 1;
+                };
+                match (patch.skipped(i), bin_of[left..right].first_chunk::<COLUMNS>()) {
+                    (skipped, Some(whole)) if skipped <= left => {
+                        whole.iter().enumerate().for_each(|(column, &bin)| count(column, bin));
+                    }
+                    (skipped, _) if skipped >= right => break,
+                    (skipped, _) => {
+                        (left.max(skipped)..right).for_each(|j| count(j - left, bin_of[j]))
+                    }
+                }
+            }
+        }
+    }
+
+    /// Rows × curves, given the curves' `values` at the occupied bins.
+    pub fn row_sums(self, occupied: &[Occupied], values: MatRef<f64>) -> Mat<f64> {
+        let bands = self.bands.into_iter().map(Mutex::into_inner);
+        let bands: Vec<_> =
+            bands.map(|band| band.unwrap_or_else(PoisonError::into_inner)).collect();
+        let rows: Vec<&[u32]> = bands.iter().flat_map(|band| band.chunks(self.bins)).collect();
+        let bins: Vec<usize> = occupied.iter().map(|occupied| occupied.bin).collect();
+        let product = |degrees: &mut Vec<f64>, rows: &[&[u32]]| {
+            degrees.clear();
+            for row in rows {
+                degrees.extend(bins.iter().map(|&bin| f64::from(row[bin])));
+            }
+            let degrees = MatRef::from_row_major_slice(degrees, rows.len(), bins.len());
+            let mut sums = Mat::zeros(rows.len(), values.ncols());
+            matmul(&mut sums, Accum::Replace, degrees, values, 1.0, Par::Seq);
+            sums
+        };
+        let parts: Vec<Mat<f64>> = rows.par_chunks(ROWS).map_init(Vec::new, product).collect();
+        Mat::from_fn(rows.len(), values.ncols(), |i, k| parts[i / ROWS][(i % ROWS, k)])
+    }
+}

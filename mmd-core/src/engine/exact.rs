@@ -1,0 +1,139 @@
+//! The exact engine: tiles of each Gram matrix times the labels, in double precision.
+//!
+//! With labels bᵢ of 0 or 1, the sum of bᵢ·bⱼ·k(i, j) over the pairs i < j is the sum within the smaller
+//! sample, and `cross` is `own` less twice that.
+
+use std::ops::Range;
+
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, MatMut, MatRef, Par};
+use fearless_simd::dispatch;
+use mmd_kernels::engine::Tile;
+use rayon::prelude::*;
+
+use super::project::project;
+use super::row_sums::{RowSums, SIDE};
+use super::source::{Curve, Source};
+use super::{Run, Sums};
+use crate::Result;
+use crate::arithmetic::add;
+use crate::triangle::{Patch, Triangle, pairs_among};
+
+/// The time for one pair and curve, in units of the counting engine's time for one pair.
+pub(super) const COST: u64 = 12;
+
+/// The labelings in one product.
+const WIDTH: usize = 128;
+
+/// The curves that share the distances of a patch. More would only take memory.
+const CURVES: usize = 32;
+
+pub(super) fn sums(run: &Run, source: &Source, curves: &[Curve]) -> Result<Vec<Sums>> {
+    let mut sums = Vec::new();
+    for curves in curves.chunks(CURVES) {
+        let (within, row_sums) = pass(run, source, curves)?;
+        sums.extend(centre(run, within, &row_sums));
+    }
+    Ok(sums)
+}
+
+/// Each curve's sum within the smaller sample for every labeling, and its row sums.
+fn pass(run: &Run, source: &Source, curves: &[Curve]) -> Result<(Vec<Vec<f64>>, Vec<RowSums>)> {
+    let fill = source.wide(run);
+    let mut within = vec![vec![0.0; run.labels.count]; curves.len()];
+    let mut row_sums = vec![RowSums::zeros(run.pooled.rows()); curves.len()];
+    for batch in run.batches() {
+        let compute = |patch: &Patch| {
+            let mut numbers = Tile::default();
+            numbers.place(patch.rows.clone(), patch.columns.clone());
+            fill(&mut numbers);
+            let one = |curve| patch_sums(run, patch, &numbers, curve, batch.clone());
+            let parts: Vec<_> = curves.par_iter().map(one).collect();
+            run.tracker.advance(patch.pairs() * COST * curves.len() as u64).map(|()| parts)
+        };
+        Triangle::new(run.pooled.rows(), SIDE).fold_in_order(compute, |patch, parts| {
+            for (k, (within_part, row_part)) in parts.into_iter().enumerate() {
+                add(&mut within[k][batch.clone()], &within_part);
+                if batch.start == 0 {
+                    row_sums[k].add(patch, &row_part);
+                }
+            }
+        })?;
+    }
+    Ok((within, row_sums))
+}
+
+fn patch_sums(
+    run: &Run,
+    patch: &Patch,
+    numbers: &Tile<f64>,
+    curve: &Curve,
+    batch: Range<usize>,
+) -> (Vec<f64>, RowSums) {
+    let (height, width) = (patch.rows.len(), patch.columns.len());
+    let mut gram = vec![0.0; height * width];
+    for (i, row) in patch.rows.clone().zip(gram.chunks_mut(width)) {
+        let paired = patch.skipped(i)..;
+        row[paired.clone()].copy_from_slice(&numbers.row(i)[paired.clone()]);
+        curve.apply(&mut row[paired]);
+    }
+    let row = |i: usize| &gram[(i - patch.rows.start) * width..][..width];
+    let row_sums = RowSums::of_patch(patch, run.labels.sizes.0, row);
+
+    let mut labels = vec![[0.0; WIDTH]; width];
+    let mut products = vec![[0.0; WIDTH]; height];
+    let mut within = Vec::new();
+    for first in batch.step_by(WIDTH) {
+        dispatch!(run.instructions.level(), _ => {
+            for (j, labels) in patch.columns.clone().zip(&mut labels) {
+                *labels = [1.0; WIDTH];
+                apply_labels(labels, run.labels.words(j, first));
+            }
+        });
+        matmul(
+            MatMut::from_column_major_slice_mut(products.as_flattened_mut(), WIDTH, height),
+            Accum::Replace,
+            MatRef::from_column_major_slice(labels.as_flattened(), WIDTH, width),
+            MatRef::from_column_major_slice(&gram, width, height),
+            1.0,
+            Par::Seq,
+        );
+        let mut totals = [0.0; WIDTH];
+        dispatch!(run.instructions.level(), _ => {
+            for (i, products) in patch.rows.clone().zip(&mut products) {
+                apply_labels(products, run.labels.words(i, first));
+                add(&mut totals, products);
+            }
+        });
+        within.extend(totals);
+    }
+    (within, row_sums)
+}
+
+/// Zeroes each value whose bit is not set.
+#[inline(always)]
+fn apply_labels(values: &mut [f64; WIDTH], words: &[u64]) {
+    for (values, word) in values.as_chunks_mut::<64>().0.iter_mut().zip(words) {
+        for (bit, value) in values.iter_mut().enumerate() {
+            *value = if word & 1 << bit == 0 { 0.0 } else { *value };
+        }
+    }
+}
+
+fn centre(run: &Run, within: Vec<Vec<f64>>, row_sums: &[RowSums]) -> Vec<Sums> {
+    let ((m, n), rows) = (run.labels.sizes, run.pooled.rows());
+    let pairs = pairs_among(rows) as f64;
+    let means: Vec<f64> = row_sums.iter().map(|sums| sums.total() / pairs).collect();
+    let centred = Mat::from_fn(rows, means.len(), |i, k| {
+        row_sums[k].to_x[i] + row_sums[k].to_y[i] - (rows - 1) as f64 * means[k]
+    });
+    let own = project(run, &run.labels, 0..run.labels.count, centred.as_ref());
+    let finish = |(k, (within, own)): (usize, (Vec<f64>, Vec<f64>))| {
+        let mean = means[k];
+        let expected = pairs_among(m.min(n)) as f64 * mean;
+        let cross = own.iter().zip(within).map(|(own, within)| own - 2.0 * (within - expected));
+        let variance = (row_sums[k].squares / pairs - mean * mean).max(0.0);
+        Sums { cross: cross.collect(), own: Some(own), mean, variance, binning_error: None }
+    };
+    within.into_iter().zip(own).enumerate().map(finish).collect()
+}

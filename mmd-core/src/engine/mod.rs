@@ -1,0 +1,226 @@
+//! MMD² for every kernel and labeling. Two engines do the quadratic work behind one interface.
+//!
+//! Centre a kernel so that its mean over all pairs is 0. A labeling's MMD² then follows from two
+//! sums: `cross`, over the pairs with different labels, and `own`, over the smaller sample's rows of the
+//! kernel's row sums. An engine's job is to compute those [`Sums`].
+
+mod counting;
+mod exact;
+mod project;
+mod row_sums;
+mod source;
+
+use std::ops::Range;
+
+use mmd_kernels::engine::Instructions;
+use mmd_kernels::{Kernel, Pooled};
+use rayon::prelude::*;
+
+pub(crate) use row_sums::RowSums;
+
+use crate::labelings::{BLOCK, Labels};
+use crate::progress::Tracker;
+use crate::triangle::pairs_among;
+use crate::{Engine, Result, Settings};
+use source::{Curve, Source};
+
+/// [`Engine::Auto`] is exact up to this many pooled rows.
+const EXACT_UP_TO: usize = 32;
+
+/// Up to this many pooled rows, one metric has too few tiles to keep all threads busy.
+const SOURCES_IN_PARALLEL_UP_TO: usize = 3296;
+
+/// One pass over the pairs serves at most this many labelings, which bounds each thread's memory.
+const BATCH: usize = 8 * BLOCK;
+
+/// A bound on the arithmetic error of an MMD², as a share of the kernel's typical value.
+const ROUNDING: f64 = 64.0 * f64::EPSILON;
+
+/// The MMD² of several kernels under one set of labelings: what every permutation test is made from.
+///
+/// ```
+/// use mmd_core::{NullTable, Settings, prelude::*};
+///
+/// let pooled = Pooled::new(&[0.0, 1.0, 2.0], &[5.0, 7.0])?;
+/// let kernels = [Kernel::gaussian(1.0), Kernel::laplace(3.0)];
+/// let table = NullTable::new(&pooled, &kernels, &Settings::default())?;
+/// // There are 10 ways to choose 3 rows of 5.
+/// assert_eq!((table.kernels.len(), table.kernels[0].mmd2.len()), (2, 10));
+/// # Ok::<(), mmd_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct NullTable {
+    /// One entry for each kernel, in the order given.
+    pub kernels: Vec<KernelNull>,
+    pub(crate) exhaustive: bool,
+    pub(crate) requested: usize,
+}
+
+/// One kernel's part of a [`NullTable`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct KernelNull {
+    /// The unbiased MMD², or the paired one under sign flips, for each labeling.
+    /// The first is the observed one.
+    pub mmd2: Vec<f64>,
+    /// The mean of k² over the pairs of different rows.
+    pub mean_square: f64,
+    /// Values of `mmd2` that are closer than this may differ by rounding alone.
+    pub rounding: f64,
+    /// If the counting engine produced the values, its estimate of their root-mean-square error as
+    /// a share of their standard deviation.
+    pub binning_error: Option<f64>,
+}
+
+impl NullTable {
+    /// Draws the labelings and runs the engine.
+    ///
+    /// # Limits
+    /// 1,000,000 pooled rows and 10,000,000 permutations; 2³⁵ for rows × permutations, and 2²⁸ for
+    /// kernels × (rows + permutations). A larger request is refused before any work is done.
+    pub fn new(pooled: &Pooled, kernels: &[Kernel], settings: &Settings) -> Result<Self> {
+        check_limits(pooled.rows() as u128, settings.requested() as u128, kernels.len() as u128)?;
+        let run = Run {
+            pooled,
+            labels: Labels::new(pooled.sizes(), settings)?,
+            instructions: settings.tuning.instructions,
+            tile: settings.tuning.tile,
+            tracker: Tracker::new(settings.monitor.clone()),
+        };
+        let counts = match settings.engine {
+            Engine::Auto => pooled.rows() > EXACT_UP_TO,
+            engine => engine == Engine::Counting,
+        };
+
+        let groups = source::group(pooled, kernels)?;
+        for group in &groups {
+            run.tracker.plan(run.pass_work(counts, group.members.len()) + group.extra_work(pooled));
+        }
+        let evaluate = |group: &source::Group| {
+            let (source, curves) = group.open(kernels, &run)?;
+            let nulls = run.evaluate(&source, &curves, counts)?;
+            Ok(group.members.iter().copied().zip(nulls).collect::<Vec<_>>())
+        };
+        let together = if pooled.rows() <= SOURCES_IN_PARALLEL_UP_TO { 4 } else { 1 };
+        let mut nulls = Vec::new();
+        for groups in groups.chunks(together) {
+            let results: Vec<Result<_>> = groups.par_iter().map(evaluate).collect();
+            for result in results {
+                nulls.extend(result?);
+            }
+        }
+        nulls.sort_by_key(|(index, _)| *index);
+        for (index, null) in &nulls {
+            finite(null.mean_square + null.mmd2[0], &kernels[*index])?;
+        }
+        Ok(Self {
+            kernels: nulls.into_iter().map(|(_, null)| null).collect(),
+            exhaustive: run.labels.exhaustive,
+            requested: settings.requested(),
+        })
+    }
+}
+
+fn check_limits(rows: u128, permutations: u128, kernels: u128) -> mmd_kernels::Result<()> {
+    let check = mmd_kernels::Error::check_limit;
+    check("pooled rows", rows, 1_000_000)?;
+    check("permutations", permutations, 10_000_000)?;
+    check("rows × permutations", rows * permutations, 1 << 35)?;
+    check("kernels × (rows + permutations)", kernels * (rows + permutations), 1 << 28)
+}
+
+/// Passes on a value computed from `kernel`, unless it is infinite or NaN.
+pub(crate) fn finite(value: f64, kernel: &Kernel) -> Result<f64> {
+    let error = || mmd_kernels::Error::KernelValue { kernel: kernel.to_string() };
+    if value.is_finite() { Ok(value) } else { Err(error().into()) }
+}
+
+/// What an engine finds for one curve.
+struct Sums {
+    /// For each labeling, the centred curve's sum over the pairs with different labels.
+    cross: Vec<f64>,
+    /// For each labeling, the sum over the smaller sample's rows of the centred curve's row sums.
+    /// When m = n it cancels, and may be left out.
+    own: Option<Vec<f64>>,
+    /// The curve's mean over all pairs, which was subtracted.
+    mean: f64,
+    /// Its variance over all pairs.
+    variance: f64,
+    binning_error: Option<f64>,
+}
+
+/// What the engines share during one run.
+struct Run<'r> {
+    pooled: &'r Pooled<'r>,
+    labels: Labels,
+    instructions: Instructions,
+    tile: usize,
+    tracker: Tracker,
+}
+
+impl Run<'_> {
+    fn batches(&self) -> impl Iterator<Item = Range<usize>> {
+        let count = self.labels.count;
+        (0..count).step_by(BATCH).map(move |first| first..count.min(first + BATCH))
+    }
+
+    /// The progress that one engine's pass over all pairs and labelings makes.
+    fn pass_work(&self, counts: bool, curves: usize) -> u64 {
+        let per_pair = if counts { 1 } else { exact::COST * curves as u64 };
+        pairs_among(self.pooled.rows()) * self.batches().count() as u64 * per_pair
+    }
+
+    fn evaluate(&self, source: &Source, curves: &[Curve], counts: bool) -> Result<Vec<KernelNull>> {
+        let sums = if let Some(distance) = source.only_distance() {
+            self.tracker.advance(self.pass_work(counts, curves.len()))?;
+            curves.iter().map(|curve| self.sums_of_one_odd_row(curve, distance)).collect()
+        } else if counts {
+            counting::sums(self, source, curves)?
+        } else {
+            exact::sums(self, source, curves)?
+        };
+        let partners = self.labels.partners.iter().flatten().enumerate();
+        let between_partners: Vec<f64> = partners.map(|(i, &j)| source.between(i, j)).collect();
+        let finish = |(curve, sums)| self.finish(source, curve, sums, &between_partners);
+        Ok(curves.iter().zip(sums).map(finish).collect())
+    }
+
+    /// When all rows but one are identical, every labeling has an MMD² of exactly 0.
+    fn sums_of_one_odd_row(&self, curve: &Curve, distance: f64) -> Sums {
+        let share = 2.0 / self.pooled.rows() as f64;
+        let values = curve.on(&[0.0, distance]);
+        let step = values[1] - values[0];
+        Sums {
+            cross: vec![0.0; self.labels.count],
+            own: None,
+            mean: values[0] + share * step,
+            variance: share * (1.0 - share) * step * step,
+            binning_error: None,
+        }
+    }
+
+    fn finish(&self, source: &Source, curve: &Curve, sums: Sums, partners: &[f64]) -> KernelNull {
+        let Sums { cross: mut mmd2, own, mean, variance, binning_error } = sums;
+        let (m, n) = self.labels.sizes;
+        let (m, n) = (m.min(n) as f64, m.max(n) as f64);
+        let (within_m, within_n) = (1.0 / (m * (m - 1.0)), 1.0 / (n * (n - 1.0)));
+        // Over ordered pairs, the smaller sample sums to own − cross and the other to −own − cross.
+        if partners.is_empty() || source.only_distance().is_some() {
+            let own = own.unwrap_or_else(|| vec![0.0; mmd2.len()]);
+            for (value, own) in mmd2.iter_mut().zip(own) {
+                *value =
+                    own * (within_m - within_n) - *value * (within_m + within_n + 2.0 / (m * n));
+            }
+        } else {
+            let left_out: f64 = curve.on(partners).iter().map(|value| value - mean).sum();
+            mmd2.iter_mut().for_each(|value| *value = (2.0 * left_out - 4.0 * *value) * within_m);
+        }
+        let mean_square = |mean: f64| source.mean_square().unwrap_or(variance + mean * mean);
+        KernelNull {
+            mmd2,
+            mean_square: mean_square(mean + curve.constant()),
+            rounding: ROUNDING * mean_square(mean).sqrt(),
+            binning_error,
+        }
+    }
+}

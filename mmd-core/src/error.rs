@@ -1,0 +1,36 @@
+//! Why a test or an estimate could not be computed.
+
+/// The result of a test or an estimate.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a test or an estimate could not be computed, with the rejected value.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant and fields")]
+pub enum Error {
+    /// The samples, a kernel or a setting are not valid, or a limit was passed.
+    #[error(transparent)]
+    Input(#[from] mmd_kernels::Error),
+
+    #[error(
+        "alpha is {alpha}, but it must be at least 1/{} with {permutations} permutation(s), \
+         or the test could never reject; use {needed} or more",
+        permutations + 1
+    )]
+    AlphaTooSmall { alpha: f64, permutations: usize, needed: f64 },
+
+    #[error("pairing rows needs samples of equal size, but they have {m} and {n} rows")]
+    Unpaired { m: usize, n: usize },
+
+    #[error(
+        "labeling {index} puts {in_x} of {rows} rows in x, but it must put {m} of {} there",
+        m + n
+    )]
+    Labeling { index: usize, in_x: usize, rows: usize, m: usize, n: usize },
+
+    #[error("this test uses one kernel, but {kernels} were given")]
+    OneKernel { kernels: usize },
+
+    #[error("the test was cancelled")]
+    Cancelled,
+}

@@ -1,0 +1,55 @@
+//! Progress reports and cancellation.
+
+use std::fmt;
+use std::ops::ControlFlow;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::{Error, Result};
+
+/// How far a test has come, in units of roughly equal work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Progress {
+    /// The work finished. It never falls, and equals `total` in the last report.
+    pub done: u64,
+    /// The work planned. It grows if the engine finds that some kernels need another pass.
+    pub total: u64,
+}
+
+/// The caller's function that receives the reports.
+#[derive(Clone)]
+pub(crate) struct Monitor(pub Arc<dyn Fn(Progress) -> ControlFlow<()> + Send + Sync>);
+
+impl fmt::Debug for Monitor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Monitor")
+    }
+}
+
+/// The progress of one run, shared by its threads.
+#[derive(Default)]
+pub(crate) struct Tracker {
+    monitor: Option<Monitor>,
+    /// `None` once the run is cancelled.
+    state: Mutex<Option<Progress>>,
+}
+
+impl Tracker {
+    pub fn new(monitor: Option<Monitor>) -> Self {
+        Self { monitor, state: Mutex::new(Some(Progress::default())) }
+    }
+
+    pub fn plan(&self, work: u64) {
+        if let Some(progress) = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner) {
+            progress.total += work;
+        }
+    }
+
+    /// Reports finished work, and fails if the run has been cancelled.
+    pub fn advance(&self, work: u64) -> Result<()> {
+        let Some(monitor) = &self.monitor else { return Ok(()) };
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let advanced = state.map(|progress| Progress { done: progress.done + work, ..progress });
+        *state = advanced.filter(|&progress| monitor.0(progress).is_continue());
+        state.map(drop).ok_or(Error::Cancelled)
+    }
+}

@@ -1,0 +1,101 @@
+//! The traits that every test implements.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use mmd_kernels::{Pooled, Sample};
+
+use crate::progress::Monitor;
+use crate::{Engine, Labelings, Outcome, Progress, Result, Settings, Tuning};
+
+/// A test of whether two samples come from the same distribution.
+///
+/// Tests run in the caller's rayon pool, and give the same bits on any number of threads.
+pub trait TwoSampleTest: Sync {
+    /// What this test reports beside the common fields of an [`Outcome`].
+    type Details: Send;
+
+    /// Tests samples that are already pooled, or precomputed distances or Gram matrices.
+    fn test_pooled(&self, pooled: &Pooled) -> Result<Outcome<Self::Details>>;
+
+    /// Tests two samples. Each needs at least 2 rows, the same number of columns, and finite values.
+    fn test<'a>(
+        &self,
+        x: impl Into<Sample<'a>>,
+        y: impl Into<Sample<'a>>,
+    ) -> Result<Outcome<Self::Details>>
+    where
+        Self: Sized,
+    {
+        let (x, y) = (x.into(), y.into());
+        // Entering the pool once is quicker than waking it for each parallel step.
+        rayon::scope(|_| self.test_pooled(&Pooled::new(x, y)?))
+    }
+}
+
+/// A test that is calibrated by relabeling the pooled rows, so that its level is exact.
+///
+/// | Setting | Default | Range |
+/// |---|---|---|
+/// | [`permutations`](Self::permutations) | 2,000 | 1 to 10,000,000 |
+/// | [`seed`](Self::seed) | 0 | any |
+/// | [`labelings`](Self::labelings) | [`Labelings::Permutations`] | |
+/// | [`engine`](Self::engine) | [`Engine::Auto`] | |
+///
+/// Settings are checked when the test runs.
+pub trait PermutationTest: TwoSampleTest + Sized {
+    /// Where the test keeps these settings.
+    fn settings_mut(&mut self) -> &mut Settings;
+
+    /// B, the number of random labelings. The smallest possible p-value is 1/(B + 1).
+    /// If there are no more than B + 1 labelings in all, each is used once instead.
+    fn permutations(mut self, permutations: usize) -> Self {
+        self.settings_mut().permutations = permutations;
+        self
+    }
+
+    /// The seed of the random labelings. Nothing else depends on it.
+    fn seed(mut self, seed: u64) -> Self {
+        self.settings_mut().seed = seed;
+        self
+    }
+
+    /// Where the labelings come from.
+    fn labelings(mut self, labelings: Labelings) -> Self {
+        self.settings_mut().labelings = labelings;
+        self
+    }
+
+    /// How the null values are computed.
+    fn engine(mut self, engine: Engine) -> Self {
+        self.settings_mut().engine = engine;
+        self
+    }
+
+    /// Forces vector instructions or a tile size.
+    fn tuning(mut self, tuning: Tuning) -> Self {
+        self.settings_mut().tuning = tuning;
+        self
+    }
+
+    /// Calls `monitor` after each tile of pairs, from one worker thread at a time.
+    /// If it returns `Break`, the test stops with [`Error::Cancelled`](crate::Error::Cancelled).
+    ///
+    /// ```
+    /// use std::ops::ControlFlow;
+    /// use mmd_core::{Error, Mmd, prelude::*};
+    ///
+    /// let test = Mmd::default().on_progress(|progress| {
+    ///     eprintln!("{} of {}", progress.done, progress.total);
+    ///     ControlFlow::Break(())
+    /// });
+    /// assert_eq!(test.test(&[0.0, 1.0], &[2.0, 3.0]).unwrap_err(), Error::Cancelled);
+    /// ```
+    fn on_progress(
+        mut self,
+        monitor: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        self.settings_mut().monitor = Some(Monitor(Arc::new(monitor)));
+        self
+    }
+}

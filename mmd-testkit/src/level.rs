@@ -1,0 +1,102 @@
+//! Checks that a test rejects a true null hypothesis with probability at most α.
+
+use rayon::prelude::*;
+
+use crate::{Problem, Table};
+
+/// How unlikely a count of rejections must be, under a correct level, to fail [`by_simulation`].
+const FALSE_ALARM: f64 = 1e-6;
+
+/// A test rejected too often.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[error("{rejections} of {runs} runs rejected at α = {alpha}, but at most {allowed} may")]
+pub struct TooManyRejections {
+    /// The runs with p ≤ α.
+    pub rejections: usize,
+    /// All runs.
+    pub runs: usize,
+    /// The level claimed.
+    pub alpha: f64,
+    /// The most rejections that would have passed.
+    pub allowed: usize,
+}
+
+/// The rate of rejections, if it passes.
+pub type Verdict = Result<f64, TooManyRejections>;
+
+fn judge(p_values: &[f64], alpha: f64, allowed: usize) -> Verdict {
+    assert!(p_values.iter().all(|p| (0.0..=1.0).contains(p)), "a p-value is not a probability");
+    let (rejections, runs) = (p_values.iter().filter(|&&p| p <= alpha).count(), p_values.len());
+    match rejections <= allowed {
+        true => Ok(rejections as f64 / runs as f64),
+        false => Err(TooManyRejections { rejections, runs, alpha, allowed }),
+    }
+}
+
+/// Checks P(p ≤ α) ≤ α with no sampling error, for a test that enumerates all labelings.
+///
+/// Under the null hypothesis, every way to call `m` of the `pooled` rows X is equally likely. This
+/// runs `p_value(x, y)` on each, and checks `alpha` and every p-value that occurs, so it covers all
+/// levels. Keep to about 12 rows.
+pub fn by_enumeration(
+    pooled: &Table,
+    m: usize,
+    alpha: f64,
+    p_value: impl Fn(&Table, &Table) -> f64 + Sync,
+) -> Verdict {
+    let subsets = (0..1_u32 << pooled.rows().len()).into_par_iter();
+    let run = |subset: u32| {
+        p_value(&pooled.select(|i| subset >> i & 1 == 1), &pooled.select(|i| subset >> i & 1 == 0))
+    };
+    let p_values: Vec<f64> = subsets.filter(|s| s.count_ones() as usize == m).map(run).collect();
+    // The small term undoes the rounding of a p-value such as 1/3.
+    let check =
+        |alpha: f64| judge(&p_values, alpha, (alpha * p_values.len() as f64 + 1e-9) as usize);
+    p_values.iter().try_for_each(|&p| check(p).map(drop))?;
+    check(alpha)
+}
+
+/// Checks the level statistically, on `runs` independent draws of `problem`.
+///
+/// Each call of `p_value(x, y, seed)` gets new data and a new seed, all derived from `seed`. A test
+/// whose level is right fails with probability under 10⁻⁶.
+pub fn by_simulation(
+    problem: &Problem,
+    alpha: f64,
+    runs: usize,
+    seed: u64,
+    p_value: impl Fn(&Table, &Table, u64) -> f64 + Sync,
+) -> Verdict {
+    let run = |run: usize| {
+        let seed = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(2 * run as u64);
+        let (x, y) = problem.draw(seed);
+        p_value(&x, &y, seed.wrapping_add(1))
+    };
+    let p_values: Vec<f64> = (0..runs).into_par_iter().map(run).collect();
+    judge(&p_values, alpha, most_rejections(runs, alpha))
+}
+
+/// The smallest count that a Binomial(`runs`, `alpha`) exceeds with probability under [`FALSE_ALARM`].
+fn most_rejections(runs: usize, alpha: f64) -> usize {
+    let mut log_probability = runs as f64 * (-alpha).ln_1p();
+    let mut below = 0.0;
+    for count in 0..runs {
+        below += log_probability.exp();
+        if below > 1.0 - FALSE_ALARM {
+            return count;
+        }
+        log_probability +=
+            ((runs - count) as f64 / (count + 1) as f64 * alpha / (1.0 - alpha)).ln();
+    }
+    runs
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_allowance_is_the_binomial_quantile() {
+        // scipy.stats.binom.isf(1e-6, runs, alpha)
+        assert_eq!(super::most_rejections(1000, 0.05), 86);
+        assert_eq!(super::most_rejections(20_000, 0.2), 4271);
+    }
+}

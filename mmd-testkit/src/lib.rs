@@ -1,0 +1,9 @@
+#![doc = include_str!("../README.md")]
+
+mod data;
+pub mod inputs;
+pub mod level;
+pub mod naive;
+pub mod strategies;
+
+pub use data::{Law, Problem, Table};
