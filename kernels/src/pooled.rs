@@ -1,6 +1,5 @@
 //! The input of a test: two samples, or matrices computed from them.
 
-use std::cmp::Ordering;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::distances::Space;
@@ -125,18 +124,18 @@ impl<'a> Pooled<'a> {
         }
     }
 
+    /// The pilot's design, on an order of the rows that depends on their content alone.
     pub(crate) fn design(&self) -> &Design {
-        self.design.get_or_init(|| Design::new(self.rows(), |i, j| self.compare(i, j)))
-    }
-
-    /// An order on the rows that depends on their content alone.
-    fn compare(&self, i: usize, j: usize) -> Ordering {
-        match &self.content {
-            Content::Rows(rows) => rows.compare(i, j),
-            Content::Distances(matrices) | Content::Grams(matrices) => {
-                matrices[0].fingerprints[i].cmp(&matrices[0].fingerprints[j])
+        self.design.get_or_init(|| match &self.content {
+            Content::Rows(rows) => {
+                let columns = rows.column_order();
+                Design::new(self.rows(), |i, j| rows.compare(i, j, &columns))
             }
-        }
+            Content::Distances(matrices) | Content::Grams(matrices) => {
+                let fingerprints = &matrices[0].fingerprints;
+                Design::new(self.rows(), |i, j| fingerprints[i].cmp(&fingerprints[j]))
+            }
+        })
     }
 
     /// The space with these per-coordinate scales, built on first use.

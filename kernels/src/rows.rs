@@ -13,6 +13,8 @@ pub const LARGEST_VALUE: f64 = 1e100;
 pub(crate) struct Rows<'a> {
     x: Sample<'a>,
     y: Sample<'a>,
+    /// Each column's smallest value.
+    lows: Vec<f64>,
     /// Each column's largest value less its smallest.
     pub ranges: Vec<f64>,
 }
@@ -44,7 +46,7 @@ impl<'a> Rows<'a> {
             )?;
         }
         let ranges = highs.iter().zip(&lows).map(|(high, low)| high - low).collect();
-        Ok(Self { x, y, ranges })
+        Ok(Self { x, y, lows, ranges })
     }
 
     pub fn sizes(&self) -> (usize, usize) {
@@ -80,10 +82,33 @@ impl<'a> Rows<'a> {
         [self.row(i, &mut buffers.0), self.row(j, &mut buffers.1)]
     }
 
-    /// Lexicographic order, which a common factor or offset does not change.
-    pub fn compare(&self, i: usize, j: usize) -> Ordering {
+    /// The columns in an order that depends on their content alone, and not on a common factor or
+    /// offset: by where each one's mean lies in its range, highest first.
+    pub fn column_order(&self) -> Vec<usize> {
+        // Whole numbers add up to the same sum in any order of the rows.
+        let factors = self.ranges.iter().map(|range| 1_048_576.0 / range.max(1e-300));
+        let factors: Vec<f64> = factors.collect();
+        let (mut sums, mut buffer) = (vec![0.0; self.columns()], Vec::new());
+        vectorised(
+            #[inline(always)]
+            || {
+                for i in 0..self.len() {
+                    let places = self.row(i, &mut buffer).iter().zip(&self.lows).zip(&factors);
+                    for (sum, ((value, low), factor)) in sums.iter_mut().zip(places) {
+                        *sum += ((value - low) * factor).round_ties_even();
+                    }
+                }
+            },
+        );
+        let mut order: Vec<usize> = (0..self.columns()).collect();
+        order.sort_by(|&a, &b| f64::total_cmp(&sums[b], &sums[a]));
+        order
+    }
+
+    /// Compares two rows on each of `columns` in turn.
+    pub fn compare(&self, i: usize, j: usize, columns: &[usize]) -> Ordering {
         let ((first, i), (second, j)) = (self.locate(i), self.locate(j));
-        first.compare(i, second, j)
+        first.compare(i, second, j, columns)
     }
 }
 

@@ -145,12 +145,12 @@ impl<'a> Sample<'a> {
         buffer
     }
 
-    /// Compares a row with one of `other`, lexicographically. The values must not be NaN.
-    pub(crate) fn compare(&self, row: usize, other: &Self, other_row: usize) -> Ordering {
+    /// Compares row `i` with row `j` of `other`, on each of `columns` in turn.
+    pub(crate) fn compare(&self, i: usize, other: &Self, j: usize, columns: &[usize]) -> Ordering {
         let width = self.columns;
         with_values!(&self.values, ours => with_values!(&other.values, theirs => {
-            let ours = ours[row * width..][..width].iter().map(|&value| widen(value));
-            let theirs = theirs[other_row * width..][..width].iter().map(|&value| widen(value));
+            let ours = columns.iter().map(|column| widen(ours[i * width + column]));
+            let theirs = columns.iter().map(|column| widen(theirs[j * width + column]));
             ours.partial_cmp(theirs).unwrap_or(Ordering::Equal)
         }))
     }

@@ -1,7 +1,7 @@
 //! Bandwidths learned from the pooled rows.
 
 use mmd_kernels::{Family, Grid, Kernels, Metric, Pooled, coordinate_medians, median_heuristic};
-use mmd_testkit::{Law, Problem, naive, strategies};
+use mmd_testkit::{Law, Problem, Table, naive, strategies};
 use proptest::prelude::*;
 
 proptest! {
@@ -55,4 +55,15 @@ fn coordinate_medians_follow_each_column() {
     // The difference of two standard normals has a median magnitude of 0.954.
     assert!((medians[0] - 0.954).abs() < 0.1 && (medians[1] / medians[0] - 1e5).abs() < 1e-3);
     assert_eq!(medians[2], 1.0);
+}
+
+#[test]
+fn the_order_of_the_columns_does_not_move_the_median() {
+    let (x, y) = Problem::new(Law::Gaussian, 200, 150, 4).draw(0);
+    let reversed = |table: &Table| {
+        let values = table.rows().flat_map(|row| row.iter().rev().copied()).collect();
+        Table { values, columns: 4 }
+    };
+    let median = |x, y| median_heuristic(&Pooled::new(x, y).unwrap(), Metric::L2).unwrap();
+    assert!((median(&x, &y) - median(&reversed(&x), &reversed(&y))).abs() < 1e-14);
 }

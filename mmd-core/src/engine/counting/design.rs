@@ -74,10 +74,11 @@ impl Masses {
         let mut masses = vec![0.0; SEGMENTS];
         for Occupied { steps, pairs: own, .. } in occupied {
             let density = *own as f64 / pairs as f64 / steps.len() as f64;
-            for segment in segment_of(steps.start)..=segment_of(steps.end - 1) {
+            let (low, high) = (segment_of(steps.start), segment_of(steps.end - 1));
+            for (segment, mass) in (low..).zip(&mut masses[low..=high]) {
                 let first = segment as u32 * STEPS_PER_SEGMENT;
                 let overlap = steps.end.min(first + STEPS_PER_SEGMENT) - steps.start.max(first);
-                masses[segment] += density * f64::from(overlap);
+                *mass += density * f64::from(overlap);
             }
         }
         Self::from_dense(masses)

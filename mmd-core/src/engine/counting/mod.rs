@@ -57,7 +57,7 @@ pub(super) fn sums(run: &Run, source: &Source, curves: &[Curve]) -> Result<Vec<S
         }
         let (results, occupied) = counter.count(&bins, &curves)?;
         scales.clear();
-        for (k, (sums, scale)) in std::mem::take(&mut open).into_iter().zip(results) {
+        for (k, Counted { sums, scale }) in std::mem::take(&mut open).into_iter().zip(results) {
             if sums.binning_error.is_some_and(|error| error <= ACCEPTED) {
                 finished[k] = Some(sums);
             } else {
@@ -84,6 +84,13 @@ struct Counter<'c> {
     unit: f64,
 }
 
+struct Counted {
+    sums: Sums,
+    /// The root mean square of the curve's U-centred matrix. The standard deviation of its null
+    /// values is proportional to this.
+    scale: f64,
+}
+
 /// The curves at the occupied bins.
 struct Table {
     /// Bins × curves, each centred over all pairs.
@@ -106,8 +113,8 @@ impl Counter<'_> {
         bins::MOST_BINS.min((1 << 30) / self.run.pooled.rows())
     }
 
-    /// Each curve's sums and scale, and where the pairs fell.
-    fn count(&self, bins: &Bins, curves: &[Curve]) -> Result<(Vec<(Sums, f64)>, Vec<Occupied>)> {
+    /// The result for each curve, and where the pairs fell.
+    fn count(&self, bins: &Bins, curves: &[Curve]) -> Result<(Vec<Counted>, Vec<Occupied>)> {
         let run = self.run;
         let degrees = self.needs_row_sums().then(|| Degrees::new(pass::triangle(run), bins.len()));
         let mut batches = run.batches();
@@ -136,7 +143,7 @@ impl Counter<'_> {
                 None => scale_from_labelings(&cross, run.pooled.rows()),
             };
             let binning_error = Some(if error == 0.0 { 0.0 } else { error / scale });
-            (Sums { cross, own: own.next(), mean, variance, binning_error }, scale)
+            Counted { sums: Sums { cross, own: own.next(), mean, variance, binning_error }, scale }
         };
         Ok((cross.into_iter().enumerate().map(finish).collect(), occupied))
     }
@@ -171,8 +178,7 @@ impl Counter<'_> {
     }
 }
 
-/// A curve's scale is the root mean square of its U-centred matrix, which the standard deviation of
-/// its null values is proportional to. This finds it from the centred curve's row sums.
+/// The scale, from the centred curve's variance and row sums.
 fn scale_from_row_sums(variance: f64, row_sums: &[f64]) -> f64 {
     let rows = row_sums.len();
     let squares: f64 = row_sums.iter().map(|sum| sum * sum).sum();

@@ -1,0 +1,82 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use mmd_core::Settings;
+use serde::Serialize;
+
+/// Kernel two-sample tests: do two samples come from the same distribution?
+#[derive(Parser)]
+#[command(name = "mmd", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Test two files of numbers, with one observation a row, for drift
+    #[command(
+        after_help = "Exit status: 0 after a test, 1 for drift under --fail-on-drift, 2 for an error."
+    )]
+    Test(TestArguments),
+}
+
+#[derive(Args)]
+pub struct TestArguments {
+    /// The first sample, as a CSV or NPY file
+    pub reference: PathBuf,
+
+    /// The second sample, with the same columns
+    pub current: PathBuf,
+
+    /// The test to run
+    #[arg(long, value_enum, default_value_t = Method::Fuse)]
+    pub method: Method,
+
+    /// The level: the most that the chance of a false alarm may be
+    #[arg(long, value_name = "A", default_value_t = 0.05, allow_negative_numbers = true)]
+    pub alpha: f64,
+
+    /// The number of random relabelings; the smallest p-value is 1/(B + 1)
+    #[arg(long, value_name = "B", default_value_t = Settings::DEFAULT_PERMUTATIONS, allow_negative_numbers = true)]
+    pub permutations: usize,
+
+    /// The seed of the relabelings
+    #[arg(long, value_name = "S", default_value_t = 0, allow_negative_numbers = true)]
+    pub seed: u64,
+
+    /// The number of threads, which never changes the result [default: all cores]
+    #[arg(long, value_name = "T", value_parser = value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+
+    /// Compute kernel values exactly instead of binning distances; much slower
+    #[arg(long)]
+    pub exact: bool,
+
+    /// Test only these columns, given by name or, without a header, by number from 1
+    #[arg(long, value_name = "a,b", value_delimiter = ',')]
+    pub columns: Vec<String>,
+
+    /// Leave these columns out
+    #[arg(long, value_name = "a,b", value_delimiter = ',')]
+    pub ignore: Vec<String>,
+
+    /// Print the result as one JSON object
+    #[arg(long)]
+    pub json: bool,
+
+    /// Exit with status 1 if drift is found
+    #[arg(long)]
+    pub fail_on_drift: bool,
+}
+
+#[derive(Clone, Copy, Serialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    /// MMD-FUSE: 20 kernels at once, so that no bandwidth has to be chosen
+    Fuse,
+    /// The MMD permutation test, with a Gaussian kernel at the median distance
+    Median,
+}

@@ -1,0 +1,165 @@
+//! Decides which columns are tested, and which column of one file goes with which of the other.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::{Result, bail, ensure};
+use mmd_core::kernels::Sample;
+
+use crate::input::Table;
+
+/// A run of consecutive numbers this long in both files is taken for a row counter.
+const COUNTER_ROWS: usize = 10;
+
+/// Two samples with the same columns.
+pub struct Samples {
+    pub reference: Sample<'static>,
+    pub current: Sample<'static>,
+    /// What was skipped or assumed on the way.
+    pub notes: Vec<String>,
+}
+
+/// A column, and its position in each file that has it.
+struct Column {
+    name: String,
+    places: [Option<usize>; 2],
+}
+
+/// What names are compared by.
+fn key(name: &str) -> String {
+    name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+}
+
+/// Keeps the columns in `only`, or else all but row labels, less those in `ignored`.
+pub fn align(mut tables: [Table; 2], only: &[String], ignored: &[String]) -> Result<Samples> {
+    let mut notes: Vec<String> =
+        tables.iter_mut().flat_map(|table| table.notes.drain(..)).collect();
+    let mut columns = pair(&tables, &mut notes)?;
+    let only = requested("--columns", only, &columns)?;
+    let ignored = requested("--ignore", ignored, &columns)?;
+    columns.retain(|column| !ignored.contains(&key(&column.name)));
+    if !only.is_empty() {
+        columns.retain(|column| only.contains(&key(&column.name)));
+    } else if !columns.iter().all(|column| labels_rows(column, &tables)) {
+        for Column { name, .. } in columns.extract_if(.., |column| labels_rows(column, &tables)) {
+            notes.push(format!(
+                "Column {name:?} was left out, since it numbers or dates the rows. Name it in --columns to test it."
+            ));
+        }
+    }
+    ensure!(!columns.is_empty(), "no column is left to test");
+
+    let mut places = [Vec::new(), Vec::new()];
+    for Column { name, places: found } in &columns {
+        for side in 0..2 {
+            let (lacking, other) = (&tables[side].file, &tables[1 - side].file);
+            let Some(place) = found[side] else {
+                bail!(
+                    "column {name:?} is in {other} but not in {lacking}; leave it out with --ignore {name:?}"
+                );
+            };
+            places[side].push(place);
+        }
+    }
+    let names: Vec<&str> = columns.iter().map(|column| column.name.as_str()).collect();
+    let [reference, current] = tables;
+    let reference = reference.into_sample(&places[0], &names)?;
+    Ok(Samples { reference, current: current.into_sample(&places[1], &names)?, notes })
+}
+
+/// All columns, in the order of the reference: matched by name if both files have names, else by position.
+fn pair(tables: &[Table; 2], notes: &mut Vec<String>) -> Result<Vec<Column>> {
+    let [first, second] = tables;
+    let (first_file, second_file) = (&first.file, &second.file);
+    let names = match (&first.names, &second.names) {
+        (Some(one), Some(other)) if one != other => return by_name(tables),
+        (Some(names), Some(_)) => names.clone(),
+        (Some(names), None) | (None, Some(names)) => {
+            let named = if first.names.is_some() { first_file } else { second_file };
+            notes.push(format!("Only {named} has a header, so columns were matched by position."));
+            names.clone()
+        }
+        (None, None) => (1..=first.width()).map(|number| number.to_string()).collect(),
+    };
+    ensure!(
+        first.width() == second.width(),
+        "{first_file} has {} column(s) and {second_file} has {}, but without a header in each they need the same number",
+        first.width(),
+        second.width(),
+    );
+    // Channels first against channels last would pass for a table of the right width.
+    ensure!(
+        first.row_shape == second.row_shape
+            || first.row_shape.len().min(second.row_shape.len()) < 2,
+        "each row has the shape {:?} in {first_file} but {:?} in {second_file}",
+        first.row_shape,
+        second.row_shape,
+    );
+    let column = |(place, name)| Column { name, places: [Some(place); 2] };
+    Ok(names.into_iter().enumerate().map(column).collect())
+}
+
+fn by_name(tables: &[Table; 2]) -> Result<Vec<Column>> {
+    let mut columns: Vec<Column> = Vec::new();
+    let mut known = HashMap::new();
+    for (side, table) in tables.iter().enumerate() {
+        for (place, name) in table.names.iter().flatten().enumerate() {
+            let index = *known.entry(key(name)).or_insert_with(|| {
+                columns.push(Column { name: name.clone(), places: [None; 2] });
+                columns.len() - 1
+            });
+            ensure!(
+                columns[index].places[side].replace(place).is_none(),
+                "{} has two columns named {name:?}, so they cannot be matched with the other file's",
+                table.file
+            );
+        }
+    }
+    Ok(columns)
+}
+
+/// The keys of the names given to an option, each of which must be a column's.
+fn requested(option: &str, names: &[String], columns: &[Column]) -> Result<HashSet<String>> {
+    const LISTED: usize = 12;
+    let known: HashSet<String> = columns.iter().map(|column| key(&column.name)).collect();
+    let mut keys = HashSet::new();
+    let mut rest = names;
+    while let Some(name) = rest.first() {
+        // A name with commas in it arrives in pieces.
+        let joined = (1..=rest.len()).map(|pieces| (pieces, key(&rest[..pieces].join(","))));
+        let Some((pieces, found)) = joined.into_iter().find(|(_, key)| known.contains(key)) else {
+            let listed: Vec<_> =
+                columns.iter().take(LISTED).map(|c| format!("{:?}", c.name)).collect();
+            let more = if columns.len() > LISTED { ", …" } else { "" };
+            bail!("{option} names {name:?}, but the columns are {}{more}", listed.join(", "));
+        };
+        keys.insert(found);
+        rest = &rest[pieces..];
+    }
+    Ok(keys)
+}
+
+/// Whether the column is an index, an identifier or a timestamp, which differs between any two batches.
+fn labels_rows(column: &Column, tables: &[Table; 2]) -> bool {
+    let name = key(&column.name);
+    let last_word = name.rsplit([' ', '_', '-', '.']).next().unwrap_or_default();
+    let in_each_file = |holds: &dyn Fn(&Table, usize) -> bool| {
+        tables
+            .iter()
+            .zip(column.places)
+            .all(|(table, place)| place.is_none_or(|at| holds(table, at)))
+    };
+    let counts = |table: &Table, at| {
+        let step = |row: usize| table.get(row, at) - table.get(row - 1, at);
+        table.rows >= COUNTER_ROWS && (1..table.rows).all(|row| step(row) == 1.0)
+    };
+    let identifies = |table: &Table, at| {
+        let mut seen = HashSet::new();
+        let mut values = (0..table.rows).map(|row| table.get(row, at));
+        values.all(|value| value.fract() == 0.0 && seen.insert(value.to_bits()))
+    };
+    // pandas and R write their row index first, without a name.
+    (matches!(&*name, "" | "unnamed: 0") && in_each_file(&|_, at| at == 0))
+        || last_word == "timestamp"
+        || ((last_word == "id" || name == "index") && in_each_file(&identifies))
+        || in_each_file(&counts)
+}

@@ -1,0 +1,125 @@
+//! Reads a file into a table of numbers, remembering what was wrong with each column.
+//!
+//! A column that is not numeric is an error only if it is tested.
+
+mod npy;
+mod text;
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use mmd_core::kernels::{Element, Sample};
+
+/// Far above any image or embedding, and low enough that the bookkeeping for each column stays small.
+const MOST_COLUMNS: usize = 2_000_000;
+
+/// Row-major values. A cell that is not a number holds NaN.
+enum Values {
+    F64(Vec<f64>),
+    F32(Vec<f32>),
+    U8(Vec<u8>),
+}
+
+/// The first cell of a column that cannot be tested.
+#[derive(Clone)]
+struct Flaw {
+    /// Such as "line 7".
+    place: String,
+    problem: String,
+}
+
+pub struct Table {
+    /// The file's name, for messages.
+    pub file: String,
+    pub rows: usize,
+    /// The header, if there is one.
+    pub names: Option<Vec<String>>,
+    /// The number of columns or, for an array of images, the dimensions of one.
+    pub row_shape: Vec<usize>,
+    /// What was skipped or assumed.
+    pub notes: Vec<String>,
+    values: Values,
+    /// One entry for each column.
+    flaws: Vec<Option<Flaw>>,
+}
+
+pub fn read(path: &Path) -> Result<Table> {
+    let file = path.display().to_string();
+    let bytes = std::fs::read(path).with_context(|| format!("cannot read {file}"))?;
+    let is_npy = bytes.starts_with(npy::MAGIC);
+    let table = if is_npy { npy::read(&file, &bytes) } else { text::read(&file, &bytes) };
+    let table = table.with_context(|| file.clone())?;
+    ensure!(table.rows >= 2, "{file} has {} row(s) of data, but at least 2 are needed", table.rows);
+    Ok(table)
+}
+
+fn check_width(columns: usize) -> Result<()> {
+    ensure!(columns > 0, "there are 0 columns, but at least 1 is needed");
+    ensure!(
+        columns <= MOST_COLUMNS,
+        "there are {columns} columns, but the limit is {MOST_COLUMNS}"
+    );
+    Ok(())
+}
+
+/// Why a number cannot be tested, if it cannot.
+fn out_of_range(value: f64) -> Option<String> {
+    use mmd_core::kernels::LARGEST_VALUE;
+    let problem = || {
+        format!("{value:e} cannot be tested: values must be finite and within ±{LARGEST_VALUE:e}")
+    };
+    (value.is_nan() || value.abs() > LARGEST_VALUE).then(problem)
+}
+
+impl Table {
+    pub fn width(&self) -> usize {
+        self.flaws.len()
+    }
+
+    pub fn get(&self, row: usize, column: usize) -> f64 {
+        let at = row * self.width() + column;
+        match &self.values {
+            Values::F64(values) => values[at],
+            Values::F32(values) => values[at].into(),
+            Values::U8(values) => values[at].into(),
+        }
+    }
+
+    /// The columns at `places`, which messages call by `names`.
+    pub fn into_sample(self, places: &[usize], names: &[&str]) -> Result<Sample<'static>> {
+        let flawed = places
+            .iter()
+            .zip(names)
+            .filter_map(|(&at, name)| Some((self.flaws[at].as_ref()?, name)));
+        let flawed: Vec<(&Flaw, &&str)> = flawed.collect();
+        if let Some((Flaw { place, problem }, name)) = flawed.first() {
+            let listed: Vec<&str> = flawed.iter().map(|(_, name)| **name).take(20).collect();
+            let advice = match flawed.len() {
+                count if count == places.len() => String::new(),
+                1 => format!("\nCorrect the cell, or leave the column out with --ignore {name:?}"),
+                count => format!(
+                    "\n{count} columns have such cells. Leave them out with --ignore {:?}",
+                    listed.join(",")
+                ),
+            };
+            bail!("{}: {place}, column {name:?}: {problem}{advice}", self.file);
+        }
+        let width = self.width();
+        match self.values {
+            Values::F64(values) => select(values, width, places),
+            Values::F32(values) => select(values, width, places),
+            Values::U8(values) => select(values, width, places),
+        }
+    }
+}
+
+fn select<T: Element>(
+    mut values: Vec<T>,
+    width: usize,
+    places: &[usize],
+) -> Result<Sample<'static>> {
+    if !places.iter().copied().eq(0..width) {
+        values = values.chunks(width).flat_map(|row| places.iter().map(|&at| row[at])).collect();
+    }
+    Ok(Sample::from_vec(values, places.len())?)
+}

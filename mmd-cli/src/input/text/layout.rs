@@ -1,0 +1,183 @@
+//! Finds, from a file's first lines, its delimiter, its header and where its data starts.
+
+use anyhow::{Context, Result, ensure};
+
+use super::cell::Cell;
+use super::records::{Record, Records};
+
+/// In order of preference. A comma comes late because it may be a decimal mark.
+const DELIMITERS: [u8; 5] = [b'\t', b';', b'|', b',', b' '];
+
+/// The layout is read from this many lines, or from the first few of them if they are very long.
+const LINES: usize = 200;
+const LONG_LINES: usize = 8;
+const BYTES: usize = 1 << 16;
+
+pub struct Layout {
+    pub delimiter: u8,
+    /// The number of columns.
+    pub width: usize,
+    pub names: Option<Vec<String>>,
+    /// The line of the first row of data.
+    pub first_line: u64,
+    pub notes: Vec<String>,
+}
+
+/// The first records under one delimiter, without the empty ones.
+struct Head {
+    delimiter: u8,
+    records: Vec<Record>,
+}
+
+fn is_comment(record: &Record) -> bool {
+    record.cells().next().is_some_and(|cell| cell.starts_with('#'))
+}
+
+fn is_words(record: &Record) -> bool {
+    !record.cells().any(|cell| Cell::parse(cell).is_number())
+}
+
+impl Head {
+    fn new(text: &str, delimiter: u8) -> Self {
+        let mut reader = Records::new(text, delimiter);
+        let (mut records, mut record) = (Vec::new(), Record::default());
+        // A fault is reported when the whole file is read.
+        while reader.read(&mut record).unwrap_or(false) {
+            records.extend((record.filled() > 0).then(|| record.clone()));
+        }
+        Self { delimiter, records }
+    }
+
+    /// The later records, which are past any title.
+    fn body(&self) -> &[Record] {
+        &self.records[self.records.len() / 2..]
+    }
+
+    fn usual(&self, measure: impl Fn(&Record) -> usize) -> usize {
+        let mut values: Vec<usize> = self.body().iter().map(measure).collect();
+        values.sort_unstable();
+        values.get(values.len() / 2).copied().unwrap_or(0)
+    }
+
+    /// The share of cells that are numbers, or less than that if the delimiter divides nothing.
+    fn score(&self) -> f64 {
+        let cells = self.body().iter().flat_map(Record::cells).filter(|cell| !cell.is_empty());
+        let numbers: Vec<bool> = cells.map(|cell| Cell::parse(cell).is_number()).collect();
+        let share = numbers.iter().filter(|&&number| number).count() as f64 / numbers.len() as f64;
+        match (self.usual(Record::len) > 1, self.delimiter) {
+            // Words and dates have spaces too.
+            (true, b' ') => share - 0.5,
+            (true, _) => share,
+            (false, b',') => -0.001,
+            (false, _) => -1.0,
+        }
+    }
+
+    /// The table starts at its first full record or, if lines of words follow that, at the last of
+    /// them that could be a header.
+    fn start(&self, filled: usize) -> usize {
+        let is_full = |&k: &usize| self.records[k].filled() >= filled;
+        let first = (0..self.records.len()).find(is_full).unwrap_or(0);
+        let is_text = |&k: &usize| is_words(&self.records[k]) || is_comment(&self.records[k]);
+        let opening = (first..self.records.len() / 2).take_while(is_text);
+        let headers = opening.filter(|k| is_full(k) && self.is_header(&self.records[*k]));
+        let has_numbers = !self.body().iter().all(is_words);
+        headers.last().filter(|_| has_numbers).unwrap_or(first)
+    }
+
+    fn is_header(&self, record: &Record) -> bool {
+        let cells: Vec<Cell> = record.cells().map(Cell::parse).collect();
+        if !cells.iter().any(|cell| cell.is_number()) {
+            return cells.contains(&Cell::Text);
+        }
+        // Names may be whole numbers, such as years, but a fraction is data.
+        let has_name = self.body().iter().any(|below| {
+            let mut pairs = cells.iter().zip(below.cells());
+            pairs.any(|(&cell, below)| cell == Cell::Text && Cell::parse(below).is_number())
+        });
+        cells.iter().all(|cell| cell.is_whole() || !cell.is_number())
+            && (has_name || self.is_numbering(record))
+    }
+
+    /// pandas names columns 0, 1, 2, …. A short run of those is a header only where no row looks alike.
+    fn is_numbering(&self, record: &Record) -> bool {
+        let has_index = record.cells().next() == Some("");
+        let mut names = record.cells().skip(usize::from(has_index)).enumerate();
+        let all_whole = |other: &&Record| other.cells().all(|cell| Cell::parse(cell).is_whole());
+        names.all(|(k, name)| name == k.to_string())
+            && (has_index || record.len() > 4 || self.records.iter().filter(all_whole).count() == 1)
+    }
+}
+
+impl Layout {
+    pub fn detect(text: &str) -> Result<Self> {
+        let mut end = 0;
+        for (count, line) in text.split_inclusive('\n').take(LINES).enumerate() {
+            if end < BYTES || count < LONG_LINES {
+                end += line.len();
+            }
+        }
+        let heads =
+            DELIMITERS.into_iter().rev().map(|delimiter| Head::new(&text[..end], delimiter));
+        let heads = heads.filter(|head| !head.records.is_empty());
+        let head = heads.max_by(|a, b| a.score().total_cmp(&b.score()));
+        let head = head.context("line 1: the file has no data")?;
+        let (fields, filled) = (head.usual(Record::len), head.usual(Record::filled));
+
+        let start = head.start(filled);
+        let records = &head.records[..];
+        let (titles, first) = (&records[..start], &records[start]);
+
+        let names = head.is_header(first).then(|| {
+            let mut names: Vec<String> =
+                first.cells().take(first.filled()).map(Into::into).collect();
+            // NumPy writes its header as a comment.
+            if head.delimiter == b' ' && names[0] == "#" && names.len() > fields {
+                names.remove(0);
+            } else if let Some(name) = names[0].strip_prefix("# ") {
+                names[0] = name.into();
+            }
+            names
+        });
+        titles.iter().try_for_each(|title| check_title(title, first, names.is_some(), filled))?;
+
+        let mut notes = Vec::new();
+        if !titles.is_empty() {
+            notes.push(format!(
+                "the {} line(s) of text above line {} were skipped.",
+                titles.len(),
+                first.line
+            ));
+        }
+        if names.is_some() && !is_words(first) {
+            notes.push(format!("line {} was read as the header.", first.line));
+        }
+        let widest = || records[start..].iter().map(Record::filled).filter(|&f| f <= fields).max();
+        Ok(Self {
+            delimiter: head.delimiter,
+            width: names.as_ref().map(Vec::len).or_else(widest).unwrap_or(fields),
+            first_line: first.line + u64::from(names.is_some()),
+            names,
+            notes,
+        })
+    }
+}
+
+/// Refuses to skip a line above the table that could be a header or a row of data.
+fn check_title(title: &Record, first: &Record, has_header: bool, filled: usize) -> Result<()> {
+    let (line, cells, next) = (title.line, title.filled(), first.line);
+    if is_comment(title) {
+        return Ok(());
+    }
+    ensure!(
+        !has_header || cells != filled || line + 1 < next,
+        "lines {line} and {next} both hold words where numbers or one header are expected; \
+         remove any row of units, and put a blank line below a title"
+    );
+    ensure!(
+        has_header || (is_words(title) && cells + 1 < filled),
+        "line {line} has {cells} cell(s), but line {next} has {filled}; if it is a header it must \
+         name every column, and if commas are decimal marks the numbers need quotes"
+    );
+    Ok(())
+}

@@ -1,0 +1,114 @@
+//! Delimited text, as spreadsheets, pandas, R and NumPy write it.
+
+mod cell;
+mod layout;
+mod records;
+
+use anyhow::{Result, bail, ensure};
+
+use super::{Flaw, Table, Values, check_width, out_of_range};
+use cell::{Cell, Mark};
+use layout::Layout;
+use records::{Record, Records};
+
+pub fn read(file: &str, bytes: &[u8]) -> Result<Table> {
+    let (mut text, ..) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\r') {
+        text = text.replace("\r\n", "\n").replace('\r', "\n").into();
+    }
+    if let Some(at) = text.find('\0') {
+        bail!(
+            "line {}: this is not CSV text or an NPY array (unpack a compressed file, and save a spreadsheet as UTF-8 CSV)",
+            text[..at].matches('\n').count() + 1
+        );
+    }
+    let Layout { delimiter, width, names, first_line, mut notes } = Layout::detect(&text)?;
+    check_width(width)?;
+
+    let mut columns = vec![Column::default(); width];
+    let (mut values, mut empty_rows) = (Vec::new(), 0);
+    let (mut records, mut record) = (Records::new(&text, delimiter), Record::default());
+    while records.read(&mut record)? {
+        let (line, filled) = (record.line, record.filled());
+        if line < first_line {
+            continue;
+        } else if filled == 0 && width > 1 {
+            empty_rows += usize::from(record.len() > 1);
+            continue;
+        }
+        ensure!(
+            record.len() >= width && filled <= width,
+            "line {line} has {} cell(s), but the table has {width} column(s)",
+            if filled > width { filled } else { record.len() },
+        );
+        values.extend(
+            columns.iter_mut().zip(record.cells()).map(|(column, text)| column.read(text, line)),
+        );
+    }
+    if empty_rows > 0 {
+        notes.push(format!("{empty_rows} row(s) with nothing in any cell were skipped."));
+    }
+
+    let commas_are_decimal =
+        columns.iter().any(|column| column.first[Mark::Comma as usize].is_some());
+    let flaws = columns.into_iter().map(|column| column.flaw(commas_are_decimal)).collect();
+    let notes = notes.into_iter().map(|note| format!("{file}: {note}")).collect();
+    let (rows, values) = (values.len() / width, Values::F64(values));
+    Ok(Table { file: file.into(), rows, names, row_shape: vec![width], notes, values, flaws })
+}
+
+/// What has been seen in a column.
+#[derive(Clone, Default)]
+struct Column {
+    flaw: Option<Flaw>,
+    /// For each [`Mark`], the line and text of the first number written with it.
+    first: [Option<(u64, String)>; 5],
+}
+
+fn flaw(line: u64, problem: String) -> Flaw {
+    Flaw { place: format!("line {line}"), problem }
+}
+
+impl Column {
+    fn read(&mut self, text: &str, line: u64) -> f64 {
+        let cell = Cell::parse(text);
+        if self.flaw.is_none() {
+            let problem = match cell {
+                Cell::Number(value, mark) => {
+                    self.first[mark as usize].get_or_insert_with(|| (line, text.into()));
+                    out_of_range(value)
+                }
+                Cell::Missing => Some(format!(
+                    "the value is missing ({text:?}), but this test needs a number in every cell"
+                )),
+                Cell::Text => {
+                    Some(format!("{:?} is not a number", text.chars().take(60).collect::<String>()))
+                }
+            };
+            self.flaw = problem.map(|problem| flaw(line, problem));
+        }
+        if let Cell::Number(value, _) = cell { value } else { f64::NAN }
+    }
+
+    /// The first cell that is not a number or, failing that, the first whose meaning is in doubt.
+    fn flaw(self, commas_are_decimal: bool) -> Option<Flaw> {
+        let [_, point, point_or_group, comma, comma_or_group] = self.first;
+        let grouped = |(line, text): (u64, String)| {
+            let advice = "save the file without thousands separators and with decimal points";
+            flaw(
+                line,
+                format!("the separator in {text:?} could mark decimals or thousands; {advice}"),
+            )
+        };
+        let mixed = point.and(comma.or(comma_or_group.clone())).map(|(line, text)| {
+            flaw(
+                line,
+                format!(
+                    "{text:?} has a comma, but other numbers in the column have a decimal point"
+                ),
+            )
+        });
+        let doubtful = if commas_are_decimal { point_or_group } else { comma_or_group };
+        self.flaw.or(mixed).or(doubtful.map(grouped))
+    }
+}

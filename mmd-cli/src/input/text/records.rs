@@ -1,0 +1,77 @@
+//! Splits text into records, each with the number of its line.
+
+use std::borrow::Cow;
+use std::io::Cursor;
+
+use anyhow::{Result, ensure};
+
+#[derive(Clone, Default)]
+pub struct Record {
+    pub line: u64,
+    fields: csv::StringRecord,
+}
+
+/// A quote after ", " is not seen as one by the CSV reader.
+fn clean(field: &str) -> &str {
+    let field = field.trim();
+    field.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).map_or(field, str::trim)
+}
+
+impl Record {
+    pub fn cells(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.fields.iter().map(clean)
+    }
+
+    pub fn len(&self) -> usize {
+        self.fields.len()
+    }
+
+    /// The number of cells up to the last that is not empty.
+    pub fn filled(&self) -> usize {
+        self.len() - self.cells().rev().take_while(|cell| cell.is_empty()).count()
+    }
+}
+
+pub struct Records<'t> {
+    reader: csv::Reader<Cursor<Cow<'t, [u8]>>>,
+}
+
+impl<'t> Records<'t> {
+    /// Lines must end in `\n`. If the delimiter is a space, any run of blanks counts as one.
+    pub fn new(text: &'t str, delimiter: u8) -> Self {
+        let bytes = if delimiter == b' ' {
+            let squeeze =
+                |line: &str| line.split_ascii_whitespace().collect::<Vec<_>>().join(" ") + "\n";
+            Cow::Owned(text.lines().map(squeeze).collect::<String>().into_bytes())
+        } else {
+            Cow::Borrowed(text.as_bytes())
+        };
+        let mut builder = csv::ReaderBuilder::new();
+        builder.delimiter(delimiter).has_headers(false).flexible(true);
+        Self { reader: builder.from_reader(Cursor::new(bytes)) }
+    }
+
+    /// Reads the next record that is not a blank line, and tells whether there was one.
+    pub fn read(&mut self, record: &mut Record) -> Result<bool> {
+        loop {
+            let start = self.reader.position().clone();
+            if !self.reader.read_record(&mut record.fields)? {
+                return Ok(false);
+            }
+            let bytes = self.reader.get_ref().get_ref();
+            let raw = &bytes[start.byte() as usize..self.reader.position().byte() as usize];
+            record.line =
+                start.line() + raw.iter().take_while(|&&byte| byte == b'\n').count() as u64;
+            // The reader would let an open quote swallow the rest of the file.
+            let open = || raw.iter().filter(|&&byte| byte == b'"').count() % 2 == 1;
+            ensure!(
+                !(record.fields.as_slice().contains('\n') && open()),
+                "line {}: a quotation mark is never closed",
+                record.line
+            );
+            if record.len() > 1 || !raw.trim_ascii().is_empty() {
+                return Ok(true);
+            }
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! The `mmd` command: files in, a verdict out. The statistics are in the library crates.
+
+mod arguments;
+mod columns;
+mod input;
+mod methods;
+mod progress;
+mod report;
+mod summary;
+
+use std::io::Write;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+
+use arguments::{Arguments, Command, TestArguments};
+use report::{Report, Seconds};
+
+fn main() -> ExitCode {
+    let Command::Test(arguments) = Arguments::parse().command;
+    match test(&arguments) {
+        Ok(report) => ExitCode::from(u8::from(report.finding.reject && arguments.fail_on_drift)),
+        Err(error) => {
+            // If standard error is closed too, the status still tells.
+            let _ = writeln!(std::io::stderr(), "error: {error:#}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn test(arguments: &TestArguments) -> Result<Report> {
+    mmd_core::check_alpha(arguments.alpha, arguments.permutations)?;
+    let threads = arguments.threads.map_or(0, usize::from);
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
+
+    let start = Instant::now();
+    let (reference, current) =
+        rayon::join(|| input::read(&arguments.reference), || input::read(&arguments.current));
+    let samples = columns::align([reference?, current?], &arguments.columns, &arguments.ignore)?;
+    let read = start.elapsed().as_secs_f64();
+    let finding = methods::run(arguments, &samples)?;
+    let seconds = Seconds { read, test: start.elapsed().as_secs_f64() - read };
+
+    let report = Report::new(arguments, samples, finding, seconds);
+    let text = match arguments.json {
+        true => serde_json::to_string(&report)? + "\n",
+        false => summary::Summary { report: &report, arguments }.to_string(),
+    };
+    std::io::stdout().write_all(text.as_bytes()).context("cannot write the result")?;
+    Ok(report)
+}

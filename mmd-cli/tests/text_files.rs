@@ -1,0 +1,146 @@
+//! Text files as people save them, and how their columns are matched.
+
+mod common;
+
+use common::{assert_error, json, mmd, result};
+
+const X: &str = "temp,load,count\n1.5,-0.25,3\n2.125,0.5,14\n0.75,1e-3,5\n3.5,2.0,9\n1.25,0.1,2\n";
+const Y: &str = "temp,load,count\n2.5,0.75,6\n4.25,1.5,5\n1.0,3.5,35\n6.5,0.0,8\n";
+
+fn each_line(text: &str, change: impl Fn(usize, &str) -> String) -> String {
+    text.lines().enumerate().map(|(k, line)| change(k, line) + "\n").collect()
+}
+
+fn body(text: &str) -> &str {
+    text.split_once('\n').unwrap().1
+}
+
+#[test]
+fn every_dialect_gives_the_result_of_the_clean_file() {
+    let dialects: [fn(&str) -> String; 24] = [
+        |text| text.replace(',', ";"),
+        |text| text.replace(',', ";").replace('.', ","),
+        |text| text.replace(',', "\t").replace('.', ","),
+        |text| text.replace(',', "|"),
+        |text| text.replace(',', ", "),
+        |text| each_line(text, |_, line| format!("  {}", line.replace(',', "   "))),
+        |text| {
+            each_line(text, |_, line| {
+                format!("\"{}\"", line.replace(',', "\";\"").replace(['.', ';'], ","))
+            })
+        },
+        |text| format!("\u{feff}{text}"),
+        |text| text.replace('\n', "\r\n"),
+        |text| text.replace('\n', "\r"),
+        |text| format!("\n{}  \n", text.replace('\n', "\n\n")),
+        |text| format!("{text},,\n,,\n"),
+        |text| text.replace('\n', ",\n"),
+        |text| text.trim_end().replace(",-", ",−"),
+        |text| format!("Monthly export\n\n{text}"),
+        |text| format!("Export, site B, 2026 edition\nChecked,,\n{text}"),
+        |text| format!("sep=;\n{}", text.replace(',', ";")),
+        |text| format!("# {text}"),
+        |text| format!("# {}", text.replace(',', " ")),
+        |text| body(text).into(),
+        |text| format!("Monthly export\n{}", body(text)),
+        |text| format!("0,1,2\n{}", body(text)),
+        |text| format!("size,2025,2026\n{}", body(text)),
+        |text| {
+            each_line(text, |k, line| {
+                if k == 0 { format!(",{line}") } else { format!("{},{line}", 7 * k % 5) }
+            })
+        },
+    ];
+    let clean = result(X, Y, &[]);
+    assert_eq!([&clean["m"], &clean["n"], &clean["dimensions"]], [5, 4, 3]);
+    for dialect in dialects {
+        assert_eq!(result(dialect(X), dialect(Y), &[]), clean, "{}", dialect(X));
+    }
+    let utf16: Vec<u8> = format!("\u{feff}{Y}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(result(X, utf16, &[]), clean);
+}
+
+#[test]
+fn whatever_is_skipped_or_assumed_is_noted() {
+    let notes = json(format!("Export\n{X},,\n"), body(Y), &[])["notes"].to_string();
+    for expected in ["above line 2 were skipped", "1 row(s) with nothing", "matched by position"] {
+        assert!(notes.contains(expected), "{notes}");
+    }
+}
+
+#[test]
+fn columns_are_matched_by_name() {
+    let reversed = each_line(Y, |_, line| line.rsplit(',').collect::<Vec<_>>().join(","));
+    assert_eq!(result(X, reversed.replace("load", " LOAD "), &[]), result(X, Y, &[]));
+}
+
+#[test]
+fn columns_can_be_chosen_or_ignored() {
+    let with_text = each_line(Y, |k, line| {
+        format!("{line},{}", if k == 0 { "\"site, full\"" } else { "north" })
+    });
+    assert_error(mmd(X, &with_text, &[]), &["\"site, full\" is in b but not in a", "--ignore"]);
+    assert_eq!(result(X, &with_text, &["--ignore", "Site, full"]), result(X, Y, &[]));
+
+    let two = result(X, Y, &["--ignore", "load"]);
+    assert_eq!(two["dimensions"], 2);
+    assert_eq!(result(X, &with_text, &["--columns", "count,temp"]), two);
+    assert_eq!(result(body(X), body(Y), &["--columns", "1,3"]), two);
+    assert_error(mmd(X, Y, &["--ignore", "lod"]), &["--ignore names \"lod\"", "\"load\""]);
+    assert_error(mmd(X, Y, &["--ignore", "temp,load,count"]), &["no column is left"]);
+}
+
+#[test]
+fn row_labels_are_left_out_but_sorted_measurements_are_not() {
+    let file = |name: &str, first: usize, step: usize| {
+        let rows = (0..30).map(|k| format!("{},{}\n", first + step * k, k * k % 7));
+        format!("{name},value\n{}", rows.collect::<String>())
+    };
+    for (name, step, left_out) in
+        [("n", 1, true), ("user_id", 3, true), ("timestamp", 60, true), ("weight", 3, false)]
+    {
+        let (reference, current) = (file(name, 1, step), file(name, 5000, step));
+        let found = json(&reference, &current, &[]);
+        assert_eq!(
+            (found["reject"] == false, found["notes"].to_string().contains("left out")),
+            (left_out, left_out)
+        );
+        assert_eq!(json(&reference, &current, &["--columns", name])["reject"], true);
+    }
+}
+
+#[test]
+fn faults_are_errors_with_their_file_and_line() {
+    for (current, expected) in [
+        (Y.replace("1.5", "oops"), "b: line 3, column \"load\": \"oops\" is not a number"),
+        (Y.replace("1.5", "oops").replace('\n', "\r\r"), "b: line 5, column \"load\""),
+        (body(Y).replace("0.75", "oops"), "b: line 1, column \"load\""),
+        (Y.replace("1.5", ""), "line 3, column \"load\": the value is missing"),
+        (Y.replace("1.5", "NaN"), "line 3, column \"load\": the value is missing"),
+        (Y.replace("1.5", "-inf"), "line 3, column \"load\": -inf cannot be tested"),
+        (Y.replace("1.5,", ""), "b: line 3 has 2 cell(s), but the table has 3"),
+        (Y.replace("1.5", "1,5"), "b: line 3 has 4 cell(s), but the table has 3"),
+        (body(Y).replace("0.75,", ""), "b: line 1 has 2 cell(s), but line 2 has 3"),
+        (Y.replace("1.5", "\"1.5"), "b: line 3: a quotation mark is never closed"),
+        (Y.replace(",35", ",\"3,500\""), "line 4, column \"count\": the separator in \"3,500\""),
+        (Y.replace("1.5", "\"1,5\""), "line 3, column \"load\": \"1,5\" has a comma"),
+        (Y.replace("count", "count\nK,W,-"), "b: lines 1 and 2 both hold words"),
+        ("temp\noops\n1.5\n2\n3\n4\n".into(), "b: lines 1 and 2 both hold words"),
+        (Y.replace("count", "load"), "b has two columns named \"load\""),
+        ("temp\n1,5\n2,25\n3,5\n".into(), "if commas are decimal marks"),
+        ("temp,load,count\n1.5,2,3\n".into(), "b has 1 row(s) of data, but at least 2"),
+        ("1.5,2,3,4\n5,6,7,8\n".into(), "a has 3 column(s) and b has 4"),
+        ("\n".into(), "b: line 1: the file has no data"),
+        ("PK\u{3}\u{4}\0\0".into(), "b: line 1: this is not CSV text"),
+    ] {
+        assert_error(mmd(X, current, &[]), &[expected]);
+    }
+}
+
+#[test]
+fn names_cannot_steer_the_terminal() {
+    assert_error(
+        mmd(X, Y.replace("load", "\u{1b}[2J"), &["--ignore", "load"]),
+        &["\"\\u{1b}[2J\""],
+    );
+}
