@@ -1,0 +1,237 @@
+"""Times mmdkit beside its PyPI peers, on the same data and threads, and prints the ratios.
+
+Run it with plain Python 3.11 or later. It builds the release binaries and installs each peer in a
+virtual environment under `target/`. It takes about ten minutes, and a few more the first time.
+"""
+
+import argparse
+import json
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import venv
+from array import array
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
+
+# alibi-detect needs an older NumPy, which would slow the others down.
+ENVIRONMENTS = {
+    "numpy": ["kerneltests==0.0.1", "goodpoints==0.6.3", "scipy"],
+    "torch": ["alibi-detect==0.13.0", "torch<=2.15", "numpy<2"],
+}
+
+Job = dict[str, Any]
+FUSE: Job = {"job": "fuse", "bandwidths": 10}
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Two standard normal samples."""
+
+    m: int
+    n: int
+    columns: int
+
+    def __str__(self) -> str:
+        return f"{self.m:,} + {self.n:,} × {self.columns:,}"
+
+
+@dataclass(frozen=True)
+class Case:
+    """A function of `peers.py` and our nearest equivalent."""
+
+    title: str
+    peer: str
+    job: Job
+    shapes: list[Shape]
+    environment: str = "numpy"
+    command: list[str] = field(default_factory=list)
+
+
+def square(*sizes: tuple[int, int]) -> list[Shape]:
+    return [Shape(rows, rows, columns) for rows, columns in sizes]
+
+
+CASES = [
+    Case(
+        "MMD-FUSE, kerneltests",
+        "kerneltests_fuse",
+        FUSE,
+        [*square((100, 10), (500, 10), (2000, 10), (500, 784)), Shape(150, 850, 37)],
+        command=["--method", "fuse"],
+    ),
+    Case(
+        "Median test, alibi-detect",
+        "alibi_detect",
+        {"job": "median", "permutations": 100},
+        square((100, 10), (2000, 10), (500, 784)),
+        environment="torch",
+        command=["--method", "median", "--permutations", "100"],
+    ),
+    Case(
+        "Median test, goodpoints CTT",
+        "goodpoints_ctt",
+        {"job": "median", "permutations": 39},
+        square((1024, 10), (16384, 10)),
+        command=["--method", "median", "--permutations", "39"],
+    ),
+    Case("L1 distances, SciPy", "cityblock", {"job": "cityblock"}, square((2000, 10), (1000, 784))),
+    Case(
+        "Gram matrix, NumPy",
+        "gram",
+        {"job": "gram", "bandwidth": 5},
+        square((2000, 10), (1000, 784)),
+    ),
+    Case("MMD², NumPy", "estimate", {"job": "estimate", "bandwidth": 5}, square((2000, 10))),
+]
+
+
+class Bench:
+    """Generated data, and the ways to time something on it."""
+
+    def __init__(self, folder: Path, threads: int) -> None:
+        self.folder = folder
+        # Settings that pin OpenBLAS to an old processor would slow the peers unfairly.
+        pinned = {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"}
+        self.environment = {name: value for name, value in os.environ.items() if name not in pinned}
+        for library in ["RAYON", "OMP", "OPENBLAS", "MKL"]:
+            self.environment[f"{library}_NUM_THREADS"] = str(threads)
+
+    def files(self, shape: Shape, suffix: str) -> list[str]:
+        """Both samples, as raw doubles (`.bin`) or as text (`.csv`)."""
+        paths = []
+        for seed, rows in enumerate([shape.m, shape.n]):
+            path = self.folder / f"{seed}-{rows}-{shape.columns}"
+            if not path.with_suffix(suffix).exists():
+                draw = random.Random(seed)
+                table = [
+                    [round(draw.gauss(), 6) for _ in range(shape.columns)] for _ in range(rows)
+                ]
+                path.with_suffix(".bin").write_bytes(b"".join(array("d", row) for row in table))
+                path.with_suffix(".csv").write_text(
+                    "\n".join(",".join(map(str, row)) for row in table)
+                )
+            paths.append(str(path.with_suffix(suffix)))
+        return paths
+
+    def output(self, command: list[str]) -> Any:
+        return json.loads(subprocess.check_output(command, env=self.environment))
+
+    def request(self, program: list[str], shape: Shape, job: Job, seconds: float) -> Any:
+        x, y = self.files(shape, ".bin")
+        request = {"x": x, "y": y, "columns": shape.columns, "seconds": seconds, **job}
+        answer = self.output([*program, json.dumps(request)])
+        return {**answer, "median": statistics.median(answer["times"])}
+
+    def library(self, shape: Shape, job: Job, seconds: float = 3) -> Any:
+        return self.request([str(TARGET / "release/benchmarks")], shape, job, seconds)
+
+    def peer(self, case: Case, shape: Shape) -> float:
+        program = [python(case.environment), str(ROOT / "benchmarks/peers.py")]
+        return float(self.request(program, shape, {**case.job, "job": case.peer}, 5)["median"])
+
+    def command_line(self, shape: Shape, options: list[str]) -> float:
+        """The whole process, from its start, with the reading of two CSV files."""
+        command = [
+            str(TARGET / "release/mmd"),
+            "test",
+            *self.files(shape, ".csv"),
+            "--json",
+            *options,
+        ]
+        times: list[float] = []
+        while sum(times) < 2:
+            start = time.perf_counter()
+            self.output(command)
+            times.append(time.perf_counter() - start)
+        return statistics.median(times)
+
+
+def python(name: str) -> str:
+    """The interpreter of an environment, which is installed on first use."""
+    folder = TARGET / "peers" / name
+    interpreter, stamp, wanted = folder / "bin/python", folder / "installed", ENVIRONMENTS[name]
+    if not stamp.exists() or stamp.read_text().split() != wanted:
+        print(f"Installing {', '.join(wanted)}", file=sys.stderr)
+        venv.create(folder, with_pip=True, clear=True)
+        subprocess.run([interpreter, "-m", "pip", "install", "--quiet", *wanted], check=True)
+        stamp.write_text(" ".join(wanted))
+    return str(interpreter)
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{1000 * seconds:.3g} ms"
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def header(*titles: str) -> None:
+    print()
+    row(*titles)
+    print("|---" * len(titles) + "|")
+
+
+def against_peers(bench: Bench, cases: list[Case]) -> None:
+    header("Job, peer", "m + n × d", "Peer", "mmdkit", "Ratio", "`mmd test` on CSV")
+    for case in cases:
+        for shape in case.shapes:
+            theirs, ours = bench.peer(case, shape), bench.library(shape, case.job)["median"]
+            ratio = f"{theirs / ours:.0f}×" if theirs > 10 * ours else f"{theirs / ours:.2g}×"
+            command = duration(bench.command_line(shape, case.command)) if case.command else ""
+            row(case.title, shape, duration(theirs), duration(ours), ratio, command)
+
+
+def scaling(bench: Bench) -> None:
+    """The cases take turns, so that a change in the machine's load reaches them all."""
+    cases = [(Shape(2000, 2000, 10), 10), (Shape(1000, 3000, 10), 10), (Shape(2000, 2000, 10), 100)]
+    cases += [(Shape(25000, 25000, 10), 10), (Shape(10000, 40000, 10), 10)]
+    rounds = [
+        [bench.library(shape, {**FUSE, "bandwidths": count}) for shape, count in cases]
+        for _ in range(3)
+    ]
+    header("m + n × d", "Kernels", "Time", "Per pair", "Against the first", "Peak memory")
+    per_pair = []
+    for (shape, count), runs in zip(cases, zip(*rounds, strict=True), strict=True):
+        seconds, rows = statistics.median(run["median"] for run in runs), shape.m + shape.n
+        per_pair.append(2e9 * seconds / (rows * (rows - 1)))
+        memory = f"{max(run['megabytes'] for run in runs):.0f} MB" if runs[0]["megabytes"] else ""
+        relative = f"{per_pair[-1] / per_pair[0]:.2f}×"
+        row(shape, 2 * count, duration(seconds), f"{per_pair[-1]:.1f} ns", relative, memory)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--threads", type=int, default=2, help="for both sides (default: 2)")
+    parser.add_argument(
+        "--only", default="", help="a peer's name, such as kerneltests, or 'scaling'"
+    )
+    arguments = parser.parse_args()
+    cases = [case for case in CASES if arguments.only.lower() in case.title.lower()]
+    if not cases and arguments.only != "scaling":
+        parser.error(f"no peer is called {arguments.only!r}")
+
+    subprocess.run(["cargo", "build", "--release", "--workspace"], cwd=ROOT, check=True)
+    for case in cases:
+        python(case.environment)
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder), arguments.threads)
+        instructions = bench.library(Shape(10, 10, 1), FUSE, 0.01)["instructions"]
+        print(f"Median times on {arguments.threads} thread(s), with {instructions} instructions.")
+        if cases:
+            against_peers(bench, cases)
+        if arguments.only in ("", "scaling"):
+            scaling(bench)
+
+
+if __name__ == "__main__":
+    main()
