@@ -134,9 +134,15 @@ class Bench:
     def library(self, shape: Shape, job: Job, seconds: float = 3) -> Any:
         return self.request([str(TARGET / "release/benchmarks")], shape, job, seconds)
 
-    def peer(self, case: Case, shape: Shape) -> float:
-        program = [python(case.environment), str(ROOT / "benchmarks/peers.py")]
-        return float(self.request(program, shape, {**case.job, "job": case.peer}, 5)["median"])
+    def side_by_side(self, case: Case, shape: Shape) -> tuple[float, float]:
+        """The peer's time and ours. They take turns, so that a change in load reaches both."""
+        program = [python(case.environment), "-Wignore", str(ROOT / "benchmarks/peers.py")]
+        theirs: list[float] = []
+        ours: list[float] = []
+        while len(theirs) < 5 and sum(theirs) < 10:
+            theirs.append(self.request(program, shape, {**case.job, "job": case.peer}, 1)["median"])
+            ours.append(self.library(shape, case.job, 1)["median"])
+        return statistics.median(theirs), statistics.median(ours)
 
     def command_line(self, shape: Shape, options: list[str]) -> float:
         """The whole process, from its start, with the reading of two CSV files."""
@@ -185,7 +191,7 @@ def against_peers(bench: Bench, cases: list[Case]) -> None:
     header("Job, peer", "m + n × d", "Peer", "mmdkit", "Ratio", "`mmd test` on CSV")
     for case in cases:
         for shape in case.shapes:
-            theirs, ours = bench.peer(case, shape), bench.library(shape, case.job)["median"]
+            theirs, ours = bench.side_by_side(case, shape)
             ratio = f"{theirs / ours:.0f}×" if theirs > 10 * ours else f"{theirs / ours:.2g}×"
             command = duration(bench.command_line(shape, case.command)) if case.command else ""
             row(case.title, shape, duration(theirs), duration(ours), ratio, command)

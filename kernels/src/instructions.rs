@@ -42,6 +42,6 @@ impl Instructions {
 
 /// Runs `work` compiled for the widest instructions. Mark the closure `#[inline(always)]`.
 #[inline(always)]
-pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     fearless_simd::dispatch!(Level::new(), _ => work())
 }

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 use std::ops::Index;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
 
 use crate::distances::Distances;
 use crate::gram::Gram;
-use crate::instructions::Instructions;
+use crate::instructions::{Instructions, vectorised};
 use crate::rows::Rows;
 use crate::tile::Tile;
 use crate::{Error, Family, Kernel, Metric, Pooled, Profile, Result, Sample};
@@ -41,7 +42,7 @@ impl Matrix {
     /// The block of pairs with one row in X and one in Y.
     fn across(pooled: &Pooled, fill: impl Fn(&mut Tile<f64>) + Sync) -> Self {
         const HEIGHT: usize = 32;
-        const WIDTH: usize = 512;
+        const WIDTH: usize = 256;
         let (m, n) = pooled.sizes();
         let mut values = vec![0.0; m * n];
         let bands = values.par_chunks_mut(HEIGHT * n).enumerate();
@@ -117,10 +118,22 @@ pub fn gram_matrix<'a>(
 ) -> Result<Matrix> {
     let pooled = pool(x.into(), y.into())?;
     let gram = Gram::plain(&pooled, kernel)?;
-    let matrix = Matrix::across(&pooled, |tile| gram.fill(tile));
-    let finite = |values: &[f64]| values.iter().fold(true, |all, value| all & value.is_finite());
-    match matrix.values.par_chunks(1 << 16).all(finite) {
+    let finite = AtomicBool::new(true);
+    let matrix = Matrix::across(&pooled, |tile| {
+        gram.fill(tile);
+        if !tile.rows().all(|i| all_finite(tile.row(i))) {
+            finite.store(false, Ordering::Relaxed);
+        }
+    });
+    match finite.into_inner() {
         true => Ok(matrix),
         false => Err(Error::KernelValue { kernel: kernel.to_string() }),
     }
+}
+
+fn all_finite(values: &[f64]) -> bool {
+    vectorised(
+        #[inline(always)]
+        || values.iter().fold(true, |all, value| all & value.is_finite()),
+    )
 }

@@ -7,7 +7,7 @@ pub(crate) fn add(totals: &mut [f64], terms: &[f64]) {
 }
 
 /// Σ term(value).
-#[inline]
+#[inline(always)]
 pub(crate) fn sum(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
     let (chunks, rest) = values.as_chunks::<8>();
     let mut strands = [0.0; 8];

@@ -13,11 +13,32 @@ pub(crate) struct Patch {
     pub columns: Range<usize>,
 }
 
+/// A few rows of a patch, and the columns that they are paired with.
+pub(crate) struct Strip {
+    pub rows: Range<usize>,
+    pub columns: Range<usize>,
+}
+
 impl Patch {
     /// How many of the first columns are not paired with row `i`.
     #[inline]
     pub fn skipped(&self, i: usize) -> usize {
         (i + 1).saturating_sub(self.columns.start)
+    }
+
+    /// The columns that are paired with row `i`.
+    #[inline]
+    pub fn paired(&self, i: usize) -> Range<usize> {
+        self.columns.start + self.skipped(i)..self.columns.end
+    }
+
+    /// Rectangles that cover the pairs, each small enough for its numbers to stay in cache.
+    pub fn strips(&self) -> impl Iterator<Item = Strip> {
+        const HEIGHT: usize = 32;
+        self.rows.clone().step_by(HEIGHT).map(|top| Strip {
+            rows: top..self.rows.end.min(top + HEIGHT),
+            columns: self.columns.start.max(top)..self.columns.end,
+        })
     }
 
     pub fn pairs(&self) -> u64 {

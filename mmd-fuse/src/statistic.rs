@@ -32,45 +32,58 @@ impl<'a> SoftMaximum<'a> {
         self.kernels[k].mmd2[labeling] * self.normalisers[k]
     }
 
-    /// Writes each η·(tₖ − max), whose exponential cannot overflow, and returns that maximum.
-    fn exponents(&self, labeling: usize, out: &mut [f64]) -> f64 {
-        out.iter_mut().enumerate().for_each(|(k, out)| *out = self.normalised(k, labeling));
-        let largest = out.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        out.iter_mut().for_each(|out| *out = self.temperature * (*out - largest));
-        largest
+    /// η·(tₖ − max), whose exponential cannot overflow.
+    fn exponent(&self, normalised: f64, largest: f64) -> f64 {
+        self.temperature * (normalised - largest)
     }
 
-    fn weighted<'s>(&'s self, values: &'s [f64]) -> impl Iterator<Item = f64> + 's {
-        self.weights.iter().zip(values).map(|(weight, value)| weight * value)
-    }
-
-    fn statistic(&self, labeling: usize, terms: &mut [f64]) -> f64 {
-        let largest = self.exponents(labeling, terms);
-        exponentiate(terms);
-        let sum: f64 = self.weighted(terms).sum();
-        if sum < 0.9999 {
-            return largest + sum.ln() / self.temperature;
+    /// T for the labelings from `first` on, kernel by kernel so that the loops vectorise.
+    fn fill(&self, first: usize, statistics: &mut [f64]) {
+        let normalised = |k: usize| {
+            let normaliser = self.normalisers[k];
+            self.kernels[k].mmd2[first..].iter().map(move |mmd2| mmd2 * normaliser)
+        };
+        let largest = statistics;
+        largest.fill(f64::NEG_INFINITY);
+        for k in 0..self.kernels.len() {
+            for (largest, t) in largest.iter_mut().zip(normalised(k)) {
+                *largest = if t > *largest { t } else { *largest };
+            }
         }
-        // So near 1, the sum has rounded away the differences between the kernels.
-        self.exponents(labeling, terms);
-        terms.iter_mut().for_each(|term| *term = term.exp_m1());
-        largest + self.weighted(terms).sum::<f64>().ln_1p() / self.temperature
+        let (mut sums, mut terms) = (vec![0.0; largest.len()], Vec::new());
+        for (k, weight) in self.weights.iter().enumerate() {
+            terms.clear();
+            terms.extend(normalised(k).zip(&*largest).map(|(t, max)| self.exponent(t, *max)));
+            exponentiate(&mut terms);
+            sums.iter_mut().zip(&terms).for_each(|(sum, term)| *sum += weight * term);
+        }
+        for ((labeling, value), sum) in (first..).zip(largest).zip(sums) {
+            let logarithm = if sum < 0.9999 { sum.ln() } else { self.near_zero(labeling, *value) };
+            *value += logarithm / self.temperature;
+        }
+    }
+
+    /// The logarithm of a sum so near 1 that it has rounded away the differences between kernels.
+    fn near_zero(&self, labeling: usize, largest: f64) -> f64 {
+        let excess = |k| self.exponent(self.normalised(k, labeling), largest).exp_m1();
+        self.weights.iter().enumerate().map(|(k, weight)| weight * excess(k)).sum::<f64>().ln_1p()
     }
 
     /// T under every labeling.
     pub fn statistics(&self) -> Vec<f64> {
-        let labelings = (0..self.kernels[0].mmd2.len()).into_par_iter().with_min_len(256);
-        let scratch = || vec![0.0; self.kernels.len()];
-        labelings.map_init(scratch, |terms, labeling| self.statistic(labeling, terms)).collect()
+        const RUN: usize = 512;
+        let mut statistics = vec![0.0; self.kernels[0].mmd2.len()];
+        statistics.par_chunks_mut(RUN).enumerate().for_each(|(run, out)| self.fill(run * RUN, out));
+        statistics
     }
 
     /// Each kernel's share of the sum, under the observed labeling.
     pub fn shares(&self) -> Vec<f64> {
-        let mut terms = vec![0.0; self.kernels.len()];
-        self.exponents(0, &mut terms);
-        exponentiate(&mut terms);
-        let sum: f64 = self.weighted(&terms).sum();
-        self.weighted(&terms).map(|term| term / sum).collect()
+        let observed = (0..self.kernels.len()).map(|k| self.normalised(k, 0));
+        let largest = observed.clone().fold(f64::NEG_INFINITY, f64::max);
+        let terms = observed.zip(self.weights).map(|(t, w)| w * self.exponent(t, largest).exp());
+        let sum: f64 = terms.clone().sum();
+        terms.map(|term| term / sum).collect()
     }
 
     /// T moves by no more than the tₖ that moves most.

@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub use narrow::NarrowDistances;
 pub(crate) use space::Space;
 
-use crate::instructions::Instructions;
+use crate::instructions::{Instructions, vectorised};
 use crate::kernel::check_per_coordinate;
 use crate::pilot::Pilot;
 use crate::pooled::Content;
@@ -130,7 +130,11 @@ impl WideDistances<'_> {
             Wide::Panels(panels) => {
                 panels.fill(self.metric.into(), self.instructions, tile);
                 for i in tile.rows() {
-                    tile.row_mut(i).iter_mut().for_each(|distance| *distance *= self.unit);
+                    let (row, unit) = (tile.row_mut(i), self.unit);
+                    vectorised(
+                        #[inline(always)]
+                        || row.iter_mut().for_each(|distance| *distance *= unit),
+                    );
                 }
             }
         }

@@ -3,7 +3,7 @@
 //! L2 is summed from differences, not from dot products. That loses no near pair to cancellation,
 //! and gives each pair the same bits in every tile.
 
-use fearless_simd::{Simd, SimdFloat, SimdFloatElement, dispatch, f32x16, f64x8};
+use fearless_simd::{Simd, SimdFloat, SimdFloatElement, dispatch, f32x16, f64x8, prelude::*};
 use rayon::prelude::*;
 
 use crate::Metric;
@@ -14,9 +14,6 @@ use crate::tile::{BLOCK, Tile};
 /// Coordinates are summed in runs of this many, so that a panel's run stays in the nearest cache
 /// and rounding errors grow slowly with the dimension.
 const DEPTH: usize = 128;
-
-/// The rows whose sums are held in registers together.
-const HEIGHT: usize = 4;
 
 /// A precision and its 512-bit vector.
 pub(crate) trait Float: SimdFloatElement + Default + Send + Sync {
@@ -85,18 +82,28 @@ impl<T: Float> Panels<T> {
     }
 
     pub fn fill(&self, sum: Sum, instructions: Instructions, tile: &mut Tile<T>) {
-        dispatch!(instructions.level(), simd => self.fill_with::<_, T::Vector<_>>(simd, sum, tile));
+        dispatch!(instructions.level(), simd => self.fill_in_registers(simd, sum, tile));
+    }
+
+    /// Holds the sums of enough rows at once to fill eight registers, so that no addition waits.
+    #[inline(always)]
+    fn fill_in_registers<S: Simd>(&self, simd: S, sum: Sum, tile: &mut Tile<T>) {
+        if S::f32s::LEN == BLOCK {
+            self.fill_with::<S, T::Vector<S>, 8>(simd, sum, tile);
+        } else {
+            self.fill_with::<S, T::Vector<S>, 4>(simd, sum, tile);
+        }
     }
 
     #[inline(always)]
-    fn fill_with<S: Simd, V: SimdFloat<S, Element = T>>(
+    fn fill_with<S: Simd, V: SimdFloat<S, Element = T>, const HEIGHT: usize>(
         &self,
         simd: S,
         sum: Sum,
         tile: &mut Tile<T>,
     ) {
         match sum {
-            Sum::L1 => self.sweep(
+            Sum::L1 => self.sweep::<S, V, HEIGHT>(
                 simd,
                 tile,
                 #[inline(always)]
@@ -104,14 +111,14 @@ impl<T: Float> Panels<T> {
                 #[inline(always)]
                 |total| total,
             ),
-            Sum::L2 => self.sweep(
+            Sum::L2 => self.sweep::<S, V, HEIGHT>(
                 simd,
                 tile,
                 #[inline(always)]
                 |total: V, a: V, b: V| (a - b).mul_add(a - b, total),
                 V::sqrt,
             ),
-            Sum::Dot => self.sweep(
+            Sum::Dot => self.sweep::<S, V, HEIGHT>(
                 simd,
                 tile,
                 #[inline(always)]
@@ -123,7 +130,7 @@ impl<T: Float> Panels<T> {
     }
 
     #[inline(always)]
-    fn sweep<S: Simd, V: SimdFloat<S, Element = T>>(
+    fn sweep<S: Simd, V: SimdFloat<S, Element = T>, const HEIGHT: usize>(
         &self,
         simd: S,
         tile: &mut Tile<T>,

@@ -72,13 +72,13 @@ fn patch_sums(
 ) -> (Vec<f64>, RowSums) {
     let (height, width) = (patch.rows.len(), patch.columns.len());
     let mut gram = vec![0.0; height * width];
+    let mut row_sums = RowSums::for_patch(patch);
     for (i, row) in patch.rows.clone().zip(gram.chunks_mut(width)) {
         let paired = patch.skipped(i)..;
         row[paired.clone()].copy_from_slice(&numbers.row(i)[paired.clone()]);
-        curve.apply(&mut row[paired]);
+        curve.apply(&mut row[paired.clone()]);
+        row_sums.add_row(patch, run.labels.sizes.0, i, &row[paired]);
     }
-    let row = |i: usize| &gram[(i - patch.rows.start) * width..][..width];
-    let row_sums = RowSums::of_patch(patch, run.labels.sizes.0, row);
 
     let mut labels = vec![[0.0; WIDTH]; width];
     let mut products = vec![[0.0; WIDTH]; height];

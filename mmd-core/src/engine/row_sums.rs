@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use mmd_kernels::Pooled;
-use mmd_kernels::engine::{Gram, Tile};
+use mmd_kernels::engine::{Gram, Tile, vectorised};
 
 use crate::Result;
 use crate::arithmetic::{add, sum};
@@ -32,10 +32,16 @@ impl RowSums {
     pub fn of_gram(pooled: &Pooled, gram: &Gram, tracker: &Tracker) -> Result<Self> {
         let mut sums = Self::zeros(pooled.rows());
         let compute = |patch: &Patch| {
+            let mut part = Self::for_patch(patch);
             let mut tile = Tile::default();
-            tile.place(patch.rows.clone(), patch.columns.clone());
-            gram.fill(&mut tile);
-            let part = Self::of_patch(patch, pooled.sizes().0, |i| tile.row(i));
+            for strip in patch.strips() {
+                tile.place(strip.rows.clone(), strip.columns);
+                gram.fill(&mut tile);
+                for i in strip.rows {
+                    let values = &tile.row(i)[patch.paired(i).start - tile.columns().start..];
+                    part.add_row(patch, pooled.sizes().0, i, &values[..patch.paired(i).len()]);
+                }
+            }
             tracker.advance(patch.pairs()).map(|()| part)
         };
         Triangle::new(pooled.rows(), SIDE)
@@ -43,24 +49,28 @@ impl RowSums {
         Ok(sums)
     }
 
-    /// The sums within a patch, for its rows and then for its columns. X is the first `m` rows.
-    pub fn of_patch<'v>(patch: &Patch, m: usize, row: impl Fn(usize) -> &'v [f64]) -> Self {
-        let height = patch.rows.len();
-        let mut sums = Self::zeros(height + patch.columns.len());
-        for (k, i) in patch.rows.clone().enumerate() {
-            let skipped = patch.skipped(i);
-            let values = &row(i)[skipped..];
-            let in_x = m.saturating_sub(patch.columns.start + skipped).min(values.len());
-            sums.to_x[k] = sum(&values[..in_x], |value| value);
-            sums.to_y[k] = sum(&values[in_x..], |value| value);
-            sums.squares += sum(values, |value| value * value);
-            let mirror = if i < m { &mut sums.to_x } else { &mut sums.to_y };
-            add(&mut mirror[height + skipped..], values);
-        }
-        sums
+    /// Room for the sums within a patch: for its rows and then for its columns.
+    pub fn for_patch(patch: &Patch) -> Self {
+        Self::zeros(patch.rows.len() + patch.columns.len())
     }
 
-    /// Adds the result of [`RowSums::of_patch`].
+    /// Adds row `i`'s `values` on its pairs in the patch. X is the first `m` rows.
+    pub fn add_row(&mut self, patch: &Patch, m: usize, i: usize, values: &[f64]) {
+        let first = patch.paired(i).start;
+        let (with_x, with_y) = values.split_at(m.saturating_sub(first).min(values.len()));
+        vectorised(
+            #[inline(always)]
+            || {
+                self.to_x[i - patch.rows.start] = sum(with_x, |value| value);
+                self.to_y[i - patch.rows.start] = sum(with_y, |value| value);
+                self.squares += sum(values, |value| value * value);
+                let mirror = if i < m { &mut self.to_x } else { &mut self.to_y };
+                add(&mut mirror[patch.rows.len() + first - patch.columns.start..], values);
+            },
+        );
+    }
+
+    /// Adds the sums within a patch.
     pub fn add(&mut self, patch: &Patch, part: &Self) {
         let mut add_rows = |rows: Range<usize>, from: usize| {
             add(&mut self.to_x[rows.clone()], &part.to_x[from..]);

@@ -140,6 +140,13 @@ impl Bins {
         (line.base.wrapping_add(step.wrapping_mul(line.slope)) >> FRACTION_BITS) as usize
     }
 
+    #[inline(always)]
+    pub fn of_each(&self, numbers: &[f32], bin_of: &mut [u16]) {
+        for (&number, bin_of) in numbers.iter().zip(bin_of) {
+            *bin_of = self.of(step_of(number)) as u16;
+        }
+    }
+
     pub fn occupied(&self, totals: &[Total]) -> Vec<Occupied> {
         let describe = |(bin, total): (usize, &Total)| Occupied {
             bin,

@@ -1,14 +1,11 @@
 //! Sorts the pairs of a patch by bin, with a counting sort.
 
-use mmd_kernels::engine::Tile;
+use mmd_kernels::engine::{Tile, vectorised};
 
 use super::adders::{LONGEST_SIDE, Pair, ROUND};
 use super::bins::{Bins, MOST_BINS, Total, step_of};
 use crate::engine::source::Filler;
 use crate::triangle::Patch;
-
-/// The rows whose numbers are computed at a time.
-const STRIP: usize = 32;
 
 /// A tally holds a count in its low bits and a sum of steps above, so that one addition updates both.
 const COUNT_BITS: u32 = (LONGEST_SIDE * LONGEST_SIDE).ilog2() + 1;
@@ -35,9 +32,8 @@ impl Sorted {
         let width = patch.columns.len();
         self.bin_of.resize(self.bin_of.len().max(patch.rows.len() * width), 0);
         self.tallies[..bins.len()].fill(0);
-        for top in patch.rows.clone().step_by(STRIP) {
-            let left = patch.columns.start.max(top);
-            self.strip.place(top..patch.rows.end.min(top + STRIP), left..patch.columns.end);
+        for strip in patch.strips() {
+            self.strip.place(strip.rows, strip.columns);
             fill(&mut self.strip);
             for i in self.strip.rows() {
                 let bin_of = &mut self.bin_of[(i - patch.rows.start) * width..][..width];
@@ -88,9 +84,10 @@ impl Sorted {
 #[inline(never)]
 fn tally(numbers: &[f32], bins: &Bins, bin_of: &mut [u16], tallies: &mut [u64; MOST_BINS]) {
     // Two loops are faster than one: an update whose address comes late holds up later loads.
-    for (&number, bin_of) in numbers.iter().zip(&mut *bin_of) {
-        *bin_of = bins.of(step_of(number)) as u16;
-    }
+    vectorised(
+        #[inline(always)]
+        || bins.of_each(numbers, bin_of),
+    );
     for (&number, &bin) in numbers.iter().zip(&*bin_of) {
         tallies[usize::from(bin) % MOST_BINS] += u64::from(step_of(number)) << COUNT_BITS | 1;
     }
