@@ -1,7 +1,7 @@
 """Times mmdkit beside its PyPI peers, on the same data and threads, and prints the ratios.
 
 Run it with plain Python 3.11 or later. It builds the release binaries and installs each peer in a
-virtual environment under `target/`. It takes about ten minutes, and a few more the first time.
+virtual environment under `target/`. It takes about fifteen minutes, and a few more the first time.
 """
 
 import argparse
@@ -30,6 +30,8 @@ ENVIRONMENTS = {
 
 Job = dict[str, Any]
 FUSE: Job = {"job": "fuse", "bandwidths": 10}
+AGG: Job = {"job": "agg", "permutations": 4000}
+AGG_COMMAND = ["--method", "agg", "--permutations", "4000"]
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,25 @@ CASES = [
         command=["--method", "fuse"],
     ),
     Case(
+        "MMDAgg, kerneltests (wild bootstrap)",
+        "kerneltests_agg",
+        AGG,
+        square((100, 10), (500, 10), (2000, 10), (500, 784)),
+        command=AGG_COMMAND,
+    ),
+    Case(
+        "MMDAgg, kerneltests (permutations)",
+        "kerneltests_agg_permutations",
+        AGG,
+        [*square((500, 10), (2000, 10)), Shape(150, 850, 37)],
+    ),
+    Case(
+        "MMDAggInc, kerneltests",
+        "kerneltests_agginc",
+        {"job": "agginc", "width": 200},
+        square((500, 10), (10000, 10)),
+    ),
+    Case(
         "Median test, alibi-detect",
         "alibi_detect",
         {"job": "median", "permutations": 100},
@@ -91,6 +112,10 @@ CASES = [
         square((2000, 10), (1000, 784)),
     ),
     Case("MMD², NumPy", "estimate", {"job": "estimate", "bandwidth": 5}, square((2000, 10))),
+    Case("Witness, NumPy", "witness", {"job": "witness", "bandwidth": 5}, square((2000, 10))),
+    Case(
+        "Spectral null, NumPy", "spectrum", {"job": "spectrum", "bandwidth": 5}, square((500, 10))
+    ),
 ]
 
 
@@ -177,6 +202,10 @@ def duration(seconds: float) -> str:
     return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{1000 * seconds:.3g} ms"
 
 
+def megabytes(amount: float | None) -> str:
+    return f"{amount:.0f} MB" if amount else ""
+
+
 def row(*cells: object) -> None:
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
@@ -210,21 +239,29 @@ def scaling(bench: Bench) -> None:
     for (shape, count), runs in zip(cases, zip(*rounds, strict=True), strict=True):
         seconds, rows = statistics.median(run["median"] for run in runs), shape.m + shape.n
         per_pair.append(2e9 * seconds / (rows * (rows - 1)))
-        memory = f"{max(run['megabytes'] for run in runs):.0f} MB" if runs[0]["megabytes"] else ""
+        memory = megabytes(max(run["megabytes"] or 0 for run in runs))
         relative = f"{per_pair[-1] / per_pair[0]:.2f}×"
         row(shape, 2 * count, duration(seconds), f"{per_pair[-1]:.1f} ns", relative, memory)
+
+
+def linear_time(bench: Bench) -> None:
+    header("m + n × d", "Time", "Per row", "Peak memory")
+    for shape in [Shape(rows, 3 * rows, 10) for rows in (2500, 25000, 250000)]:
+        run = bench.library(shape, {**FUSE, "band": 200})
+        per_row = f"{1e6 * run['median'] / (shape.m + shape.n):.1f} µs"
+        row(shape, duration(run["median"]), per_row, megabytes(run["megabytes"]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=2, help="for both sides (default: 2)")
     parser.add_argument(
-        "--only", default="", help="a peer's name, such as kerneltests, or 'scaling'"
+        "--only", default="", help="a job or a peer, such as MMDAgg or kerneltests, or 'scaling'"
     )
     arguments = parser.parse_args()
     cases = [case for case in CASES if arguments.only.lower() in case.title.lower()]
     if not cases and arguments.only != "scaling":
-        parser.error(f"no peer is called {arguments.only!r}")
+        parser.error(f"no job or peer is called {arguments.only!r}")
 
     subprocess.run(["cargo", "build", "--release", "--workspace"], cwd=ROOT, check=True)
     for case in cases:
@@ -237,6 +274,7 @@ def main() -> None:
             against_peers(bench, cases)
         if arguments.only in ("", "scaling"):
             scaling(bench)
+            linear_time(bench)
 
 
 if __name__ == "__main__":

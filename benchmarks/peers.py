@@ -21,6 +21,24 @@ def kerneltests_fuse(x: Array, y: Array, _: Request) -> object:
     return kt.two_sample(x, y, method="mmdfuse")
 
 
+def kerneltests_agg(x: Array, y: Array, _: Request) -> object:
+    import kt
+
+    return kt.two_sample(x, y, method="mmdagg")
+
+
+def kerneltests_agg_permutations(x: Array, y: Array, _: Request) -> object:
+    import kt
+
+    return kt.two_sample(x, y, method="mmdagg", permutations_same_sample_size=True)
+
+
+def kerneltests_agginc(x: Array, y: Array, request: Request) -> object:
+    import kt
+
+    return kt.two_sample(x, y, method="mmdagginc", R=min(request["width"], len(x) - 1))
+
+
 def alibi_detect(x: Array, y: Array, request: Request) -> object:
     from alibi_detect.cd import MMDDrift
 
@@ -56,6 +74,17 @@ def estimate(x: Array, y: Array, request: Request) -> object:
     within_x = (gram(x, x, request).sum() - m) / (m * (m - 1))
     within_y = (gram(y, y, request).sum() - n) / (n * (n - 1))
     return within_x + within_y - 2 * gram(x, y, request).mean()
+
+
+def witness(x: Array, y: Array, request: Request) -> object:
+    return gram(x, x, request).mean(0) - gram(y, x, request).mean(0)
+
+
+def spectrum(x: Array, y: Array, request: Request) -> object:
+    pooled = np.vstack([x, y])
+    values = gram(pooled, pooled, request)
+    means = values.mean(0)
+    return np.linalg.eigvalsh(values - means - means[:, None] + means.mean())
 
 
 def main() -> None:

@@ -52,6 +52,9 @@ fn tests(criterion: &mut Criterion) {
         let (x, y) = gaussians(m, n, columns);
         let id = |name| BenchmarkId::new(name, format!("{m}+{n}x{columns}"));
         group.bench_function(id("fuse"), |b| b.iter(|| Fuse::default().test(&x, &y).unwrap()));
+        group.bench_function(id("agg"), |b| {
+            b.iter(|| mmd_agg::Agg::default().test(&x, &y).unwrap())
+        });
         group.bench_function(id("median"), |b| b.iter(|| Mmd::default().test(&x, &y).unwrap()));
     }
 

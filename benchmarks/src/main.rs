@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
+use mmd_agg::{Agg, Correction};
 use mmd_core::kernels::engine::Instructions;
 use mmd_core::kernels::{distance_matrix, gram_matrix};
-use mmd_core::{Estimator, Mmd, mmd2};
+use mmd_core::{Estimator, Mmd, SpectralNull, mmd2, witness};
 use mmd_fuse::prelude::*;
 use serde::Deserialize;
 
@@ -25,20 +26,43 @@ struct Request {
 #[derive(Deserialize)]
 #[serde(tag = "job", rename_all = "lowercase")]
 enum Job {
-    Fuse { bandwidths: usize },
+    Fuse { bandwidths: usize, band: Option<usize> },
+    Agg { permutations: usize },
+    AggInc { width: usize },
     Median { permutations: usize },
     Cityblock,
     Gram { bandwidth: f64 },
     Estimate { bandwidth: f64 },
+    Witness { bandwidth: f64 },
+    Spectrum { bandwidth: f64 },
 }
 
 impl Job {
     fn run(&self, x: &Sample, y: &Sample) -> Result<f64> {
         Ok(match *self {
-            Self::Fuse { bandwidths } => {
+            Self::Fuse { bandwidths, band } => {
                 let kernels =
                     Kernels::grid([Family::LAPLACE, Family::GAUSSIAN], Grid::Linear(bandwidths));
-                Fuse::default().kernels(kernels).test(x, y)?.p_value
+                Fuse::default()
+                    .kernels(kernels)
+                    .pairs(band.map_or(Pairs::All, Pairs::Band))
+                    .test(x, y)?
+                    .p_value
+            }
+            Self::Agg { permutations } => {
+                let outcome = Agg::default().permutations(permutations).test(x, y)?;
+                outcome.details.decide(0.05, Correction::Pooled)?.u
+            }
+            Self::AggInc { width } => {
+                let test =
+                    Agg::default().kernels(Kernels::grid([Family::GAUSSIAN], Grid::Geometric(10)));
+                let test = test.labelings(Labelings::SignFlips).pairs(Pairs::Band(width));
+                test.permutations(1000).test(x, y)?.p_value
+            }
+            Self::Witness { bandwidth } => witness(&Kernel::gaussian(bandwidth), x, y, x)?[0],
+            Self::Spectrum { bandwidth } => {
+                SpectralNull::new(&Pooled::new(x, y)?, &Kernel::gaussian(bandwidth))?
+                    .quantile(0.95)?
             }
             Self::Median { permutations } => {
                 Mmd::default().permutations(permutations).test(x, y)?.p_value

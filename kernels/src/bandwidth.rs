@@ -1,5 +1,7 @@
 //! Bandwidths learned from the pooled rows, and collections of kernels that use them.
 
+use std::ops::RangeInclusive;
+
 use crate::distances::Distances;
 use crate::error::positive;
 use crate::pilot::Pilot;
@@ -46,36 +48,55 @@ pub enum Grid {
     MedianMultiples(Vec<f64>),
     /// This many, evenly spaced from half the 5% quantile to twice the 95% quantile, as in MMD-FUSE.
     Linear(usize),
-    /// This many, in geometric progression between the same ends as [`Grid::Linear`].
+    /// This many, in geometric progression between the same ends: the default of MMDAgg.
     Geometric(usize),
+    /// 2⁻ˡ for ℓ = 1 to ⌈(2/d)·log₂(N / ln ln N)⌉, the grid on which MMDAgg is minimax optimal.
+    /// It is in the units of the data, and suits data in the unit cube.
+    Minimax,
     /// These, in the units of the data.
     Given(Vec<f64>),
 }
 
 impl Grid {
-    fn len(&self) -> usize {
-        match self {
+    /// 2ˡ times the median, for each ℓ of `exponents`.
+    ///
+    /// ```
+    /// use mmd_kernels::Grid;
+    ///
+    /// assert_eq!(Grid::doublings(-1..=1), Grid::MedianMultiples(vec![0.5, 1.0, 2.0]));
+    /// ```
+    pub fn doublings(exponents: RangeInclusive<i16>) -> Self {
+        Self::MedianMultiples(exponents.map(|exponent| 2_f64.powi(exponent.into())).collect())
+    }
+
+    fn len(&self, pooled: &Pooled) -> Result<usize> {
+        Ok(match self {
             Self::Median => 1,
             Self::Linear(count) | Self::Geometric(count) => *count,
             Self::MedianMultiples(values) | Self::Given(values) => values.len(),
-        }
+            Self::Minimax => {
+                let columns = pooled.coordinates("the minimax grid")?.columns() as f64;
+                let rows = pooled.rows() as f64;
+                (2.0 / columns * (rows / rows.ln().ln()).log2()).ceil() as usize
+            }
+        })
     }
 
-    fn bandwidths(&self, distances: &Distances) -> Result<Vec<f64>> {
+    fn bandwidths(&self, pooled: &Pooled, family: &Family) -> Result<Vec<f64>> {
+        let (count, distances) = (self.len(pooled)?, Distances::new(pooled, family)?);
         let quantile = |probability| distances.pilot().quantile(probability);
-        let spaced = |count: usize, between: fn(f64, f64, f64) -> f64| {
-            let (low, high) = (quantile(0.05) / 2.0, quantile(0.95) * 2.0);
-            let share = |k| if count == 1 { 0.5 } else { k as f64 / (count - 1) as f64 };
-            (0..count).map(|k| between(low, high, share(k))).collect()
-        };
+        let shares =
+            (0..count).map(|k| if count == 1 { 0.5 } else { k as f64 / (count - 1) as f64 });
+        let (low, high) = (quantile(0.05) / 2.0, quantile(0.95) * 2.0);
         Ok(match self {
             Self::Median => vec![quantile(0.5)],
             Self::MedianMultiples(factors) => {
                 factors.iter().try_for_each(|&factor| positive("a bandwidth multiple", factor))?;
                 factors.iter().map(|factor| factor * quantile(0.5)).collect()
             }
-            Self::Linear(count) => spaced(*count, |low, high, t| low + t * (high - low)),
-            Self::Geometric(count) => spaced(*count, |low, high, t| low * (high / low).powf(t)),
+            Self::Linear(_) => shares.map(|t| low + t * (high - low)).collect(),
+            Self::Geometric(_) => shares.map(|t| low * (high / low).powf(t)).collect(),
+            Self::Minimax => (1..=count as i32).map(|exponent| 0.5_f64.powi(exponent)).collect(),
             Self::Given(bandwidths) => bandwidths.clone(),
         })
     }
@@ -122,10 +143,10 @@ impl Kernels {
     /// Learns the bandwidths, without looking at the labels. There must be from 1 to 10,000 kernels.
     pub fn resolve(&self, pooled: &Pooled) -> Result<Vec<Kernel>> {
         let size = |entry: &Entry| match entry {
-            Entry::Fixed(_) => 1,
-            Entry::Learned(_, grid) => grid.len() as u128,
+            Entry::Fixed(_) => Ok(1),
+            Entry::Learned(_, grid) => grid.len(pooled).map(|count| count as u128),
         };
-        let count = self.0.iter().map(size).sum();
+        let count = self.0.iter().map(size).sum::<Result<_>>()?;
         Error::check_limit("kernels", count, MOST_KERNELS)?;
         positive("the number of kernels", count as f64)?;
 
@@ -134,7 +155,7 @@ impl Kernels {
             match entry {
                 Entry::Fixed(kernel) => kernels.push(kernel.clone()),
                 Entry::Learned(family, grid) => {
-                    let bandwidths = grid.bandwidths(&Distances::new(pooled, family)?)?;
+                    let bandwidths = grid.bandwidths(pooled, family)?;
                     kernels.extend(bandwidths.iter().map(|&h| family.clone().with_bandwidth(h)));
                 }
             }
@@ -142,6 +163,20 @@ impl Kernels {
         kernels.iter().try_for_each(Kernel::check)?;
         Ok(kernels)
     }
+}
+
+/// Checks that there is one positive weight for each of `kernels`, and scales them to sum to 1.
+pub fn proportions(weights: &[f64], kernels: usize) -> Result<Vec<f64>> {
+    if weights.len() != kernels {
+        let (name, found) = ("weights", weights.len());
+        return Err(Error::Count { name, found, expected: kernels, of: "kernels" });
+    }
+    weights.iter().try_for_each(|&weight| positive("a weight", weight))?;
+    // Dividing by the largest first keeps the sum finite.
+    let largest = weights.iter().copied().fold(0.0, f64::max);
+    let relative = weights.iter().map(|weight| (weight / largest).max(1e-100));
+    let total: f64 = relative.clone().sum();
+    Ok(relative.map(|weight| weight / total).collect())
 }
 
 impl From<Kernel> for Kernels {

@@ -53,7 +53,13 @@ pub enum Error {
     )]
     Value { side: Side, row: usize, column: usize, value: f64 },
 
-    #[error("{name} is {value}, but it must be {range}")]
+    #[error(
+        "{name} hold {value:e} at row {row}, column {column} (counting from 0), \
+         but values must be finite and within ±{LARGEST_VALUE:e}"
+    )]
+    ValueIn { name: &'static str, row: usize, column: usize, value: f64 },
+
+    #[error("{name} is {}, but it must be {range}", format!("{value:?}").trim_end_matches(".0"))]
     Setting { name: &'static str, value: f64, range: &'static str },
 
     #[error("{found} {name} were given for {expected} {of}")]

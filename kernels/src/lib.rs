@@ -22,7 +22,7 @@ mod tile;
 pub use bandwidth::{Grid, Kernels, coordinate_medians, median_heuristic};
 pub use error::{Error, Result, Side};
 pub use kernel::{Family, Kernel, Metric, Polynomial};
-pub use matrix::{Matrix, distance_matrix, gram_matrix};
+pub use matrix::{Matrix, distance_matrix, gram_matrix, kernel_means};
 pub use pooled::Pooled;
 pub use profile::{Profile, Smoothness};
 pub use rows::LARGEST_VALUE;
@@ -30,6 +30,7 @@ pub use sample::{Element, Sample};
 
 /// The parts that an engine is built from. Running a test needs none of them.
 pub mod engine {
+    pub use crate::bandwidth::proportions;
     pub use crate::distances::{Distances, NarrowDistances, WideDistances};
     pub use crate::draw::Draw;
     pub use crate::error::positive;

@@ -16,6 +16,10 @@ use crate::{Error, Family, Kernel, Metric, Pooled, Profile, Result, Sample};
 /// 8 GiB of entries.
 const MOST_ENTRIES: u128 = 1 << 30;
 
+/// The shape of a tile, small enough to stay in cache.
+const HEIGHT: usize = 32;
+const WIDTH: usize = 256;
+
 /// A row-major matrix, indexed by `(row, column)`. It can be passed wherever a [`Sample`] can.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Matrix {
@@ -41,8 +45,6 @@ impl Matrix {
 
     /// The block of pairs with one row in X and one in Y.
     fn across(pooled: &Pooled, fill: impl Fn(&mut Tile<f64>) + Sync) -> Self {
-        const HEIGHT: usize = 32;
-        const WIDTH: usize = 256;
         let (m, n) = pooled.sizes();
         let mut values = vec![0.0; m * n];
         let bands = values.par_chunks_mut(HEIGHT * n).enumerate();
@@ -127,6 +129,40 @@ pub fn gram_matrix<'a>(
     });
     match finite.into_inner() {
         true => Ok(matrix),
+        false => Err(Error::KernelValue { kernel: kernel.to_string() }),
+    }
+}
+
+/// For each of `points`, the kernel's mean over the rows of `sample`: the sample's mean embedding.
+/// The matrix is never stored, so any number of pairs fits.
+///
+/// ```
+/// use mmd_kernels::{Kernel, kernel_means};
+///
+/// assert_eq!(kernel_means(&Kernel::Linear, &[1.0, 3.0], &[0.0, 5.0])?, [0.0, 10.0]);
+/// # Ok::<(), mmd_kernels::Error>(())
+/// ```
+pub fn kernel_means<'a>(
+    kernel: &Kernel,
+    sample: impl Into<Sample<'a>>,
+    points: impl Into<Sample<'a>>,
+) -> Result<Vec<f64>> {
+    let pooled = Pooled::from_rows(Rows::new(sample.into(), points.into(), 1)?);
+    let (gram, (m, n)) = (Gram::plain(&pooled, kernel)?, pooled.sizes());
+    let mut means = vec![0.0; n];
+    means.par_chunks_mut(WIDTH).enumerate().for_each_init(Tile::default, |tile, (index, means)| {
+        let first = m + index * WIDTH;
+        for top in (0..m).step_by(HEIGHT) {
+            tile.place(top..m.min(top + HEIGHT), first..first + means.len());
+            gram.fill(tile);
+            for i in tile.rows() {
+                means.iter_mut().zip(tile.row(i)).for_each(|(sum, value)| *sum += value);
+            }
+        }
+        means.iter_mut().for_each(|sum| *sum /= m as f64);
+    });
+    match all_finite(&means) {
+        true => Ok(means),
         false => Err(Error::KernelValue { kernel: kernel.to_string() }),
     }
 }

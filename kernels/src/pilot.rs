@@ -27,6 +27,8 @@ pub(crate) struct Design {
 impl Design {
     pub fn new(rows: usize, compare: impl Fn(usize, usize) -> Ordering) -> Self {
         let mut order: Vec<usize> = (0..rows).collect();
+        // Rows of a precomputed matrix can tie without being identical. X must not then come first.
+        Draw::new(0, u64::MAX - 1).shuffle(&mut order);
         order.sort_by(|&i, &j| compare(i, j));
         let mut ranks = vec![0; rows];
         for pair in order.windows(2) {
@@ -42,6 +44,27 @@ impl Design {
             cycles.extend(deck.as_chunks::<4>().0.iter().take(CYCLES - cycles.len()));
         }
         Self { order, ranks, cycles }
+    }
+
+    /// The same design for rows that have been moved so that row k is the former row `order[k]`.
+    pub fn reordered(&self, order: &[usize]) -> Self {
+        let mut place = vec![0; order.len()];
+        order.iter().enumerate().for_each(|(k, &i)| place[i] = k);
+        Self {
+            order: self.order.iter().map(|&i| place[i]).collect(),
+            ranks: order.iter().map(|&i| self.ranks[i]).collect(),
+            cycles: self.cycles.iter().map(|cycle| cycle.map(|i| place[i])).collect(),
+        }
+    }
+
+    /// A uniformly random order. Starting from the sorted rows makes it ignore the labels and the
+    /// order of a file under every seed, and not just on average.
+    pub fn random_order(&self, draw: &mut Draw) -> Vec<usize> {
+        let mut order = self.order.clone();
+        let identical = order.chunk_by_mut(|&i, &j| self.ranks[i] == self.ranks[j]);
+        identical.for_each(|rows| draw.shuffle(rows));
+        draw.shuffle(&mut order);
+        order
     }
 
     /// The row in the middle of the order. If most rows are identical, it is one of them.

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::distances::Space;
+use crate::draw::Draw;
 use crate::pilot::Design;
 use crate::precomputed::{Entries, Precomputed};
 use crate::rows::Rows;
@@ -104,6 +105,26 @@ impl<'a> Pooled<'a> {
     /// N = m + n.
     pub fn rows(&self) -> usize {
         self.sizes.0 + self.sizes.1
+    }
+
+    /// The pooled rows in a random order that has nothing to do with their labels.
+    #[doc(hidden)]
+    pub fn random_order(&self, draw: &mut Draw) -> Vec<usize> {
+        self.design().random_order(draw)
+    }
+
+    /// A view whose row k is row `order[k]` of these. Its first m rows are no longer X.
+    /// `order` must be a permutation, and `self` must not be such a view.
+    #[doc(hidden)]
+    pub fn reordered<'r>(&'r self, order: &'r [usize]) -> Pooled<'r> {
+        let each = |all: &'r [Precomputed]| all.iter().map(|one| one.reordered(order)).collect();
+        let content = match &self.content {
+            Content::Rows(rows) => Content::Rows(rows.reordered(order)),
+            Content::Distances(matrices) => Content::Distances(each(matrices)),
+            Content::Grams(matrices) => Content::Grams(each(matrices)),
+        };
+        let design = self.design().reordered(order).into();
+        Pooled { design, ..Pooled::holding(self.sizes, content) }
     }
 
     /// The error for asking this input for something that it does not hold.

@@ -17,6 +17,8 @@ pub(crate) enum Entries {
 #[derive(Debug)]
 pub(crate) struct Precomputed<'a> {
     matrix: Sample<'a>,
+    /// If the rows have been reordered, the original place of each.
+    order: Option<&'a [usize]>,
     /// The largest magnitude off the diagonal.
     pub largest: f64,
     /// For each row, a number that does not depend on the order of its entries.
@@ -45,7 +47,7 @@ impl<'a> Precomputed<'a> {
                 }
             }
         }
-        let checked = Self { matrix, largest, fingerprints };
+        let checked = Self { matrix, order: None, largest, fingerprints };
         checked.check_symmetry()?;
         if entries == Entries::Distances {
             checked.check_zero_diagonal()?;
@@ -84,14 +86,28 @@ impl<'a> Precomputed<'a> {
         }
     }
 
+    pub fn reordered<'r>(&'r self, order: &'r [usize]) -> Precomputed<'r> {
+        Precomputed {
+            matrix: (&self.matrix).into(),
+            order: Some(order),
+            largest: self.largest,
+            fingerprints: order.iter().map(|&i| self.fingerprints[i]).collect(),
+        }
+    }
+
     pub fn get(&self, i: usize, j: usize) -> f64 {
+        let (i, j) = self.order.map_or((i, j), |order| (order[i], order[j]));
         self.matrix.get(i, j)
     }
 
     pub fn fill(&self, tile: &mut Tile<f64>) {
         let first = tile.columns().start;
         for i in tile.rows() {
-            self.matrix.copy_row(i, first, tile.row_mut(i));
+            let row = tile.row_mut(i);
+            match self.order {
+                None => self.matrix.copy_row(i, first, row),
+                Some(_) => (first..).zip(row).for_each(|(j, value)| *value = self.get(i, j)),
+            }
         }
     }
 }

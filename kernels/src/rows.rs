@@ -13,6 +13,8 @@ pub const LARGEST_VALUE: f64 = 1e100;
 pub(crate) struct Rows<'a> {
     x: Sample<'a>,
     y: Sample<'a>,
+    /// If the rows have been reordered, the original place of each.
+    order: Option<&'a [usize]>,
     /// Each column's smallest value.
     lows: Vec<f64>,
     /// Each column's largest value less its smallest.
@@ -46,7 +48,12 @@ impl<'a> Rows<'a> {
             )?;
         }
         let ranges = highs.iter().zip(&lows).map(|(high, low)| high - low).collect();
-        Ok(Self { x, y, lows, ranges })
+        Ok(Self { x, y, order: None, lows, ranges })
+    }
+
+    pub fn reordered<'r>(&'r self, order: &'r [usize]) -> Rows<'r> {
+        let (lows, ranges) = (self.lows.clone(), self.ranges.clone());
+        Rows { x: (&self.x).into(), y: (&self.y).into(), order: Some(order), lows, ranges }
     }
 
     pub fn sizes(&self) -> (usize, usize) {
@@ -63,6 +70,7 @@ impl<'a> Rows<'a> {
 
     #[inline(always)]
     fn locate(&self, i: usize) -> (&Sample<'a>, usize) {
+        let i = self.order.map_or(i, |order| order[i]);
         if i < self.x.rows() { (&self.x, i) } else { (&self.y, i - self.x.rows()) }
     }
 

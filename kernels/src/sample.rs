@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
-use crate::{Error, Result};
+use crate::{Error, LARGEST_VALUE, Result};
 
 /// Row-major values of one of the supported types.
 #[derive(Clone, Debug)]
@@ -122,6 +122,17 @@ impl<'a> Sample<'a> {
     pub fn get(&self, row: usize, column: usize) -> f64 {
         assert!(column < self.columns, "column {column} of {}", self.columns);
         with_values!(&self.values, values => widen(values[row * self.columns + column]))
+    }
+
+    /// Checks that every value is finite and within [`LARGEST_VALUE`]. An error calls the sample `name`.
+    pub fn check_values(&self, name: &'static str) -> Result<()> {
+        let refused = |value: f64| value.is_nan() || value.abs() > LARGEST_VALUE;
+        let found =
+            with_values!(&self.values, values => values.iter().position(|&v| refused(widen(v))));
+        found.map_or(Ok(()), |at| {
+            let (row, column) = (at / self.columns, at % self.columns);
+            Err(Error::ValueIn { name, row, column, value: self.get(row, column) })
+        })
     }
 
     /// The values of a row from column `first` on, as many as `out` holds.

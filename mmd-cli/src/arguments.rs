@@ -77,6 +77,8 @@ pub struct TestArguments {
 pub enum Method {
     /// MMD-FUSE: 20 kernels at once, so that no bandwidth has to be chosen
     Fuse,
+    /// MMDAgg: a test for each of 20 kernels, which shows the scales at which the samples differ
+    Agg,
     /// The MMD permutation test, with a Gaussian kernel at the median distance
     Median,
 }

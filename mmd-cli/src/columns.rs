@@ -6,9 +6,7 @@ use anyhow::{Result, bail, ensure};
 use mmd_core::kernels::Sample;
 
 use crate::input::Table;
-
-/// A run of consecutive numbers this long in both files is taken for a row counter.
-const COUNTER_ROWS: usize = 10;
+use crate::row_labels::labels_rows;
 
 /// Two samples with the same columns.
 pub struct Samples {
@@ -37,10 +35,11 @@ pub fn align(mut tables: [Table; 2], only: &[String], ignored: &[String]) -> Res
     let only = requested("--columns", only, &columns)?;
     let ignored = requested("--ignore", ignored, &columns)?;
     columns.retain(|column| !ignored.contains(&key(&column.name)));
+    let is_label = |column: &Column| labels_rows(&column.name, column.places, &tables);
     if !only.is_empty() {
         columns.retain(|column| only.contains(&key(&column.name)));
-    } else if !columns.iter().all(|column| labels_rows(column, &tables)) {
-        for Column { name, .. } in columns.extract_if(.., |column| labels_rows(column, &tables)) {
+    } else if !columns.iter().all(is_label) {
+        for Column { name, .. } in columns.extract_if(.., |column| is_label(column)) {
             notes.push(format!(
                 "Column {name:?} was left out, since it numbers or dates the rows. Name it in --columns to test it."
             ));
@@ -53,9 +52,12 @@ pub fn align(mut tables: [Table; 2], only: &[String], ignored: &[String]) -> Res
         for side in 0..2 {
             let (lacking, other) = (&tables[side].file, &tables[1 - side].file);
             let Some(place) = found[side] else {
-                bail!(
-                    "column {name:?} is in {other} but not in {lacking}; leave it out with --ignore {name:?}"
-                );
+                let garbled = |column: &Column| column.name.contains(char::REPLACEMENT_CHARACTER);
+                let advice = match columns.iter().any(garbled) {
+                    true => "one header is not UTF-8, so save both files as UTF-8".into(),
+                    false => format!("leave it out with --ignore {name:?}"),
+                };
+                bail!("column {name:?} is in {other} but not in {lacking}; {advice}");
             };
             places[side].push(place);
         }
@@ -136,30 +138,4 @@ fn requested(option: &str, names: &[String], columns: &[Column]) -> Result<HashS
         rest = &rest[pieces..];
     }
     Ok(keys)
-}
-
-/// Whether the column is an index, an identifier or a timestamp, which differs between any two batches.
-fn labels_rows(column: &Column, tables: &[Table; 2]) -> bool {
-    let name = key(&column.name);
-    let last_word = name.rsplit([' ', '_', '-', '.']).next().unwrap_or_default();
-    let in_each_file = |holds: &dyn Fn(&Table, usize) -> bool| {
-        tables
-            .iter()
-            .zip(column.places)
-            .all(|(table, place)| place.is_none_or(|at| holds(table, at)))
-    };
-    let counts = |table: &Table, at| {
-        let step = |row: usize| table.get(row, at) - table.get(row - 1, at);
-        table.rows >= COUNTER_ROWS && (1..table.rows).all(|row| step(row) == 1.0)
-    };
-    let identifies = |table: &Table, at| {
-        let mut seen = HashSet::new();
-        let mut values = (0..table.rows).map(|row| table.get(row, at));
-        values.all(|value| value.fract() == 0.0 && seen.insert(value.to_bits()))
-    };
-    // pandas and R write their row index first, without a name.
-    (matches!(&*name, "" | "unnamed: 0") && in_each_file(&|_, at| at == 0))
-        || last_word == "timestamp"
-        || ((last_word == "id" || name == "index") && in_each_file(&identifies))
-        || in_each_file(&counts)
 }

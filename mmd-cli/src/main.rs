@@ -6,6 +6,7 @@ mod input;
 mod methods;
 mod progress;
 mod report;
+mod row_labels;
 mod summary;
 
 use std::io::Write;

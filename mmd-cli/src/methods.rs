@@ -1,5 +1,6 @@
 //! Runs the chosen test with the command line's settings.
 
+use mmd_agg::{Agg, Correction};
 use mmd_core::prelude::*;
 use mmd_core::{Mmd, Outcome, Result};
 use mmd_fuse::Fuse;
@@ -15,6 +16,12 @@ pub fn run(arguments: &TestArguments, samples: &Samples) -> Result<Finding> {
             let outcome = test(Fuse::default(), arguments, samples)?;
             let scores = outcome.details.kernels.iter();
             let rows = scores.map(|score| KernelRow::new(&score.kernel, score.mmd2, score.share));
+            Finding::new(&outcome, arguments.alpha, rows.collect())
+        }
+        Method::Agg => {
+            let outcome = test(Agg::default(), arguments, samples)?;
+            let decision = outcome.details.decide(arguments.alpha, Correction::Pooled)?;
+            let rows = decision.kernels.iter().map(KernelRow::from);
             Finding::new(&outcome, arguments.alpha, rows.collect())
         }
         Method::Median => {

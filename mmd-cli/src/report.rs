@@ -1,5 +1,6 @@
 //! Everything that a run found. `--json` prints it as it is.
 
+use mmd_agg::KernelVerdict;
 use mmd_core::kernels::Kernel;
 use mmd_core::{Outcome, Result};
 use serde::Serialize;
@@ -38,7 +39,18 @@ pub struct KernelRow {
     pub kernel: String,
     pub bandwidth: Option<f64>,
     pub mmd2: f64,
-    pub share: f64,
+    #[serde(flatten)]
+    pub role: Role,
+}
+
+/// What a kernel contributed.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Role {
+    /// A part of one statistic.
+    Term { share: f64 },
+    /// A test of its own.
+    Test { weight: f64, quantile: f64, p_value: f64, threshold: f64, reject: bool },
 }
 
 #[derive(Serialize)]
@@ -49,7 +61,19 @@ pub struct Seconds {
 
 impl KernelRow {
     pub fn new(kernel: &Kernel, mmd2: f64, share: f64) -> Self {
-        Self { kernel: kernel.to_string(), bandwidth: kernel.bandwidth(), mmd2, share }
+        Self::with_role(kernel, mmd2, Role::Term { share })
+    }
+
+    fn with_role(kernel: &Kernel, mmd2: f64, role: Role) -> Self {
+        Self { kernel: kernel.to_string(), bandwidth: kernel.bandwidth(), mmd2, role }
+    }
+}
+
+impl From<&KernelVerdict> for KernelRow {
+    fn from(verdict: &KernelVerdict) -> Self {
+        let &KernelVerdict { weight, quantile, p_value, threshold, rejects: reject, .. } = verdict;
+        let role = Role::Test { weight, quantile, p_value, threshold, reject };
+        Self::with_role(&verdict.kernel, verdict.mmd2, role)
     }
 }
 

@@ -3,9 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::arguments::{Method, TestArguments};
-use crate::report::{KernelRow, Report};
+use crate::report::{KernelRow, Report, Role};
 
-/// The kernels that are listed. `--json` has them all.
+/// The terms of a fused statistic that are listed. `--json` has them all.
 const KERNELS: usize = 3;
 
 pub struct Summary<'a> {
@@ -24,6 +24,7 @@ impl Display for Summary<'_> {
 
         let method = match self.report.method {
             Method::Fuse => "MMD-FUSE",
+            Method::Agg => "MMDAgg",
             Method::Median => "MMD with the median bandwidth",
         };
         let labelings = match finding.exhaustive {
@@ -45,16 +46,31 @@ impl Display for Summary<'_> {
 }
 
 fn kernels(f: &mut Formatter<'_>, rows: &[KernelRow]) -> fmt::Result {
-    let mut rows: Vec<&KernelRow> = rows.iter().collect();
-    rows.sort_by(|a, b| b.share.total_cmp(&a.share));
+    let mut listed: Vec<&KernelRow> = rows.iter().collect();
+    let titles = if let Role::Term { .. } = rows[0].role {
+        let share = |row: &KernelRow| if let Role::Term { share } = row.role { share } else { 0.0 };
+        listed.sort_by(|a, b| share(b).total_cmp(&share(a)));
+        listed.truncate(KERNELS);
+        format!("{:>6}", "share")
+    } else {
+        format!("{:>10} {:>8} {:>9}", "quantile", "p", "threshold")
+    };
     let title = match rows.len() {
-        count if count > KERNELS => format!("top {KERNELS} of {count} kernels"),
+        count if count > listed.len() => format!("top {KERNELS} of {count} kernels"),
         _ => "kernel".into(),
     };
-    writeln!(f, "  {title:<20} {:>10} {:>10} {:>6}", "bandwidth", "MMD²", "share")?;
-    for KernelRow { kernel, bandwidth, mmd2, share } in rows.into_iter().take(KERNELS) {
+    writeln!(f, "  {title:<20} {:>10} {:>10} {titles}", "bandwidth", "MMD²")?;
+    for KernelRow { kernel, bandwidth, mmd2, role } in listed {
         let bandwidth = bandwidth.map_or_else(String::new, short);
-        writeln!(f, "  {kernel:<20} {bandwidth:>10} {:>10} {:>5.0}%", short(*mmd2), 100.0 * share)?;
+        write!(f, "  {kernel:<20} {bandwidth:>10} {:>10} ", short(*mmd2))?;
+        match *role {
+            Role::Term { share } => writeln!(f, "{:>5.0}%", 100.0 * share)?,
+            Role::Test { quantile, p_value, threshold, reject, .. } => {
+                let [quantile, p_value, threshold] = [quantile, p_value, threshold].map(short);
+                let mark = if reject { "  drift" } else { "" };
+                writeln!(f, "{quantile:>10} {p_value:>8} {threshold:>9}{mark}")?;
+            }
+        }
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 mod common;
 
 use common::{assert_error, json, mmd, result};
+use mmd_agg::{Agg, Correction};
 use mmd_core::Mmd;
 use mmd_fuse::prelude::*;
 use mmd_testkit::{Law, Problem, Table};
@@ -90,6 +91,29 @@ fn bad_settings_are_errors_that_name_them() {
     }
     assert_error(run(&["--alpha", "0.0001"]), &["at least 1/2001", "9999 or more"]);
     assert_error(run(&["--permutations", "1000000000"]), &["the limit is 10000000"]);
+    assert_error(run(&["--alpha", "1e-300"]), &["alpha is 1e-300", "at least 1e-7"]);
+    assert_error(run(&["--permutations", "0"]), &["permutations is 0"]);
     assert_error(run(&["--threads", "0"]), &["--threads"]);
-    assert_error(run(&["--method", "best"]), &["fuse, median"]);
+    assert_error(run(&["--method", "best"]), &["fuse, agg, median"]);
+}
+
+#[test]
+fn agg_gives_the_table_of_the_library() {
+    let (x, y) = samples(0.6);
+    let outcome = Agg::default().test(&x, &y).unwrap();
+    let decision = outcome.details.decide(0.01, Correction::Pooled).unwrap();
+    let options = ["--method", "agg", "--alpha", "0.01"];
+    let found = json(csv(&x), csv(&y), &options);
+    assert_eq!(found["p_value"], outcome.p_value);
+    for (k, row) in decision.kernels.iter().enumerate() {
+        let expected = serde_json::json!({
+            "kernel": row.kernel.to_string(), "bandwidth": row.kernel.bandwidth(), "mmd2": row.mmd2,
+            "weight": 0.05, "quantile": row.quantile, "p_value": row.p_value,
+            "threshold": row.threshold, "reject": row.rejects,
+        });
+        assert_eq!(found["kernels"][k], expected);
+    }
+    let text = String::from_utf8(mmd(csv(&x), csv(&y), &options).stdout).unwrap();
+    let marked = text.lines().filter(|line| line.ends_with("  drift")).count();
+    assert!(marked > 0 && marked == decision.kernels.iter().filter(|row| row.rejects).count());
 }

@@ -17,7 +17,7 @@ fn body(text: &str) -> &str {
 
 #[test]
 fn every_dialect_gives_the_result_of_the_clean_file() {
-    let dialects: [fn(&str) -> String; 24] = [
+    let dialects: [fn(&str) -> String; 26] = [
         |text| text.replace(',', ";"),
         |text| text.replace(',', ";").replace('.', ","),
         |text| text.replace(',', "\t").replace('.', ","),
@@ -44,6 +44,8 @@ fn every_dialect_gives_the_result_of_the_clean_file() {
         |text| body(text).into(),
         |text| format!("Monthly export\n{}", body(text)),
         |text| format!("0,1,2\n{}", body(text)),
+        |text| text.replace('\n', "\r\r\n"),
+        |text| each_line(text, |k, line| format!("{line}{}", if k == 0 { "" } else { " " })),
         |text| format!("size,2025,2026\n{}", body(text)),
         |text| {
             each_line(text, |k, line| {
@@ -63,7 +65,12 @@ fn every_dialect_gives_the_result_of_the_clean_file() {
 #[test]
 fn whatever_is_skipped_or_assumed_is_noted() {
     let notes = json(format!("Export\n{X},,\n"), body(Y), &[])["notes"].to_string();
-    for expected in ["above line 2 were skipped", "1 row(s) with nothing", "matched by position"] {
+    for expected in [
+        "above line 2 were skipped",
+        "1 row(s) with nothing",
+        "matched by position",
+        "line 1 was read as data",
+    ] {
         assert!(notes.contains(expected), "{notes}");
     }
 }
@@ -92,14 +99,22 @@ fn columns_can_be_chosen_or_ignored() {
 
 #[test]
 fn row_labels_are_left_out_but_sorted_measurements_are_not() {
-    let file = |name: &str, first: usize, step: usize| {
+    let file = |name: &str, first: u64, step: u64| {
         let rows = (0..30).map(|k| format!("{},{}\n", first + step * k, k * k % 7));
         format!("{name},value\n{}", rows.collect::<String>())
     };
-    for (name, step, left_out) in
-        [("n", 1, true), ("user_id", 3, true), ("timestamp", 60, true), ("weight", 3, false)]
-    {
-        let (reference, current) = (file(name, 1, step), file(name, 5000, step));
+    for (name, origin, step, left_out) in [
+        ("n", 0, 1, true),
+        ("user_id", 0, 3, true),
+        ("customerId", 0, 3, true),
+        ("user_id", 1 << 60, 3, true),
+        ("timestamp", 0, 60, true),
+        ("created_at", 1_700_000_000, 60, true),
+        ("weight", 0, 3, false),
+        ("paid", 0, 3, false),
+        ("seconds_since_timestamp", 0, 3, false),
+    ] {
+        let (reference, current) = (file(name, origin + 1, step), file(name, origin + 5000, step));
         let found = json(&reference, &current, &[]);
         assert_eq!(
             (found["reject"] == false, found["notes"].to_string().contains("left out")),
@@ -122,6 +137,16 @@ fn faults_are_errors_with_their_file_and_line() {
         (Y.replace("1.5", "1,5"), "b: line 3 has 4 cell(s), but the table has 3"),
         (body(Y).replace("0.75,", ""), "b: line 1 has 2 cell(s), but line 2 has 3"),
         (Y.replace("1.5", "\"1.5"), "b: line 3: a quotation mark is never closed"),
+        (Y.replace("0.75", "\"0.75").replace("3.5", "3.5\""), "b: line 2: a quotation mark joins"),
+        (Y.replace("\n1.0", "\n,,\n1.0"), "b: line 4: every value is missing"),
+        ("temp\n1.5\n2.5\n\n3.5\n".into(), "b: line 4 is blank"),
+        ("5,25\n4,07\n6,10\n".into(), "b: line 1: the comma could divide two columns"),
+        ("weight, kg\n5,25\n4,7\n".into(), "b: line 2: the comma could divide two columns"),
+        ("temp;load;count\n1.019;1;2\n987;2;3\n".into(), "the separator in \"1.019\""),
+        (
+            "temp,load,count\nhot,NA,NA\n1.5,2,3\n2,3,4\n3,4,5\n".into(),
+            "b: line 2, column \"temp\"",
+        ),
         (Y.replace(",35", ",\"3,500\""), "line 4, column \"count\": the separator in \"3,500\""),
         (Y.replace("1.5", "\"1,5\""), "line 3, column \"load\": \"1,5\" has a comma"),
         (Y.replace("count", "count\nK,W,-"), "b: lines 1 and 2 both hold words"),
@@ -143,4 +168,21 @@ fn names_cannot_steer_the_terminal() {
         mmd(X, Y.replace("load", "\u{1b}[2J"), &["--ignore", "load"]),
         &["\"\\u{1b}[2J\""],
     );
+}
+
+#[test]
+fn text_columns_do_not_hide_the_delimiter_or_swallow_rows() {
+    for cell in ["1|2|3|4|5|6|7|8|9", "\"b; 1; 2; 3; 4; 5\"", "\"two\nlines\"", "#100"] {
+        let with_text =
+            each_line(Y, |k, line| format!("{},{line}", if k == 0 { "tags" } else { cell }));
+        assert_eq!(result(X, with_text, &["--ignore", "tags"]), result(X, Y, &[]), "{cell}");
+    }
+}
+
+#[test]
+fn years_above_fractions_are_names_and_whole_columns_with_names_are_two() {
+    let (one, other) = ("2019,2020\n0.5,7.5\n1.5,8.5\n", "2020,2019\n7.5,0.5\n8.5,1.5\n");
+    assert_eq!(result(one, other, &[]), result(one, one, &[]));
+    assert_eq!(json(one, other, &[])["m"], 2);
+    assert_eq!(json("a,b\n1,2\n3,4\n", "1,20\n3,4\n", &[])["dimensions"], 2);
 }

@@ -23,3 +23,11 @@ pub(crate) fn standard_deviation(values: &[f64]) -> f64 {
     let mean = sum(values, |value| value) / count;
     (sum(values, |value| (value - mean) * (value - mean)) / count).sqrt()
 }
+
+/// The aᵢ for which kᵢⱼ − aᵢ − aⱼ sums to 0 along every row, diagonal apart (U-centring), given
+/// those sums of kᵢⱼ.
+pub(crate) fn row_effects(row_sums: &[f64]) -> Vec<f64> {
+    let rows = row_sums.len() as f64;
+    let common = row_sums.iter().sum::<f64>() / 2.0 / (rows - 1.0);
+    row_sums.iter().map(|sum| (sum - common) / (rows - 2.0)).collect()
+}

@@ -34,3 +34,12 @@ pub enum Error {
     #[error("the test was cancelled")]
     Cancelled,
 }
+
+/// Checks that the setting `name` lies strictly between 0 and 1.
+pub(crate) fn check_probability(name: &'static str, value: f64) -> Result<()> {
+    let range = "greater than 0 and less than 1";
+    match value > 0.0 && value < 1.0 {
+        true => Ok(()),
+        false => Err(mmd_kernels::Error::Setting { name, value, range }.into()),
+    }
+}

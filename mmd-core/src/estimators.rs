@@ -4,6 +4,7 @@ use mmd_kernels::engine::{Gram, Instructions};
 use mmd_kernels::{Kernel, Pooled};
 
 use crate::engine::RowSums;
+use crate::pairs::Design;
 use crate::progress::Tracker;
 use crate::{Error, Result};
 
@@ -40,8 +41,7 @@ pub fn mmd2(pooled: &Pooled, kernel: &Kernel, estimator: Estimator) -> Result<f6
         return Err(Error::Unpaired { m: rows_x, n: rows_y });
     }
     let (in_x, in_y) = (0..rows_x, rows_x..pooled.rows());
-    let gram = Gram::for_mmd(pooled, kernel, Instructions::default())?;
-    let sums = RowSums::of_gram(pooled, &gram, &Tracker::default())?;
+    let (gram, sums) = pass(pooled, kernel)?;
     let xx: f64 = sums.to_x[in_x.clone()].iter().sum();
     let yy: f64 = sums.to_y[in_y.clone()].iter().sum();
     let xy: f64 = sums.to_y[in_x.clone()].iter().sum();
@@ -60,4 +60,12 @@ pub fn mmd2(pooled: &Pooled, kernel: &Kernel, estimator: Estimator) -> Result<f6
         }
     };
     crate::engine::finite(estimate, kernel)
+}
+
+/// The kernel on the pooled rows, and its sums over all pairs.
+pub(crate) fn pass<'p>(pooled: &'p Pooled, kernel: &'p Kernel) -> Result<(Gram<'p>, RowSums)> {
+    let gram = Gram::for_mmd(pooled, kernel, Instructions::default())?;
+    let design = Design::complete(pooled.rows());
+    let sums = RowSums::of_gram(&gram, design, pooled.sizes().0, &Tracker::default())?;
+    Ok((gram, sums))
 }

@@ -1,31 +1,40 @@
 #![doc = include_str!("../README.md")]
 
 mod arithmetic;
+mod effect;
 mod engine;
 mod error;
 mod estimators;
 mod labelings;
 mod mmd;
+mod normal;
 mod outcome;
+mod pairs;
 mod progress;
 mod settings;
+mod spectrum;
 mod test;
 mod triangle;
+mod witness;
 
+pub use effect::Effect;
 pub use engine::{KernelNull, NullTable};
 pub use error::{Error, Result};
 pub use estimators::{Estimator, mmd2};
 pub use labelings::Labelings;
 pub use mmd::{Mmd, MmdDetails};
 pub use mmd_kernels as kernels;
-pub use outcome::{Outcome, check_alpha};
+pub use outcome::{Outcome, TIE, check_alpha};
+pub use pairs::Pairs;
 pub use progress::Progress;
 pub use settings::{Engine, Settings, Tuning};
+pub use spectrum::SpectralNull;
 pub use test::{PermutationTest, TwoSampleTest};
+pub use witness::witness;
 
 /// The traits that give tests their methods, and the types that their settings take.
 pub mod prelude {
     pub use mmd_kernels::{Family, Grid, Kernel, Kernels, Metric, Pooled, Profile, Sample};
 
-    pub use crate::{Engine, Labelings, PermutationTest, TwoSampleTest};
+    pub use crate::{Engine, Labelings, Pairs, PermutationTest, TwoSampleTest};
 }

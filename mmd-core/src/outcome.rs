@@ -1,11 +1,14 @@
 //! What every test returns, and the rule that turns null values into a p-value.
 
+use mmd_kernels::engine::positive;
+
 use crate::arithmetic::standard_deviation;
+use crate::error::check_probability;
 use crate::{Error, NullTable, Result};
 
 /// Values this close, as a share of their standard deviation, count as tied. It is far above the
 /// rounding of `f32` input, and moves a p-value by far less than its Monte Carlo error.
-const TIE: f64 = 1e-5;
+pub const TIE: f64 = 1e-5;
 
 /// The result of a test.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,24 +36,57 @@ impl<Details> Outcome<Details> {
     /// `rounding` bounds their arithmetic error.
     pub fn from_statistics(
         table: &NullTable,
-        mut statistics: Vec<f64>,
+        statistics: Vec<f64>,
         rounding: f64,
         details: Details,
     ) -> Self {
-        let count = statistics.len() as f64;
         let tolerance = rounding.max(TIE * standard_deviation(&statistics));
-        let p_value_of = |value: f64| {
-            statistics.iter().filter(|&&other| other >= value - tolerance).count() as f64 / count
+        let largest =
+            (0..statistics.len()).max_by(|&a, &b| statistics[a].total_cmp(&statistics[b]));
+        let reaching = |labeling: usize| {
+            statistics.iter().filter(|&&other| other >= statistics[labeling] - tolerance).count()
         };
-        let largest = statistics.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        let counts = [0, largest.unwrap_or(0)].map(reaching);
+        Self::from_counts(table, statistics, counts, details)
+    }
+
+    /// For a test that ranks the labelings in its own way. The counts are of the labelings that are
+    /// at least as extreme as the observed one, and as the most extreme one.
+    pub fn from_counts(
+        table: &NullTable,
+        mut statistics: Vec<f64>,
+        [observed, most_extreme]: [usize; 2],
+        details: Details,
+    ) -> Self {
+        let count = statistics.len() as f64;
         Self {
-            p_value: p_value_of(statistics[0]),
-            smallest_p_value: if table.exhaustive { p_value_of(largest) } else { 1.0 / count },
+            p_value: observed as f64 / count,
+            smallest_p_value: if table.exhaustive {
+                most_extreme as f64 / count
+            } else {
+                1.0 / count
+            },
             statistic: statistics.remove(0),
             null_values: statistics,
             exhaustive: table.exhaustive,
             details,
             requested: table.requested,
+        }
+    }
+
+    /// The same result with other details.
+    pub fn with_details<Other>(self, details: Other) -> Outcome<Other> {
+        let Self {
+            statistic, p_value, null_values, smallest_p_value, exhaustive, requested, ..
+        } = self;
+        Outcome {
+            statistic,
+            p_value,
+            null_values,
+            smallest_p_value,
+            exhaustive,
+            details,
+            requested,
         }
     }
 
@@ -69,8 +105,10 @@ impl<Details> Outcome<Details> {
 /// assert!(mmd_core::check_alpha(0.01, 98).is_err());
 /// ```
 pub fn check_alpha(alpha: f64, permutations: usize) -> Result<()> {
-    if !(alpha > 0.0 && alpha < 1.0) {
-        let range = "greater than 0 and less than 1";
+    check_probability("alpha", alpha)?;
+    positive("the number of permutations", permutations as f64)?;
+    if alpha < 1e-7 {
+        let range = "at least 1e-7, since 10000000 permutations are the most";
         Err(mmd_kernels::Error::Setting { name: "alpha", value: alpha, range }.into())
     } else if alpha < 1.0 / (permutations as f64 + 1.0) {
         Err(Error::AlphaTooSmall { alpha, permutations, needed: (1.0 / alpha).ceil() - 1.0 })

@@ -2,8 +2,9 @@
 
 use mmd_kernels::engine::Instructions;
 
-use crate::Labelings;
+use crate::engine::vector_words;
 use crate::progress::Monitor;
+use crate::{Labelings, Pairs};
 
 /// How null values are computed. The level of a test is exact with each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,7 +34,9 @@ pub struct Tuning {
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { instructions: Instructions::default(), tile: 512 }
+        let instructions = Instructions::default();
+        // The label vectors of a tile's rows and columns should fit in the nearest cache.
+        Self { instructions, tile: if vector_words(instructions) == 8 { 352 } else { 512 } }
     }
 }
 
@@ -44,6 +47,7 @@ pub struct Settings {
     pub(crate) permutations: usize,
     pub(crate) seed: u64,
     pub(crate) labelings: Labelings,
+    pub(crate) pairs: Pairs,
     pub(crate) engine: Engine,
     pub(crate) tuning: Tuning,
     pub(crate) monitor: Option<Monitor>,
@@ -68,6 +72,7 @@ impl Default for Settings {
             permutations: Self::DEFAULT_PERMUTATIONS,
             seed: 0,
             labelings: Labelings::default(),
+            pairs: Pairs::default(),
             engine: Engine::default(),
             tuning: Tuning::default(),
             monitor: None,

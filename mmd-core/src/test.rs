@@ -6,7 +6,7 @@ use std::sync::Arc;
 use mmd_kernels::{Pooled, Sample};
 
 use crate::progress::Monitor;
-use crate::{Engine, Labelings, Outcome, Progress, Result, Settings, Tuning};
+use crate::{Engine, Labelings, Outcome, Pairs, Progress, Result, Settings, Tuning};
 
 /// A test of whether two samples come from the same distribution.
 ///
@@ -40,6 +40,7 @@ pub trait TwoSampleTest: Sync {
 /// | [`permutations`](Self::permutations) | 2,000 | 1 to 10,000,000 |
 /// | [`seed`](Self::seed) | 0 | any |
 /// | [`labelings`](Self::labelings) | [`Labelings::Permutations`] | |
+/// | [`pairs`](Self::pairs) | [`Pairs::All`] | |
 /// | [`engine`](Self::engine) | [`Engine::Auto`] | |
 ///
 /// Settings are checked when the test runs.
@@ -54,7 +55,7 @@ pub trait PermutationTest: TwoSampleTest + Sized {
         self
     }
 
-    /// The seed of the random labelings. Nothing else depends on it.
+    /// The seed of the random labelings, and of an incomplete design.
     fn seed(mut self, seed: u64) -> Self {
         self.settings_mut().seed = seed;
         self
@@ -63,6 +64,12 @@ pub trait PermutationTest: TwoSampleTest + Sized {
     /// Where the labelings come from.
     fn labelings(mut self, labelings: Labelings) -> Self {
         self.settings_mut().labelings = labelings;
+        self
+    }
+
+    /// Which pairs of rows are used. Fewer than all make the time linear in the rows.
+    fn pairs(mut self, pairs: Pairs) -> Self {
+        self.settings_mut().pairs = pairs;
         self
     }
 

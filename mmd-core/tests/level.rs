@@ -28,17 +28,12 @@ proptest! {
 
     #[test]
     fn it_holds_on_larger_samples(
-        problem in strategies::problem(6..=80),
+        (problem, labelings) in strategies::calibrated(6..=80),
         kernel in strategies::kernel(),
         alpha in strategies::alpha(),
         permutations in 50..300_usize,
-        flip_signs: bool,
         seed: u64,
     ) {
-        let (problem, labelings) = match flip_signs {
-            true => (Problem { n: problem.m, ..problem }, Labelings::SignFlips),
-            false => (problem, Labelings::Permutations),
-        };
         let test = Mmd::default().kernel(kernel).labelings(labelings).permutations(permutations);
         level::by_simulation(&problem, alpha, 1000, seed, |x, y, seed| {
             test.clone().seed(seed).test(x, y).unwrap().p_value

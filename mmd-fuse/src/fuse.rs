@@ -1,7 +1,7 @@
 //! The test's settings and their checks.
 
-use mmd_core::kernels::engine::positive;
-use mmd_core::kernels::{self, Family, Grid, Kernels, Pooled};
+use mmd_core::kernels::engine::{positive, proportions};
+use mmd_core::kernels::{Family, Grid, Kernels, Pooled};
 use mmd_core::{NullTable, Outcome, PermutationTest, Result, Settings, TwoSampleTest};
 
 use crate::statistic::SoftMaximum;
@@ -52,20 +52,6 @@ impl Fuse {
     pub fn temperature(self, temperature: f64) -> Self {
         Self { temperature: Some(temperature), ..self }
     }
-
-    fn prior(&self, kernels: usize) -> kernels::Result<Vec<f64>> {
-        let Some(weights) = &self.weights else { return Ok(vec![1.0 / kernels as f64; kernels]) };
-        if weights.len() != kernels {
-            let (name, found) = ("weights", weights.len());
-            return Err(kernels::Error::Count { name, found, expected: kernels, of: "kernels" });
-        }
-        weights.iter().try_for_each(|&weight| positive("a weight", weight))?;
-        // Dividing by the largest first keeps the sum finite.
-        let largest = weights.iter().copied().fold(0.0, f64::max);
-        let relative = weights.iter().map(|weight| (weight / largest).max(1e-100));
-        let total: f64 = relative.clone().sum();
-        Ok(relative.map(|weight| weight / total).collect())
-    }
 }
 
 impl TwoSampleTest for Fuse {
@@ -77,7 +63,8 @@ impl TwoSampleTest for Fuse {
         let default = || Kernels::grid([Family::LAPLACE, Family::GAUSSIAN], Grid::Linear(10));
         let chosen = self.kernels.clone().or_else(|| Kernels::precomputed(pooled));
         let kernels = chosen.unwrap_or_else(default).resolve(pooled)?;
-        let weights = self.prior(kernels.len())?;
+        let equal = vec![1.0; kernels.len()];
+        let weights = proportions(self.weights.as_ref().unwrap_or(&equal), kernels.len())?;
 
         let table = NullTable::new(pooled, &kernels, &self.settings)?;
         let fused = SoftMaximum::new(&table.kernels, &weights, temperature);

@@ -35,13 +35,14 @@ proptest! {
     #[test]
     fn it_holds_on_larger_samples(
         problem in strategies::problem(6..=80),
+        pairs in prop_oneof![Just(Pairs::All), strategies::pairs()],
         test in fuse(),
         alpha in strategies::alpha(),
         permutations in prop_oneof![3 => 50..300_usize, 1 => Just(1023)],
         seed: u64,
     ) {
         level::by_simulation(&problem, alpha, 1000, seed, |x, y, seed| {
-            test.clone().permutations(permutations).seed(seed).test(x, y).unwrap().p_value
+            test.clone().pairs(pairs).permutations(permutations).seed(seed).test(x, y).unwrap().p_value
         })?;
     }
 }

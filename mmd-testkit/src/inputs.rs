@@ -141,7 +141,7 @@ pub fn units_and_offsets_change_nothing(test: impl Method) {
             let (x, y) = shifted(80, 70, 3, shift);
             let plain = test.run(&x, &y).p_value;
             for (factor, offset) in
-                [(1e-6, 0.0), (1e6, 0.0), (1e30, 0.0), (1e-200, 0.0), (1.0, 1e9)]
+                [(1e-6, 0.0), (1e6, 0.0), (1e30, 0.0), (1e-200, 0.0), (1e-280, 0.0), (1.0, 1e9)]
             {
                 let change = |value| value * factor + offset;
                 let changed = test.run(&x.map(change), &y.map(change)).p_value;
@@ -152,13 +152,15 @@ pub fn units_and_offsets_change_nothing(test: impl Method) {
     }
 }
 
-/// One row at 10¹² does not hide a shift in the others.
+/// One row at 10¹², or at the largest value allowed, does not hide a shift in the others.
 pub fn one_huge_row_hides_no_shift(test: impl Method) {
     for test in test.on_each_engine() {
-        for (size, shift) in [(15, 3.0), (200, 0.5)] {
+        for (size, shift, huge) in
+            [(15, 3.0, 1e12), (200, 0.5, 1e12), (40, 3.0, 1e60), (40, 3.0, 1e100)]
+        {
             let (mut x, y) = shifted(size, size, 3, shift);
-            x.values[..3].fill(1e12);
-            assert!(test.run(&x, &y).p_value <= 0.01, "{size} rows a side");
+            x.values[..3].fill(huge);
+            assert!(test.run(&x, &y).p_value <= 0.01, "{size} rows a side, one at {huge:e}");
         }
     }
 }

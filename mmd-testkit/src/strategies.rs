@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use mmd_core::kernels::{Family, Grid, Kernel, Kernels, Metric, Polynomial, Profile, Smoothness};
+use mmd_core::{Labelings, Pairs};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -47,6 +48,20 @@ pub fn problem(rows: RangeInclusive<usize>) -> impl Strategy<Value = Problem> {
             sorted,
         },
     )
+}
+
+/// A [`problem`] with permutations, or one of equal sizes with sign flips.
+pub fn calibrated(rows: RangeInclusive<usize>) -> impl Strategy<Value = (Problem, Labelings)> {
+    (problem(rows), any::<bool>()).prop_map(|(problem, flip_signs)| match flip_signs {
+        true => (Problem { n: problem.m, ..problem }, Labelings::SignFlips),
+        false => (problem, Labelings::Permutations),
+    })
+}
+
+/// A design of pairs, which on all but the smallest samples is incomplete.
+pub fn pairs() -> impl Strategy<Value = Pairs> {
+    let size = || prop_oneof![2 => 2..6_usize, 1 => 6..30_usize];
+    prop_oneof![size().prop_map(|size| Pairs::Band(size - 1)), size().prop_map(Pairs::Blocks)]
 }
 
 /// Any built-in profile.

@@ -17,7 +17,8 @@ use super::source::{Curve, Source};
 use super::{Run, Sums};
 use crate::Result;
 use crate::arithmetic::add;
-use crate::triangle::{Patch, Triangle, pairs_among};
+use crate::pairs::pairs_among;
+use crate::triangle::{Patch, Triangle};
 
 /// The time for one pair and curve, in units of the counting engine's time for one pair.
 pub(super) const COST: u64 = 12;
@@ -29,12 +30,36 @@ const WIDTH: usize = 128;
 const CURVES: usize = 32;
 
 pub(super) fn sums(run: &Run, source: &Source, curves: &[Curve]) -> Result<Vec<Sums>> {
-    let mut sums = Vec::new();
+    if curves.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (mut sums, sizes) = (Vec::new(), Sizes::new(run, source)?);
     for curves in curves.chunks(CURVES) {
         let (within, row_sums) = pass(run, source, curves)?;
-        sums.extend(centre(run, within, &row_sums));
+        sums.extend(centre(run, &sizes, within, &row_sums));
     }
     Ok(sums)
+}
+
+/// The number of terms in each sum, which centring needs.
+struct Sizes {
+    /// For each labeling, the pairs within the smaller sample.
+    within: Vec<f64>,
+    /// For each row, the pairs that it is in.
+    degrees: Vec<f64>,
+}
+
+impl Sizes {
+    fn new(run: &Run, source: &Source) -> Result<Self> {
+        let (m, n) = run.labels.sizes;
+        if run.design.is_complete() {
+            let within = vec![pairs_among(m.min(n)) as f64; run.labels.count];
+            return Ok(Self { within, degrees: vec![(m + n - 1) as f64; m + n] });
+        }
+        run.tracker.plan(run.pass_work(false, 1));
+        let (mut within, row_sums) = pass(run, source, &[Curve::One])?;
+        Ok(Self { within: within.remove(0), degrees: row_sums[0].totals().collect() })
+    }
 }
 
 /// Each curve's sum within the smaller sample for every labeling, and its row sums.
@@ -51,7 +76,7 @@ fn pass(run: &Run, source: &Source, curves: &[Curve]) -> Result<(Vec<Vec<f64>>, 
             let parts: Vec<_> = curves.par_iter().map(one).collect();
             run.tracker.advance(patch.pairs() * COST * curves.len() as u64).map(|()| parts)
         };
-        Triangle::new(run.pooled.rows(), SIDE).fold_in_order(compute, |patch, parts| {
+        Triangle::new(run.design, SIDE).fold_in_order(compute, |patch, parts| {
             for (k, (within_part, row_part)) in parts.into_iter().enumerate() {
                 add(&mut within[k][batch.clone()], &within_part);
                 if batch.start == 0 {
@@ -74,7 +99,7 @@ fn patch_sums(
     let mut gram = vec![0.0; height * width];
     let mut row_sums = RowSums::for_patch(patch);
     for (i, row) in patch.rows.clone().zip(gram.chunks_mut(width)) {
-        let paired = patch.skipped(i)..;
+        let paired = patch.paired(i);
         row[paired.clone()].copy_from_slice(&numbers.row(i)[paired.clone()]);
         curve.apply(&mut row[paired.clone()]);
         row_sums.add_row(patch, run.labels.sizes.0, i, &row[paired]);
@@ -120,19 +145,18 @@ fn apply_labels(values: &mut [f64; WIDTH], words: &[u64]) {
     }
 }
 
-fn centre(run: &Run, within: Vec<Vec<f64>>, row_sums: &[RowSums]) -> Vec<Sums> {
-    let ((m, n), rows) = (run.labels.sizes, run.pooled.rows());
-    let pairs = pairs_among(rows) as f64;
+fn centre(run: &Run, sizes: &Sizes, within: Vec<Vec<f64>>, row_sums: &[RowSums]) -> Vec<Sums> {
+    let pairs = run.design.count as f64;
     let means: Vec<f64> = row_sums.iter().map(|sums| sums.total() / pairs).collect();
-    let centred = Mat::from_fn(rows, means.len(), |i, k| {
-        row_sums[k].to_x[i] + row_sums[k].to_y[i] - (rows - 1) as f64 * means[k]
+    let centred = Mat::from_fn(run.design.rows, means.len(), |i, k| {
+        row_sums[k].to_x[i] + row_sums[k].to_y[i] - sizes.degrees[i] * means[k]
     });
     let own = project(run, &run.labels, 0..run.labels.count, centred.as_ref());
     let finish = |(k, (within, own)): (usize, (Vec<f64>, Vec<f64>))| {
         let mean = means[k];
-        let expected = pairs_among(m.min(n)) as f64 * mean;
-        let cross = own.iter().zip(within).map(|(own, within)| own - 2.0 * (within - expected));
-        let variance = (row_sums[k].squares / pairs - mean * mean).max(0.0);
+        let within = within.iter().zip(&sizes.within).map(|(sum, size)| sum - size * mean);
+        let cross = own.iter().zip(within).map(|(own, within)| own - 2.0 * within);
+        let variance = (row_sums[k].total_squares() / pairs - mean * mean).max(0.0);
         Sums { cross: cross.collect(), own: Some(own), mean, variance, binning_error: None }
     };
     within.into_iter().zip(own).enumerate().map(finish).collect()

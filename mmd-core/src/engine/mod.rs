@@ -16,11 +16,13 @@ use mmd_kernels::engine::Instructions;
 use mmd_kernels::{Kernel, Pooled};
 use rayon::prelude::*;
 
+pub(crate) use project::vector_words;
 pub(crate) use row_sums::RowSums;
 
+use crate::arithmetic::standard_deviation;
 use crate::labelings::{BLOCK, Labels};
+use crate::pairs::{Design, pairs_among};
 use crate::progress::Tracker;
-use crate::triangle::pairs_among;
 use crate::{Engine, Result, Settings};
 use source::{Curve, Source};
 
@@ -72,7 +74,24 @@ pub struct KernelNull {
     pub binning_error: Option<f64>,
 }
 
+impl KernelNull {
+    /// The mean and the standard deviation of `mmd2`.
+    pub fn moments(&self) -> (f64, f64) {
+        (self.mmd2.iter().sum::<f64>() / self.mmd2.len() as f64, standard_deviation(&self.mmd2))
+    }
+}
+
 impl NullTable {
+    /// B, the number of labelings that was asked for besides the observed one.
+    pub fn requested(&self) -> usize {
+        self.requested
+    }
+
+    /// Whether the labelings are all that there are, and not a random draw.
+    pub fn is_exhaustive(&self) -> bool {
+        self.exhaustive
+    }
+
     /// Draws the labelings and runs the engine.
     ///
     /// # Limits
@@ -80,9 +99,16 @@ impl NullTable {
     /// kernels × (rows + permutations). A larger request is refused before any work is done.
     pub fn new(pooled: &Pooled, kernels: &[Kernel], settings: &Settings) -> Result<Self> {
         check_limits(pooled.rows() as u128, settings.requested() as u128, kernels.len() as u128)?;
+        let mut labels = Labels::new(pooled.sizes(), settings)?;
+        let unit = if labels.partners.is_empty() { 1 } else { 2 };
+        let design = Design::new(settings.pairs, pooled.rows(), unit)?;
+        let order = (!design.is_complete()).then(|| labels.shuffle_rows(pooled, settings.seed));
+        let shuffled = order.as_ref().map(|order| pooled.reordered(order));
+        let pooled = shuffled.as_ref().unwrap_or(pooled);
         let run = Run {
             pooled,
-            labels: Labels::new(pooled.sizes(), settings)?,
+            design,
+            labels,
             instructions: settings.tuning.instructions,
             tile: settings.tuning.tile,
             tracker: Tracker::new(settings.monitor.clone()),
@@ -94,7 +120,7 @@ impl NullTable {
 
         let groups = source::group(pooled, kernels)?;
         for group in &groups {
-            run.tracker.plan(run.pass_work(counts, group.members.len()) + group.extra_work(pooled));
+            run.tracker.plan(run.pass_work(counts, group.members.len()) + group.extra_work(&run));
         }
         let evaluate = |group: &source::Group| {
             let (source, curves) = group.open(kernels, &run)?;
@@ -152,6 +178,7 @@ struct Sums {
 /// What the engines share during one run.
 struct Run<'r> {
     pooled: &'r Pooled<'r>,
+    design: Design,
     labels: Labels,
     instructions: Instructions,
     tile: usize,
@@ -167,7 +194,7 @@ impl Run<'_> {
     /// The progress that one engine's pass over all pairs and labelings makes.
     fn pass_work(&self, counts: bool, curves: usize) -> u64 {
         let per_pair = if counts { 1 } else { exact::COST * curves as u64 };
-        pairs_among(self.pooled.rows()) * self.batches().count() as u64 * per_pair
+        self.design.count * self.batches().count() as u64 * per_pair
     }
 
     fn evaluate(&self, source: &Source, curves: &[Curve], counts: bool) -> Result<Vec<KernelNull>> {
@@ -179,8 +206,8 @@ impl Run<'_> {
         } else {
             exact::sums(self, source, curves)?
         };
-        let partners = self.labels.partners.iter().flatten().enumerate();
-        let between_partners: Vec<f64> = partners.map(|(i, &j)| source.between(i, j)).collect();
+        let partners = self.labels.partners.iter();
+        let between_partners: Vec<f64> = partners.map(|&(i, j)| source.between(i, j)).collect();
         let finish = |(curve, sums)| self.finish(source, curve, sums, &between_partners);
         Ok(curves.iter().zip(sums).map(finish).collect())
     }
@@ -203,17 +230,20 @@ impl Run<'_> {
         let Sums { cross: mut mmd2, own, mean, variance, binning_error } = sums;
         let (m, n) = self.labels.sizes;
         let (m, n) = (m.min(n) as f64, m.max(n) as f64);
-        let (within_m, within_n) = (1.0 / (m * (m - 1.0)), 1.0 / (n * (n - 1.0)));
+        // Each pair of an incomplete design stands for this many.
+        let factor = pairs_among(self.design.rows) as f64 / self.design.count as f64;
+        let (within_m, within_n) = (factor / (m * (m - 1.0)), factor / (n * (n - 1.0)));
+        let across = within_m + within_n + 2.0 * factor / (m * n);
         // Over ordered pairs, the smaller sample sums to own − cross and the other to −own − cross.
         if partners.is_empty() || source.only_distance().is_some() {
             let own = own.unwrap_or_else(|| vec![0.0; mmd2.len()]);
             for (value, own) in mmd2.iter_mut().zip(own) {
-                *value =
-                    own * (within_m - within_n) - *value * (within_m + within_n + 2.0 / (m * n));
+                *value = own * (within_m - within_n) - *value * across;
             }
         } else {
             let left_out: f64 = curve.on(partners).iter().map(|value| value - mean).sum();
-            mmd2.iter_mut().for_each(|value| *value = (2.0 * left_out - 4.0 * *value) * within_m);
+            let per_term = 2.0 / (self.design.count as f64 - n);
+            mmd2.iter_mut().for_each(|value| *value = (2.0 * left_out - 4.0 * *value) * per_term);
         }
         let mean_square = |mean: f64| source.mean_square().unwrap_or(variance + mean * mean);
         KernelNull {

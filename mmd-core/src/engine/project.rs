@@ -37,7 +37,7 @@ impl BitSliced for Labels {
 }
 
 /// The 64-bit words in one vector.
-pub(super) fn vector_words(instructions: Instructions) -> usize {
+pub(crate) fn vector_words(instructions: Instructions) -> usize {
     fn words<S: Simd>(_: S) -> usize {
         S::u64s::LEN
     }

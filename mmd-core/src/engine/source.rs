@@ -5,7 +5,7 @@ use mmd_kernels::{Kernel, Pooled, Profile};
 
 use super::{RowSums, Run, finite};
 use crate::Result;
-use crate::triangle::pairs_among;
+use crate::arithmetic::row_effects;
 
 /// Kernels that share a pass: radial ones on the same distances, or any other kernel alone.
 pub(super) struct Group<'p> {
@@ -32,8 +32,8 @@ pub(super) fn group<'p>(pooled: &'p Pooled<'p>, kernels: &[Kernel]) -> Result<Ve
 
 impl<'p> Group<'p> {
     /// The progress that [`Group::open`] makes.
-    pub fn extra_work(&self, pooled: &Pooled) -> u64 {
-        if self.distances.is_some() { 0 } else { pairs_among(pooled.rows()) }
+    pub fn extra_work(&self, run: &Run) -> u64 {
+        if self.distances.is_some() { 0 } else { run.design.count }
     }
 
     pub fn open(
@@ -61,15 +61,23 @@ impl<'p> Group<'p> {
 /// A kernel as a function of its source's number, up to a constant.
 #[derive(Clone, Copy)]
 pub(super) enum Curve<'p> {
-    Radial { profile: &'p Profile, bandwidth: f64, form: Form },
+    Radial {
+        profile: &'p Profile,
+        bandwidth: f64,
+        form: Form,
+    },
     Identity,
+    /// Its sums count pairs.
+    One,
 }
 
 impl Curve<'_> {
     /// Replaces each number by the curve's value there.
     pub fn apply(&self, numbers: &mut [f64]) {
-        if let Self::Radial { profile, bandwidth, form } = self {
-            profile.apply(numbers, *bandwidth, *form);
+        match self {
+            Self::Radial { profile, bandwidth, form } => profile.apply(numbers, *bandwidth, *form),
+            Self::Identity => {}
+            Self::One => numbers.fill(1.0),
         }
     }
 
@@ -153,7 +161,8 @@ impl Source<'_> {
 }
 
 /// A Gram matrix less its row and column effects (U-centred). MMD² ignores those effects, and what
-/// is left is spread widely enough to be binned by value.
+/// is left is spread widely enough to be binned by value. On an incomplete design only a constant
+/// cancels, so only the mean is taken off.
 pub(super) struct CentredGram<'p> {
     gram: Gram<'p>,
     effects: Vec<f64>,
@@ -164,11 +173,13 @@ pub(super) struct CentredGram<'p> {
 impl<'p> CentredGram<'p> {
     fn new(kernel: &'p Kernel, run: &Run<'p>) -> Result<Self> {
         let gram = Gram::for_mmd(run.pooled, kernel, run.instructions)?;
-        let sums = RowSums::of_gram(run.pooled, &gram, &run.tracker)?;
-        let rows = run.pooled.rows() as f64;
-        let mean_square = finite(sums.squares / pairs_among(run.pooled.rows()) as f64, kernel)?;
-        let common = sums.total() / (rows - 1.0);
-        let effects: Vec<f64> = sums.totals().map(|sum| (sum - common) / (rows - 2.0)).collect();
+        let sums = RowSums::of_gram(&gram, run.design, run.labels.sizes.0, &run.tracker)?;
+        let pairs = run.design.count as f64;
+        let mean_square = finite(sums.total_squares() / pairs, kernel)?;
+        let effects = match run.design.is_complete() {
+            true => row_effects(&sums.totals().collect::<Vec<_>>()),
+            false => vec![sums.total() / pairs / 2.0; run.design.rows],
+        };
         let pilot = gram.pilot(|i, j, value| value - (effects[i] + effects[j]));
         Ok(Self { gram, effects, mean_square, pilot })
     }

@@ -2,6 +2,7 @@
 
 mod sampler;
 
+use mmd_kernels::Pooled;
 use mmd_kernels::engine::{Draw, positive};
 use rayon::prelude::*;
 
@@ -31,6 +32,9 @@ pub(crate) const BLOCK: usize = 64 * WORDS;
 /// The generator's stream for pairing rows. Block k of the labelings uses stream k.
 const PAIRING_STREAM: u64 = u64::MAX - 1;
 
+/// The generator's stream for the order of the rows in an incomplete design.
+const ORDER_STREAM: u64 = u64::MAX - 2;
+
 /// The label bits of one run. Labeling 0 is the observed one.
 ///
 /// A set bit marks a row of the smaller sample, or of X if m = n. Sums over the larger sample would
@@ -45,8 +49,8 @@ pub(crate) struct Labels {
     pub exhaustive: bool,
     /// Whether those after the first are independent draws.
     pub random: bool,
-    /// Under sign flips, the pooled row that each row of X is paired with.
-    pub partners: Option<Vec<usize>>,
+    /// Under sign flips, each row of X and the row of Y that it is paired with.
+    pub partners: Vec<(usize, usize)>,
 }
 
 impl Labels {
@@ -75,7 +79,7 @@ impl Labels {
 
     fn zeros(sizes: (usize, usize), count: usize) -> Self {
         let bits = vec![[0; WORDS]; count.div_ceil(BLOCK) * (sizes.0 + sizes.1)];
-        Self { bits, sizes, count, exhaustive: false, random: false, partners: None }
+        Self { bits, sizes, count, exhaustive: false, random: false, partners: Vec::new() }
     }
 
     /// `fill` is given a block's generator, its rows, and the number of labelings wanted in it.
@@ -126,7 +130,7 @@ impl Labels {
                 }
             })
         };
-        Self { partners: Some(partners), ..labels }
+        Self { partners: partners.into_iter().enumerate().collect(), ..labels }
     }
 
     fn given((m, n): (usize, usize), labelings: &[Vec<bool>]) -> Result<Self> {
@@ -139,6 +143,23 @@ impl Labels {
             (0..m + n).filter(|&i| labeling[i]).for_each(|i| labels.put_in_x(i, index + 1));
         }
         Ok(labels)
+    }
+
+    /// Puts the rows in random order, with partners side by side, and returns the former place of each.
+    pub fn shuffle_rows(&mut self, pooled: &Pooled, seed: u64) -> Vec<usize> {
+        let mut draw = Draw::new(seed, ORDER_STREAM);
+        let order: Vec<usize> = if self.partners.is_empty() {
+            pooled.random_order(&mut draw)
+        } else {
+            draw.shuffle(&mut self.partners);
+            self.partners.iter().flat_map(|&(i, j)| [i, j]).collect()
+        };
+        self.partners = (0..self.partners.len()).map(|k| (2 * k, 2 * k + 1)).collect();
+        self.bits.par_chunks_mut(order.len()).for_each(|rows| {
+            let moved: Vec<_> = order.iter().map(|&i| rows[i]).collect();
+            rows.copy_from_slice(&moved);
+        });
+        order
     }
 
     fn put_in_x(&mut self, i: usize, labeling: usize) {

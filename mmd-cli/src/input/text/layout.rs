@@ -1,5 +1,7 @@
 //! Finds, from a file's first lines, its delimiter, its header and where its data starts.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result, ensure};
 
 use super::cell::Cell;
@@ -30,7 +32,8 @@ struct Head {
 }
 
 fn is_comment(record: &Record) -> bool {
-    record.cells().next().is_some_and(|cell| cell.starts_with('#'))
+    let after_hash = record.cells().next().and_then(|cell| cell.strip_prefix('#'));
+    after_hash.is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 fn is_words(record: &Record) -> bool {
@@ -67,6 +70,10 @@ impl Head {
         match (self.usual(Record::len) > 1, self.delimiter) {
             // Words and dates have spaces too.
             (true, b' ') => share - 0.5,
+            // A delimiter inside cells does not divide the header alike.
+            (true, _) if self.records.iter().all(|r| r.len() == self.records[0].len()) => {
+                share + 1.0
+            }
             (true, _) => share,
             (false, b',') => -0.001,
             (false, _) => -1.0,
@@ -80,6 +87,12 @@ impl Head {
         let first = (0..self.records.len()).find(is_full).unwrap_or(0);
         let is_text = |&k: &usize| is_words(&self.records[k]) || is_comment(&self.records[k]);
         let opening = (first..self.records.len() / 2).take_while(is_text);
+        let lacks_values = |k: usize| {
+            self.records[k]
+                .cells()
+                .any(|cell| !cell.is_empty() && Cell::parse(cell) == Cell::Missing)
+        };
+        let opening = opening.filter(|&k| k == first || !lacks_values(k));
         let headers = opening.filter(|k| is_full(k) && self.is_header(&self.records[*k]));
         let has_numbers = !self.body().iter().all(is_words);
         headers.last().filter(|_| has_numbers).unwrap_or(first)
@@ -96,7 +109,42 @@ impl Head {
             pairs.any(|(&cell, below)| cell == Cell::Text && Cell::parse(below).is_number())
         });
         cells.iter().all(|cell| cell.is_whole() || !cell.is_number())
-            && (has_name || self.is_numbering(record))
+            && (has_name || self.is_numbering(record) || self.names_fractions(record))
+    }
+
+    /// Distinct whole numbers, such as years, above rows that hold nothing but fractions.
+    fn names_fractions(&self, record: &Record) -> bool {
+        let names: HashSet<&str> = record.cells().collect();
+        let mut below =
+            self.records.iter().filter(|r| r.line > record.line).flat_map(Record::cells);
+        names.len() == record.len().max(2) && below.all(|cell| !Cell::parse(cell).is_whole())
+    }
+
+    /// Refuses two columns of whole numbers that could as well be one column with decimal commas.
+    fn check_split_numbers(&self, start: usize, has_header: bool) -> Result<()> {
+        let rows = &self.records[start + usize::from(has_header)..];
+        let digits =
+            |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+        let fractions = rows.iter().map(|row| match *row.raw_cells().collect::<Vec<_>>() {
+            [whole, fraction] if Cell::parse(whole).is_whole() && digits(fraction) => {
+                Some(fraction)
+            }
+            _ => None,
+        });
+        let Some(fractions) = fractions.collect::<Option<Vec<_>>>() else { return Ok(()) };
+        // Fractions are written to a fixed length, or without zeros at the end.
+        let plausible = fractions.iter().all(|digits| digits.len() == fractions[0].len())
+            || fractions.iter().all(|digits| *digits == "0" || !digits.ends_with('0'));
+        // A name such as "weight, kg" is split too.
+        let one_name =
+            self.records[start].raw_cells().nth(1).is_some_and(|unit| unit.starts_with(' '));
+        ensure!(
+            self.delimiter != b',' || rows.is_empty() || !plausible || (has_header && !one_name),
+            "line {}: the comma could divide two columns or be part of one number; for two columns add a \
+             header such as a,b, and for one save it with decimal points and no thousands separators",
+            rows[0].line
+        );
+        Ok(())
     }
 
     /// pandas names columns 0, 1, 2, …. A short run of those is a header only where no row looks alike.
@@ -140,6 +188,7 @@ impl Layout {
             names
         });
         titles.iter().try_for_each(|title| check_title(title, first, names.is_some(), filled))?;
+        head.check_split_numbers(start, names.is_some())?;
 
         let mut notes = Vec::new();
         if !titles.is_empty() {
@@ -151,6 +200,9 @@ impl Layout {
         }
         if names.is_some() && !is_words(first) {
             notes.push(format!("line {} was read as the header.", first.line));
+        }
+        if names.is_none() {
+            notes.push(format!("no header was found, so line {} was read as data.", first.line));
         }
         let widest = || records[start..].iter().map(Record::filled).filter(|&f| f <= fields).max();
         Ok(Self {

@@ -28,14 +28,19 @@ pub fn read(file: &str, bytes: &[u8]) -> Result<Table> {
     let mut columns = vec![Column::default(); width];
     let (mut values, mut empty_rows) = (Vec::new(), 0);
     let (mut records, mut record) = (Records::new(&text, delimiter), Record::default());
+    let mut gaps = Gaps::default();
     while records.read(&mut record)? {
         let (line, filled) = (record.line, record.filled());
         if line < first_line {
             continue;
         } else if filled == 0 && width > 1 {
-            empty_rows += usize::from(record.len() > 1);
+            if record.len() > 1 {
+                empty_rows += 1;
+                gaps.empty_row.get_or_insert(line);
+            }
             continue;
         }
+        gaps.row_at(line)?;
         ensure!(
             record.len() >= width && filled <= width,
             "line {line} has {} cell(s), but the table has {width} column(s)",
@@ -45,16 +50,61 @@ pub fn read(file: &str, bytes: &[u8]) -> Result<Table> {
             columns.iter_mut().zip(record.cells()).map(|(column, text)| column.read(text, line)),
         );
     }
+    if width == 1 {
+        gaps.check_single_column()?;
+    }
     if empty_rows > 0 {
-        notes.push(format!("{empty_rows} row(s) with nothing in any cell were skipped."));
+        notes.push(format!(
+            "{empty_rows} row(s) with nothing in any cell, at the end, were skipped."
+        ));
     }
 
-    let commas_are_decimal =
-        columns.iter().any(|column| column.first[Mark::Comma as usize].is_some());
-    let flaws = columns.into_iter().map(|column| column.flaw(commas_are_decimal)).collect();
+    let uses = |mark: Mark| columns.iter().any(|column| column.first[mark as usize].is_some());
+    // Semicolons are the delimiter where commas mark decimals and points may mark thousands.
+    let points_may_group = uses(Mark::Comma) || (delimiter == b';' && !uses(Mark::Point));
+    let commas_may_group = !uses(Mark::Comma);
+    let flaws =
+        columns.into_iter().map(|column| column.flaw(points_may_group, commas_may_group)).collect();
     let notes = notes.into_iter().map(|note| format!("{file}: {note}")).collect();
     let (rows, values) = (values.len() / width, Values::F64(values));
     Ok(Table { file: file.into(), rows, names, row_shape: vec![width], notes, values, flaws })
+}
+
+/// Empty lines between rows, which may be rows whose values are missing.
+#[derive(Default)]
+struct Gaps {
+    last_row: Option<u64>,
+    /// The first row with delimiters and nothing else.
+    empty_row: Option<u64>,
+    /// The first blank line between two rows.
+    blank: Option<u64>,
+    /// Whether some row directly follows another, so that the file is not just double-spaced.
+    adjacent: bool,
+}
+
+impl Gaps {
+    fn row_at(&mut self, line: u64) -> Result<()> {
+        if let Some(empty) = self.empty_row {
+            bail!(
+                "line {empty}: every value is missing, but this test needs a number in every cell"
+            );
+        }
+        match self.last_row.replace(line) {
+            Some(last) if last + 1 == line => self.adjacent = true,
+            Some(last) => self.blank = self.blank.or(Some(last + 1)),
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn check_single_column(&self) -> Result<()> {
+        match self.blank.filter(|_| self.adjacent) {
+            None => Ok(()),
+            Some(line) => bail!(
+                "line {line} is blank, which in a file of one column may be a missing value; fill it in or remove it"
+            ),
+        }
+    }
 }
 
 /// What has been seen in a column.
@@ -91,7 +141,7 @@ impl Column {
     }
 
     /// The first cell that is not a number or, failing that, the first whose meaning is in doubt.
-    fn flaw(self, commas_are_decimal: bool) -> Option<Flaw> {
+    fn flaw(self, points_may_group: bool, commas_may_group: bool) -> Option<Flaw> {
         let [_, point, point_or_group, comma, comma_or_group] = self.first;
         let grouped = |(line, text): (u64, String)| {
             let advice = "save the file without thousands separators and with decimal points";
@@ -108,7 +158,9 @@ impl Column {
                 ),
             )
         });
-        let doubtful = if commas_are_decimal { point_or_group } else { comma_or_group };
+        let doubtful = point_or_group
+            .filter(|_| points_may_group)
+            .or(comma_or_group.filter(|_| commas_may_group));
         self.flaw.or(mixed).or(doubtful.map(grouped))
     }
 }

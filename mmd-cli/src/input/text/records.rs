@@ -22,6 +22,11 @@ impl Record {
         self.fields.iter().map(clean)
     }
 
+    /// The cells with their padding.
+    pub fn raw_cells(&self) -> impl Iterator<Item = &str> {
+        self.fields.iter()
+    }
+
     pub fn len(&self) -> usize {
         self.fields.len()
     }
@@ -34,6 +39,7 @@ impl Record {
 
 pub struct Records<'t> {
     reader: csv::Reader<Cursor<Cow<'t, [u8]>>>,
+    delimiter: u8,
 }
 
 impl<'t> Records<'t> {
@@ -48,7 +54,7 @@ impl<'t> Records<'t> {
         };
         let mut builder = csv::ReaderBuilder::new();
         builder.delimiter(delimiter).has_headers(false).flexible(true);
-        Self { reader: builder.from_reader(Cursor::new(bytes)) }
+        Self { reader: builder.from_reader(Cursor::new(bytes)), delimiter }
     }
 
     /// Reads the next record that is not a blank line, and tells whether there was one.
@@ -62,16 +68,26 @@ impl<'t> Records<'t> {
             let raw = &bytes[start.byte() as usize..self.reader.position().byte() as usize];
             record.line =
                 start.line() + raw.iter().take_while(|&&byte| byte == b'\n').count() as u64;
-            // The reader would let an open quote swallow the rest of the file.
-            let open = || raw.iter().filter(|&&byte| byte == b'"').count() % 2 == 1;
-            ensure!(
-                !(record.fields.as_slice().contains('\n') && open()),
-                "line {}: a quotation mark is never closed",
-                record.line
-            );
+            if record.fields.as_slice().contains('\n') {
+                check_quotes(raw, self.delimiter, record)?;
+            }
             if record.len() > 1 || !raw.trim_ascii().is_empty() {
                 return Ok(true);
             }
         }
     }
+}
+
+/// Refuses a record of several lines in which a stray quote may have swallowed rows.
+fn check_quotes(raw: &[u8], delimiter: u8, record: &Record) -> Result<()> {
+    let count = |bytes: &[u8], wanted| bytes.iter().filter(|&&byte| byte == wanted).count();
+    let line = record.line;
+    ensure!(count(raw, b'"') % 2 == 0, "line {line}: a quotation mark is never closed");
+    let mut lines = raw.split(|&byte| byte == b'\n').filter(|line| !line.is_empty());
+    ensure!(
+        lines.any(|line| count(line, delimiter) + 1 < record.len()),
+        "line {line}: a quotation mark joins several lines that each look like a row; remove it, \
+         or save the file with every text cell quoted and no line breaks in cells"
+    );
+    Ok(())
 }

@@ -75,7 +75,10 @@ impl Occupied {
         }
         let (start, end) = (f64::from(self.steps.start), f64::from(self.steps.end));
         // The end stays just inside the bin, which may be the last of its sign.
-        [start, self.mean_step, end - 0.001].map(number_at)
+        let [start, mean, end] = [start, self.mean_step, end - 0.001].map(number_at);
+        // Distances too small for single precision were raised to the least that it holds.
+        let holds_least = self.steps.contains(&step_of(f32::MIN_POSITIVE));
+        [if holds_least { 0.0 } else { start }, mean, end]
     }
 }
 

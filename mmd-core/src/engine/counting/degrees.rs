@@ -1,4 +1,5 @@
 //! For each row and bin, the number of that row's pairs in the bin. Every curve's row sums follow.
+//! It serves the complete design, where a row has far more pairs than there are bins.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -23,7 +24,8 @@ pub(super) struct Degrees {
 }
 
 impl Degrees {
-    pub fn new(Triangle { rows, side }: Triangle, bins: usize) -> Self {
+    pub fn new(Triangle { design, side }: Triangle, bins: usize) -> Self {
+        let rows = design.rows;
         let band = |first: usize| Mutex::new(vec![0; side.min(rows - first) * bins]);
         Self { bands: (0..rows).step_by(side).map(band).collect(), side, bins }
     }

@@ -14,6 +14,7 @@ mod degrees;
 mod design;
 mod pass;
 mod sort;
+mod sparse;
 
 use faer::Mat;
 
@@ -22,7 +23,6 @@ use super::source::{Curve, Filler, Source};
 use super::{Run, Sums, exact};
 use crate::Result;
 use crate::arithmetic::standard_deviation;
-use crate::triangle::pairs_among;
 use bins::{Bins, Occupied};
 use degrees::Degrees;
 use design::Masses;
@@ -110,13 +110,15 @@ impl Counter<'_> {
 
     /// Keeps the table of [`Degrees`] within 4 GiB.
     fn most_bins(&self) -> usize {
-        bins::MOST_BINS.min((1 << 30) / self.run.pooled.rows())
+        let rows = if self.run.design.is_complete() { self.run.design.rows } else { 1 };
+        bins::MOST_BINS.min((1 << 30) / rows)
     }
 
     /// The result for each curve, and where the pairs fell.
     fn count(&self, bins: &Bins, curves: &[Curve]) -> Result<(Vec<Counted>, Vec<Occupied>)> {
         let run = self.run;
-        let degrees = self.needs_row_sums().then(|| Degrees::new(pass::triangle(run), bins.len()));
+        let by_degrees = self.needs_row_sums() && run.design.is_complete();
+        let degrees = by_degrees.then(|| Degrees::new(pass::triangle(run), bins.len()));
         let mut batches = run.batches();
         let first = batches.next().unwrap_or_default();
         let counters = pass::count(run, &self.fill, bins, first.clone(), degrees.as_ref())?;
@@ -131,7 +133,11 @@ impl Counter<'_> {
             cross.iter_mut().zip(more).for_each(|(cross, more)| cross.extend(more));
         }
 
-        let row_sums = degrees.map(|degrees| degrees.row_sums(&occupied, weights));
+        let row_sums = match degrees {
+            Some(degrees) => Some(degrees.row_sums(&occupied, weights)),
+            None if !self.needs_row_sums() => None,
+            None => Some(sparse::row_sums(run, &self.fill, bins, &occupied, weights)?),
+        };
         let unequal = run.labels.sizes.0 != run.labels.sizes.1;
         let own = row_sums.as_ref().filter(|_| unequal);
         let own = own.map(|sums| project(run, &run.labels, 0..run.labels.count, sums.as_ref()));
@@ -139,8 +145,8 @@ impl Counter<'_> {
         let finish = |(k, cross): (usize, Vec<f64>)| {
             let (mean, variance, error) = (table.means[k], table.variances[k], table.errors[k]);
             let scale = match &row_sums {
-                Some(row_sums) => scale_from_row_sums(variance, row_sums.col_as_slice(k)),
-                None => scale_from_labelings(&cross, run.pooled.rows()),
+                Some(row_sums) => scale_from_row_sums(run, variance, row_sums.col_as_slice(k)),
+                None => scale_from_labelings(&cross, run.design.count),
             };
             let binning_error = Some(if error == 0.0 { 0.0 } else { error / scale });
             Counted { sums: Sums { cross, own: own.next(), mean, variance, binning_error }, scale }
@@ -151,7 +157,7 @@ impl Counter<'_> {
     fn tabulate(&self, occupied: &[Occupied], curves: &[Curve]) -> Table {
         let points = occupied.iter().map(|bin| bin.numbers().map(|number| number * self.unit));
         let points: Vec<f64> = points.flatten().collect();
-        let pairs = pairs_among(self.run.pooled.rows()) as f64;
+        let pairs = self.run.design.count as f64;
         let shares: Vec<f64> = occupied.iter().map(|bin| bin.pairs as f64 / pairs).collect();
         let mut table = Table {
             values: Mat::zeros(occupied.len(), curves.len()),
@@ -179,15 +185,17 @@ impl Counter<'_> {
 }
 
 /// The scale, from the centred curve's variance and row sums.
-fn scale_from_row_sums(variance: f64, row_sums: &[f64]) -> f64 {
-    let rows = row_sums.len();
+fn scale_from_row_sums(run: &Run, variance: f64, row_sums: &[f64]) -> f64 {
+    let (rows, pairs) = (run.design.rows as f64, run.design.count as f64);
+    // Sign flips cancel a row's effect on its own pairs. Permutations spread it over all pairs.
+    let others = if run.labels.partners.is_empty() { rows - 1.0 } else { 2.0 * pairs / rows };
     let squares: f64 = row_sums.iter().map(|sum| sum * sum).sum();
-    (variance - squares / (rows - 2) as f64 / pairs_among(rows) as f64).max(0.0).sqrt()
+    (variance - squares / (others - 1.0) / pairs).max(0.0).sqrt()
 }
 
 /// For m = n, `cross` has variance pairs × scale² / 4. The most extreme labeling is left out, since
 /// it may be the observed one. No labeling is singled out by its place, which keeps the level exact.
-fn scale_from_labelings(cross: &[f64], rows: usize) -> f64 {
+fn scale_from_labelings(cross: &[f64], pairs: u64) -> f64 {
     let mut others = cross.to_vec();
     let (mut place, mut lowest) = (0, f64::INFINITY);
     for (labeling, &value) in cross.iter().enumerate() {
@@ -196,5 +204,5 @@ fn scale_from_labelings(cross: &[f64], rows: usize) -> f64 {
         }
     }
     others.swap_remove(place);
-    2.0 * standard_deviation(&others) / (pairs_among(rows) as f64).sqrt()
+    2.0 * standard_deviation(&others) / (pairs as f64).sqrt()
 }

@@ -16,10 +16,10 @@ use crate::engine::Run;
 use crate::engine::project::vector_words;
 use crate::engine::source::Filler;
 use crate::labelings::Labels;
-use crate::triangle::{Patch, Triangle, pairs_among};
+use crate::triangle::{Patch, Triangle};
 
 pub(super) fn triangle(run: &Run) -> Triangle {
-    Triangle::new(run.pooled.rows(), run.tile.clamp(16, LONGEST_SIDE))
+    Triangle::new(run.design, run.tile.clamp(16, LONGEST_SIDE))
 }
 
 /// Counts the pairs for these labelings, and adds them to `degrees` if that is given.
@@ -31,11 +31,10 @@ pub(super) fn count(
     degrees: Option<&Degrees>,
 ) -> Result<Counters> {
     let words = vector_words(run.instructions);
-    let pairs = pairs_among(run.pooled.rows());
     let patches = Mutex::new(triangle(run).patches());
     let next = || patches.lock().unwrap_or_else(PoisonError::into_inner).next();
     let work = |first: Patch| {
-        let mut counters = Counters::new(bins.len(), labelings.clone(), words, pairs);
+        let mut counters = Counters::new(bins.len(), labelings.clone(), words, run.design.count);
         let mut sorted = Sorted::new();
         let mut window = Box::new(Window([0; _]));
         for patch in std::iter::once(first).chain(std::iter::from_fn(next)) {

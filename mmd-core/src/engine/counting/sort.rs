@@ -32,16 +32,10 @@ impl Sorted {
         let width = patch.columns.len();
         self.bin_of.resize(self.bin_of.len().max(patch.rows.len() * width), 0);
         self.tallies[..bins.len()].fill(0);
-        for strip in patch.strips() {
-            self.strip.place(strip.rows, strip.columns);
-            fill(&mut self.strip);
-            for i in self.strip.rows() {
-                let bin_of = &mut self.bin_of[(i - patch.rows.start) * width..][..width];
-                let bin_of = &mut bin_of[patch.skipped(i)..];
-                let numbers = self.strip.row(i);
-                tally(&numbers[numbers.len() - bin_of.len()..], bins, bin_of, &mut self.tallies);
-            }
-        }
+        patch.for_each_row(&mut self.strip, fill, |i, numbers| {
+            let bin_of = &mut self.bin_of[(i - patch.rows.start) * width..][patch.paired(i)];
+            tally(numbers, bins, bin_of, &mut self.tallies);
+        });
 
         self.runs.clear();
         let mut end = 0;
@@ -69,9 +63,9 @@ impl Sorted {
         let first_column = if patch.rows == patch.columns { 0 } else { patch.rows.len() };
         let bin_rows = self.bin_of.chunks(patch.columns.len());
         for (row, (i, bin_of)) in patch.rows.clone().zip(bin_rows).enumerate() {
-            let skipped = patch.skipped(i);
-            let first = Pair::new(row * stride, (first_column + skipped) * stride);
-            place(&bin_of[skipped..], first, Pair::new(0, stride), &mut cursors, &mut self.pairs);
+            let paired = patch.paired(i);
+            let first = Pair::new(row * stride, (first_column + paired.start) * stride);
+            place(&bin_of[paired], first, Pair::new(0, stride), &mut cursors, &mut self.pairs);
         }
     }
 
