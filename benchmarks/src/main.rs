@@ -55,7 +55,7 @@ impl Job {
             }
             Self::AggInc { width } => {
                 let test =
-                    Agg::default().kernels(Kernels::grid([Family::GAUSSIAN], Grid::Geometric(10)));
+                    Agg::default().kernels(Kernels::grid([Family::GAUSSIAN], Grid::Adaptive(10)));
                 let test = test.labelings(Labelings::SignFlips).pairs(Pairs::Band(width));
                 test.permutations(1000).test(x, y)?.p_value
             }

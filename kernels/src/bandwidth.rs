@@ -48,8 +48,14 @@ pub enum Grid {
     MedianMultiples(Vec<f64>),
     /// This many, evenly spaced from half the 5% quantile to twice the 95% quantile, as in MMD-FUSE.
     Linear(usize),
-    /// This many, in geometric progression between the same ends: the default of MMDAgg.
+    /// This many, in geometric progression between the same ends as [`Grid::Linear`].
     Geometric(usize),
+    /// As [`Grid::Geometric`], but its low end falls as the rows grow, since more rows can show finer
+    /// differences. It is the default of MMDAgg.
+    ///
+    /// With q the quantiles and p = min(0.05, 50/N), the low end is q(4p)/5, held between 0.45·q(p) and
+    /// q(p). The narrowest kernel then has a few dozen rows in reach, in one dimension as in many.
+    Adaptive(usize),
     /// 2⁻ˡ for ℓ = 1 to ⌈(2/d)·log₂(N / ln ln N)⌉, the grid on which MMDAgg is minimax optimal.
     /// It is in the units of the data, and suits data in the unit cube.
     Minimax,
@@ -72,7 +78,7 @@ impl Grid {
     fn len(&self, pooled: &Pooled) -> Result<usize> {
         Ok(match self {
             Self::Median => 1,
-            Self::Linear(count) | Self::Geometric(count) => *count,
+            Self::Linear(count) | Self::Geometric(count) | Self::Adaptive(count) => *count,
             Self::MedianMultiples(values) | Self::Given(values) => values.len(),
             Self::Minimax => {
                 let columns = pooled.coordinates("the minimax grid")?.columns() as f64;
@@ -88,6 +94,7 @@ impl Grid {
         let shares =
             (0..count).map(|k| if count == 1 { 0.5 } else { k as f64 / (count - 1) as f64 });
         let (low, high) = (quantile(0.05) / 2.0, quantile(0.95) * 2.0);
+        let geometric = |low: f64| shares.clone().map(|t| low * (high / low).powf(t)).collect();
         Ok(match self {
             Self::Median => vec![quantile(0.5)],
             Self::MedianMultiples(factors) => {
@@ -95,7 +102,11 @@ impl Grid {
                 factors.iter().map(|factor| factor * quantile(0.5)).collect()
             }
             Self::Linear(_) => shares.map(|t| low + t * (high - low)).collect(),
-            Self::Geometric(_) => shares.map(|t| low * (high / low).powf(t)).collect(),
+            Self::Geometric(_) => geometric(low),
+            Self::Adaptive(_) => {
+                let near = (50.0 / pooled.rows() as f64).min(0.05);
+                geometric((quantile(4.0 * near) / 5.0).clamp(0.45 * quantile(near), quantile(near)))
+            }
             Self::Minimax => (1..=count as i32).map(|exponent| 0.5_f64.powi(exponent)).collect(),
             Self::Given(bandwidths) => bandwidths.clone(),
         })

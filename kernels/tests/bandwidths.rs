@@ -67,3 +67,18 @@ fn the_order_of_the_columns_does_not_move_the_median() {
     let median = |x, y| median_heuristic(&Pooled::new(x, y).unwrap(), Metric::L2).unwrap();
     assert!((median(&x, &y) - median(&reversed(&x), &reversed(&y))).abs() < 1e-14);
 }
+
+#[test]
+fn the_adaptive_grid_reaches_lower_with_more_rows() {
+    // Evenly spaced points on a unit interval have the distance quantiles 1 − √(1 − p).
+    for (rows, near) in [(100, 0.05_f64), (4000, 0.0125)] {
+        let values: Vec<f64> = (0..rows).map(|i| i as f64 / rows as f64).collect();
+        let pooled = Pooled::new(&values[..rows / 2], &values[rows / 2..]).unwrap();
+        let kernels = Kernels::grid([Family::LAPLACE], Grid::Adaptive(3)).resolve(&pooled).unwrap();
+        let [low, middle, high] = [0, 1, 2].map(|k| kernels[k].bandwidth().unwrap());
+        assert!((low / ((1.0 - (1.0 - 4.0 * near).sqrt()) / 5.0) - 1.0).abs() < 0.15, "{low}");
+        assert!(
+            (middle * middle / (low * high) - 1.0).abs() < 1e-12 && (high - 1.553).abs() < 0.05
+        );
+    }
+}

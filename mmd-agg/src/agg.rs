@@ -13,7 +13,7 @@ const FAMILIES: [Family; 2] = [Family::LAPLACE, Family::GAUSSIAN];
 ///
 /// | Setting | Default | Range |
 /// |---|---|---|
-/// | [`kernels`](Self::kernels) | Laplace and Gaussian, each on [`Grid::Geometric`]`(10)` | 1 to 10,000 kernels |
+/// | [`kernels`](Self::kernels) | Laplace and Gaussian, each on [`Grid::Adaptive`]`(10)` | 1 to 10,000 kernels |
 /// | [`weights`](Self::weights) | [`Weights::Uniform`] | |
 ///
 /// [`PermutationTest`] has the other settings, among them the wild bootstrap and the incomplete
@@ -64,7 +64,7 @@ impl TwoSampleTest for Agg {
     fn test_pooled(&self, pooled: &Pooled) -> Result<Outcome<AggDetails>> {
         let chosen = self.kernels.clone().or_else(|| Kernels::precomputed(pooled));
         let kernels = chosen
-            .unwrap_or_else(|| Kernels::grid(FAMILIES, Grid::Geometric(10)))
+            .unwrap_or_else(|| Kernels::grid(FAMILIES, Grid::Adaptive(10)))
             .resolve(pooled)?;
         let weights = self.weights.resolve(&kernels)?;
 
