@@ -156,7 +156,7 @@ class Bench:
         answer = self.output([*program, json.dumps(request)])
         return {**answer, "median": statistics.median(answer["times"])}
 
-    def library(self, shape: Shape, job: Job, seconds: float = 3) -> Any:
+    def mmdkit(self, shape: Shape, job: Job, seconds: float = 3) -> Any:
         return self.request([str(TARGET / "release/benchmarks")], shape, job, seconds)
 
     def side_by_side(self, case: Case, shape: Shape) -> tuple[float, float]:
@@ -166,7 +166,7 @@ class Bench:
         ours: list[float] = []
         while len(theirs) < 5 and sum(theirs) < 10:
             theirs.append(self.request(program, shape, {**case.job, "job": case.peer}, 1)["median"])
-            ours.append(self.library(shape, case.job, 1)["median"])
+            ours.append(self.mmdkit(shape, case.job, 1)["median"])
         return statistics.median(theirs), statistics.median(ours)
 
     def command_line(self, shape: Shape, options: list[str]) -> float:
@@ -231,7 +231,7 @@ def scaling(bench: Bench) -> None:
     cases = [(Shape(2000, 2000, 10), 10), (Shape(1000, 3000, 10), 10), (Shape(2000, 2000, 10), 100)]
     cases += [(Shape(25000, 25000, 10), 10), (Shape(10000, 40000, 10), 10)]
     rounds = [
-        [bench.library(shape, {**FUSE, "bandwidths": count}) for shape, count in cases]
+        [bench.mmdkit(shape, {**FUSE, "bandwidths": count}) for shape, count in cases]
         for _ in range(3)
     ]
     header("m + n × d", "Kernels", "Time", "Per pair", "Against the first", "Peak memory")
@@ -247,7 +247,7 @@ def scaling(bench: Bench) -> None:
 def linear_time(bench: Bench) -> None:
     header("m + n × d", "Time", "Per row", "Peak memory")
     for shape in [Shape(rows, 3 * rows, 10) for rows in (2500, 25000, 250000)]:
-        run = bench.library(shape, {**FUSE, "band": 200})
+        run = bench.mmdkit(shape, {**FUSE, "band": 200})
         per_row = f"{1e6 * run['median'] / (shape.m + shape.n):.1f} µs"
         row(shape, duration(run["median"]), per_row, megabytes(run["megabytes"]))
 
@@ -268,7 +268,7 @@ def main() -> None:
         python(case.environment)
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), arguments.threads)
-        instructions = bench.library(Shape(10, 10, 1), FUSE, 0.01)["instructions"]
+        instructions = bench.mmdkit(Shape(10, 10, 1), FUSE, 0.01)["instructions"]
         print(f"Median times on {arguments.threads} thread(s), with {instructions} instructions.")
         if cases:
             against_peers(bench, cases)
