@@ -24,13 +24,14 @@ TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
 
 # alibi-detect needs an older NumPy, which would slow the others down.
 ENVIRONMENTS = {
-    "numpy": ["kerneltests==0.0.1", "goodpoints==0.6.3", "scipy"],
+    "numpy": ["kerneltests==0.0.1", "goodpoints==0.6.3", "scipy", "scikit-learn"],
     "torch": ["alibi-detect==0.13.0", "torch<=2.15", "numpy<2"],
 }
 
 Job = dict[str, Any]
 FUSE: Job = {"job": "fuse", "bandwidths": 10}
 AGG: Job = {"job": "agg", "permutations": 4000}
+XSS: Job = {"job": "xss", "labelled": 300}
 AGG_COMMAND = ["--method", "agg", "--permutations", "4000"]
 
 
@@ -103,6 +104,18 @@ CASES = [
         {"job": "median", "permutations": 39},
         square((1024, 10), (16384, 10)),
         command=["--method", "median", "--permutations", "39"],
+    ),
+    Case(
+        "xssMMD with k-NN and 300 labelled rows, scikit-learn",
+        "scikit_learn_xss",
+        {**XSS, "forest": False},
+        square((3300, 10), (100300, 10), (3300, 200)),
+    ),
+    Case(
+        "xssMMD with a forest and 300 labelled rows, scikit-learn",
+        "scikit_learn_xss",
+        {**XSS, "forest": True},
+        square((3300, 10), (100300, 10), (3300, 200)),
     ),
     Case("L1 distances, SciPy", "cityblock", {"job": "cityblock"}, square((2000, 10), (1000, 784))),
     Case(
@@ -245,11 +258,14 @@ def scaling(bench: Bench) -> None:
 
 
 def linear_time(bench: Bench) -> None:
-    header("m + n × d", "Time", "Per row", "Peak memory")
-    for shape in [Shape(rows, 3 * rows, 10) for rows in (2500, 25000, 250000)]:
-        run = bench.mmdkit(shape, {**FUSE, "band": 200})
-        per_row = f"{1e6 * run['median'] / (shape.m + shape.n):.1f} µs"
-        row(shape, duration(run["median"]), per_row, megabytes(run["megabytes"]))
+    header("Job", "m + n × d", "Time", "Per row", "Peak memory")
+    band, xss = {**FUSE, "band": 200}, {**XSS, "forest": False}
+    cases = [("MMD-FUSE, `Band(200)`", band, Shape(n, 3 * n, 10)) for n in (2500, 25000, 250000)]
+    cases += [("xssMMD, k-NN", xss, Shape(n, n, 10)) for n in (10000, 100000, 1000000)]
+    for title, job, shape in cases:
+        run = bench.mmdkit(shape, job)
+        per_row = f"{1e6 * run['median'] / (shape.m + shape.n):.2g} µs"
+        row(title, shape, duration(run["median"]), per_row, megabytes(run["megabytes"]))
 
 
 def main() -> None:

@@ -54,6 +54,33 @@ def goodpoints_ctt(x: Array, y: Array, request: Request) -> object:
     return ctt(x, y, g=2, B=request["permutations"], lam=np.sqrt(2 * x.shape[1]))
 
 
+def scikit_learn_xss(v: Array, w: Array, request: Request) -> object:
+    """The published xssMMD, on the sum of the covariates of the first rows."""
+    from scipy.spatial.distance import pdist
+    from sklearn.ensemble import RandomForestRegressor
+    from sklearn.neighbors import KNeighborsRegressor
+
+    labelled = min(request["labelled"], len(v) // 2)
+    half = labelled // 2
+    x, y = (rows[:labelled].sum(1, keepdims=True) for rows in (v, w))
+    kernel = {"bandwidth": np.median(pdist(np.vstack([x[half:], y[half:]])))}
+    model = RandomForestRegressor() if request["forest"] else KNeighborsRegressor()
+
+    def estimate(own: Array, rows: Array) -> tuple[float, float]:
+        f = gram(x[half:], own[:half], kernel).mean(0) - gram(y[half:], own[:half], kernel).mean(0)
+        folds, unlabelled = np.array_split(np.arange(half), 2), np.array_split(rows[labelled:], 2)
+        residuals, predictions = [], []
+        for fold, other, extra in zip(folds, folds[::-1], unlabelled, strict=True):
+            g = model.fit(rows[other], f[other]).predict(np.vstack([rows[fold], extra]))
+            residuals.append(f[fold] - g[: len(fold)])
+            predictions.append(g)
+        r, g = np.concatenate(residuals), np.concatenate(predictions)
+        return r.mean() + g.mean(), (r**2).mean() / len(r) + g.var() / len(g)
+
+    (mean_x, variance_x), (mean_y, variance_y) = estimate(x, v), estimate(y, w)
+    return (mean_x - mean_y) / np.sqrt(variance_x + variance_y)
+
+
 def cityblock(x: Array, y: Array, _: Request) -> object:
     from scipy.spatial.distance import cdist
 

@@ -10,6 +10,7 @@ use mmd_core::kernels::{distance_matrix, gram_matrix};
 use mmd_core::{Estimator, Mmd, SpectralNull, mmd2, witness};
 use mmd_fuse::prelude::*;
 use serde::Deserialize;
+use xssmmd::{Forest, XssMmd};
 
 #[derive(Deserialize)]
 struct Request {
@@ -26,15 +27,37 @@ struct Request {
 #[derive(Deserialize)]
 #[serde(tag = "job", rename_all = "lowercase")]
 enum Job {
-    Fuse { bandwidths: usize, band: Option<usize> },
-    Agg { permutations: usize },
-    AggInc { width: usize },
-    Median { permutations: usize },
+    Fuse {
+        bandwidths: usize,
+        band: Option<usize>,
+    },
+    Agg {
+        permutations: usize,
+    },
+    AggInc {
+        width: usize,
+    },
+    Median {
+        permutations: usize,
+    },
+    /// The first rows are labelled, and their response is the sum of their covariates.
+    Xss {
+        labelled: usize,
+        forest: bool,
+    },
     Cityblock,
-    Gram { bandwidth: f64 },
-    Estimate { bandwidth: f64 },
-    Witness { bandwidth: f64 },
-    Spectrum { bandwidth: f64 },
+    Gram {
+        bandwidth: f64,
+    },
+    Estimate {
+        bandwidth: f64,
+    },
+    Witness {
+        bandwidth: f64,
+    },
+    Spectrum {
+        bandwidth: f64,
+    },
 }
 
 impl Job {
@@ -66,6 +89,14 @@ impl Job {
             }
             Self::Median { permutations } => {
                 Mmd::default().permutations(permutations).test(x, y)?.p_value
+            }
+            Self::Xss { labelled, forest } => {
+                let responses = |sample: &Sample| -> Vec<f64> {
+                    (0..labelled).map(|i| sample.row(i, &mut Vec::new()).iter().sum()).collect()
+                };
+                let test = XssMmd::default();
+                let test = if forest { test.regressor(Forest::default()) } else { test };
+                test.test(&responses(x), x, &responses(y), y)?.p_value
             }
             Self::Cityblock => distance_matrix(Metric::L1, x, y)?[(0, 0)],
             Self::Gram { bandwidth } => gram_matrix(&Kernel::gaussian(bandwidth), x, y)?[(0, 0)],

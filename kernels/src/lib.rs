@@ -37,6 +37,7 @@ pub mod engine {
     pub use crate::exponential::exponentiate;
     pub use crate::gram::Gram;
     pub use crate::instructions::{Instructions, vectorised};
+    pub use crate::matrix::{Sweep, sweep};
     pub use crate::pilot::Pilot;
     pub use crate::profile::Form;
     pub use crate::tile::Tile;

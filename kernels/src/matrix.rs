@@ -1,7 +1,7 @@
 //! Whole matrices of distances or kernel values.
 
 use std::borrow::Cow;
-use std::ops::Index;
+use std::ops::{Index, Range};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
@@ -147,24 +147,63 @@ pub fn kernel_means<'a>(
     sample: impl Into<Sample<'a>>,
     points: impl Into<Sample<'a>>,
 ) -> Result<Vec<f64>> {
-    let pooled = Pooled::from_rows(Rows::new(sample.into(), points.into(), 1)?);
-    let (gram, (m, n)) = (Gram::plain(&pooled, kernel)?, pooled.sizes());
-    let mut means = vec![0.0; n];
-    means.par_chunks_mut(WIDTH).enumerate().for_each_init(Tile::default, |tile, (index, means)| {
-        let first = m + index * WIDTH;
-        for top in (0..m).step_by(HEIGHT) {
-            tile.place(top..m.min(top + HEIGHT), first..first + means.len());
-            gram.fill(tile);
-            for i in tile.rows() {
-                means.iter_mut().zip(tile.row(i)).for_each(|(sum, value)| *sum += value);
-            }
-        }
-        means.iter_mut().for_each(|sum| *sum /= m as f64);
-    });
+    let (sample, points) = (sample.into(), points.into());
+    let (m, mut means) = (sample.rows(), vec![0.0; points.rows()]);
+    sweep(kernel, sample, points, &mut means, |rows, sums| {
+        rows.for_each(|values| {
+            vectorised(
+                #[inline(always)]
+                || sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value),
+            )
+        });
+        sums.iter_mut().for_each(|sum| *sum /= m as f64);
+    })?;
     match all_finite(&means) {
         true => Ok(means),
         false => Err(Error::KernelValue { kernel: kernel.to_string() }),
     }
+}
+
+/// The kernel's values on a band of points, one row of the sample after another.
+pub struct Sweep<'s> {
+    gram: &'s Gram<'s>,
+    tile: &'s mut Tile<f64>,
+    rows: usize,
+    points: Range<usize>,
+}
+
+impl Sweep<'_> {
+    /// Calls `visit` for each row of the sample in order, with its value on each point of the band.
+    #[inline(always)]
+    pub fn for_each(self, mut visit: impl FnMut(&[f64])) {
+        for top in (0..self.rows).step_by(HEIGHT) {
+            self.tile.place(top..self.rows.min(top + HEIGHT), self.points.clone());
+            self.gram.fill(self.tile);
+            self.tile.rows().for_each(|i| visit(self.tile.row(i)));
+        }
+    }
+}
+
+/// Reduces the kernel's values over `sample` to one result for each of `points`, without storing
+/// them. `reduce` is called in parallel on bands of points, with their part of `results`.
+pub fn sweep<'a, T: Send>(
+    kernel: &Kernel,
+    sample: Sample<'a>,
+    points: Sample<'a>,
+    results: &mut [T],
+    reduce: impl Fn(Sweep, &mut [T]) + Sync,
+) -> Result<()> {
+    const BAND: usize = 128;
+    let pooled = Pooled::from_rows(Rows::new(sample, points, 1)?);
+    let (gram, rows) = (&Gram::plain(&pooled, kernel)?, pooled.sizes().0);
+    results.par_chunks_mut(BAND).enumerate().for_each_init(
+        Tile::default,
+        |tile, (band, results)| {
+            let first = rows + band * BAND;
+            reduce(Sweep { gram, tile, rows, points: first..first + results.len() }, results);
+        },
+    );
+    Ok(())
 }
 
 fn all_finite(values: &[f64]) -> bool {

@@ -107,6 +107,11 @@ impl<'a> Pooled<'a> {
         self.sizes.0 + self.sizes.1
     }
 
+    /// X and Y, or an error that `wanted` cannot be computed from precomputed matrices.
+    pub fn samples(&self, wanted: &'static str) -> Result<[&Sample<'a>; 2]> {
+        self.coordinates(wanted).map(Rows::samples)
+    }
+
     /// The pooled rows in a random order that has nothing to do with their labels.
     #[doc(hidden)]
     pub fn random_order(&self, draw: &mut Draw) -> Vec<usize> {

@@ -56,6 +56,10 @@ impl<'a> Rows<'a> {
         Rows { x: (&self.x).into(), y: (&self.y).into(), order: Some(order), lows, ranges }
     }
 
+    pub fn samples(&self) -> [&Sample<'a>; 2] {
+        [&self.x, &self.y]
+    }
+
     pub fn sizes(&self) -> (usize, usize) {
         (self.x.rows(), self.y.rows())
     }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
+use crate::instructions::vectorised;
 use crate::{Error, LARGEST_VALUE, Result};
 
 /// Row-major values of one of the supported types.
@@ -124,11 +125,30 @@ impl<'a> Sample<'a> {
         with_values!(&self.values, values => widen(values[row * self.columns + column]))
     }
 
+    /// A copy of these rows, in this order.
+    ///
+    /// # Panics
+    /// If a row is out of range.
+    pub fn select(&self, rows: &[usize]) -> Sample<'static> {
+        let width = self.columns;
+        with_values!(&self.values, values => {
+            let mut chosen = Vec::with_capacity(rows.len() * width);
+            rows.iter().for_each(|row| chosen.extend_from_slice(&values[row * width..][..width]));
+            Sample::shaped(Cow::Owned(chosen), rows.len(), width)
+        })
+    }
+
     /// Checks that every value is finite and within [`LARGEST_VALUE`]. An error calls the sample `name`.
     pub fn check_values(&self, name: &'static str) -> Result<()> {
         let refused = |value: f64| value.is_nan() || value.abs() > LARGEST_VALUE;
-        let found =
-            with_values!(&self.values, values => values.iter().position(|&v| refused(widen(v))));
+        let found = with_values!(&self.values, values => {
+            // A sweep that cannot stop early vectorises.
+            let any = vectorised(
+                #[inline(always)]
+                || values.iter().fold(false, |any, &value| any | refused(widen(value))),
+            );
+            any.then(|| values.iter().position(|&value| refused(widen(value)))).flatten()
+        });
         found.map_or(Ok(()), |at| {
             let (row, column) = (at / self.columns, at % self.columns);
             Err(Error::ValueIn { name, row, column, value: self.get(row, column) })
@@ -146,8 +166,11 @@ impl<'a> Sample<'a> {
     }
 
     /// A row as `f64`, borrowed if it is stored that way and otherwise converted into `buffer`.
+    ///
+    /// # Panics
+    /// If the row is out of range.
     #[inline(always)]
-    pub(crate) fn row<'s>(&'s self, row: usize, buffer: &'s mut Vec<f64>) -> &'s [f64] {
+    pub fn row<'s>(&'s self, row: usize, buffer: &'s mut Vec<f64>) -> &'s [f64] {
         if let Values::F64(values) = &self.values {
             return &values[row * self.columns..][..self.columns];
         }

@@ -1,14 +1,37 @@
 //! Writes the README's example files: `cargo run -p mmd-cli --example example_data -- examples`.
 
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use mmd_testkit::Law;
 
-/// Four standardised features. In `current`, the means and variances stay the same, but `load`
-/// and `latency` have come apart.
 fn main() -> anyhow::Result<()> {
     let folder = PathBuf::from(std::env::args().nth(1).unwrap_or_else(|| ".".into()));
+    complete(&folder)?;
+    partly_labelled(&folder)
+}
+
+/// A cheap `sensor` reading for every row, and a costly `assay` for one in ten. Both have risen in June.
+fn partly_labelled(folder: &Path) -> anyhow::Result<()> {
+    for (seed, (name, shift)) in (3..).zip([("assays-may", 0.0), ("assays-june", 0.3)]) {
+        let mut text = String::from("sensor,temperature,assay\n");
+        for (k, row) in Law::Gaussian.sample(1500, 3, seed).rows().enumerate() {
+            let sensor = row[0] + shift;
+            let assay = if k % 10 == 0 {
+                format!("{:.2}", 8.0 + sensor + 0.2 * row[2])
+            } else {
+                String::new()
+            };
+            writeln!(text, "{sensor:.2},{:.1},{assay}", 20.0 + 3.0 * row[1])?;
+        }
+        std::fs::write(folder.join(name).with_extension("csv"), text)?;
+    }
+    Ok(())
+}
+
+/// Four standardised features. In `current`, the means and variances stay the same, but `load`
+/// and `latency` have come apart.
+fn complete(folder: &Path) -> anyhow::Result<()> {
     let files = [("reference", 500, 0.8), ("current", 400, 0.2), ("holdout", 400, 0.8)];
     for (seed, (name, rows, correlation)) in (0..).zip(files) {
         let mut text = String::from("load,latency,size,score\n");

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::ArgPredicate;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use mmd_core::Settings;
 use serde::Serialize;
@@ -31,8 +32,9 @@ pub struct TestArguments {
     /// The second sample, with the same columns
     pub current: PathBuf,
 
-    /// The test to run
+    /// The test to run; xss if --responses is given
     #[arg(long, value_enum, default_value_t = Method::Fuse)]
+    #[arg(default_value_if("responses", ArgPredicate::IsPresent, "xss"))]
     pub method: Method,
 
     /// The level: the most that the chance of a false alarm may be
@@ -51,7 +53,8 @@ pub struct TestArguments {
     #[arg(long, value_name = "T", value_parser = value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
 
-    /// Compute kernel values exactly instead of binning distances; much slower
+    /// Compute kernel values exactly instead of binning distances, which is much slower; with xmmd
+    /// and xss, never use the normal approximation
     #[arg(long)]
     pub exact: bool,
 
@@ -63,6 +66,15 @@ pub struct TestArguments {
     #[arg(long, value_name = "a,b", value_delimiter = ',')]
     pub ignore: Vec<String>,
 
+    /// For xss, the columns to test. The others are covariates, and a row whose responses are all
+    /// blank is unlabelled
+    #[arg(long, value_name = "a,b", value_delimiter = ',', required_if_eq("method", "xss"))]
+    pub responses: Vec<String>,
+
+    /// For xss, what learns from the covariates
+    #[arg(long, value_enum, default_value_t = Regressor::Knn, requires = "responses")]
+    pub regressor: Regressor,
+
     /// Print the result as one JSON object
     #[arg(long)]
     pub json: bool,
@@ -72,7 +84,7 @@ pub struct TestArguments {
     pub fail_on_drift: bool,
 }
 
-#[derive(Clone, Copy, Serialize, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Method {
     /// MMD-FUSE: 20 kernels at once, so that no bandwidth has to be chosen
@@ -81,4 +93,21 @@ pub enum Method {
     Agg,
     /// The MMD permutation test, with a Gaussian kernel at the median distance
     Median,
+    /// xMMD: one half of the rows finds a difference, and the other half tests it
+    Xmmd,
+    /// xssMMD: xMMD on the --responses, with more power from rows that have only covariates
+    Xss,
+}
+
+#[derive(Clone, Copy, Serialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Regressor {
+    /// The 5 nearest neighbours
+    Knn,
+    /// A random forest, which finds the few covariates that matter among many
+    Forest,
+    /// Kernel regression
+    Kernel,
+    /// Ridge regression, for many covariates and few labelled rows
+    Ridge,
 }

@@ -5,13 +5,17 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Result, bail, ensure};
 use mmd_core::kernels::Sample;
 
-use crate::input::Table;
+use crate::arguments::TestArguments;
+use crate::input::{Place, Table};
+use crate::labelled::{self, Covariates};
 use crate::row_labels::labels_rows;
 
 /// Two samples with the same columns.
 pub struct Samples {
     pub reference: Sample<'static>,
     pub current: Sample<'static>,
+    /// Those of each file, if responses were named.
+    pub covariates: Option<[Covariates; 2]>,
     /// What was skipped or assumed on the way.
     pub notes: Vec<String>,
 }
@@ -27,45 +31,64 @@ fn key(name: &str) -> String {
     name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }
 
-/// Keeps the columns in `only`, or else all but row labels, less those in `ignored`.
-pub fn align(mut tables: [Table; 2], only: &[String], ignored: &[String]) -> Result<Samples> {
+/// Keeps the responses, and the columns asked for or else all but row labels, less those ignored.
+pub fn align(mut tables: [Table; 2], arguments: &TestArguments) -> Result<Samples> {
     let mut notes: Vec<String> =
         tables.iter_mut().flat_map(|table| table.notes.drain(..)).collect();
     let mut columns = pair(&tables, &mut notes)?;
-    let only = requested("--columns", only, &columns)?;
-    let ignored = requested("--ignore", ignored, &columns)?;
+    let only = requested("--columns", &arguments.columns, &columns)?;
+    let ignored = requested("--ignore", &arguments.ignore, &columns)?;
+    let responses = requested("--responses", &arguments.responses, &columns)?;
+    ensure!(responses.is_disjoint(&ignored), "a column is named in both --responses and --ignore");
+    let responses: Vec<Column> =
+        columns.extract_if(.., |column| responses.contains(&key(&column.name))).collect();
     columns.retain(|column| !ignored.contains(&key(&column.name)));
     let is_label = |column: &Column| labels_rows(&column.name, column.places, &tables);
     if !only.is_empty() {
         columns.retain(|column| only.contains(&key(&column.name)));
-    } else if !columns.iter().all(is_label) {
+    } else if !(responses.is_empty() && columns.iter().all(is_label)) {
         for Column { name, .. } in columns.extract_if(.., |column| is_label(column)) {
             notes.push(format!(
-                "Column {name:?} was left out, since it numbers or dates the rows. Name it in --columns to test it."
+                "Column {name:?} was left out, since it numbers or dates the rows. Name it in --columns to use it."
             ));
         }
     }
-    ensure!(!columns.is_empty(), "no column is left to test");
 
-    let mut places = [Vec::new(), Vec::new()];
-    for Column { name, places: found } in &columns {
-        for side in 0..2 {
-            let (lacking, other) = (&tables[side].file, &tables[1 - side].file);
-            let Some(place) = found[side] else {
-                let garbled = |column: &Column| column.name.contains(char::REPLACEMENT_CHARACTER);
-                let advice = match columns.iter().any(garbled) {
-                    true => "one header is not UTF-8, so save both files as UTF-8".into(),
-                    false => format!("leave it out with --ignore {name:?}"),
-                };
-                bail!("column {name:?} is in {other} but not in {lacking}; {advice}");
-            };
-            places[side].push(place);
-        }
+    let tested = if responses.is_empty() { &columns } else { &responses };
+    ensure!(!tested.is_empty(), "no column is left to test");
+    let garbled = columns
+        .iter()
+        .chain(&responses)
+        .any(|column| column.name.contains(char::REPLACEMENT_CHARACTER));
+    for Column { name, places } in tested {
+        let Some(side) = places.iter().position(Option::is_none) else { continue };
+        let advice = match (garbled, responses.is_empty()) {
+            (true, _) => "one header is not UTF-8, so save both files as UTF-8".into(),
+            (false, true) => format!("leave it out with --ignore {name:?}"),
+            (false, false) => "both files need every response".into(),
+        };
+        bail!(
+            "column {name:?} is in {} but not in {}; {advice}",
+            tables[1 - side].file,
+            tables[side].file
+        );
     }
-    let names: Vec<&str> = columns.iter().map(|column| column.name.as_str()).collect();
-    let [reference, current] = tables;
-    let reference = reference.into_sample(&places[0], &names)?;
-    Ok(Samples { reference, current: current.into_sample(&places[1], &names)?, notes })
+
+    let [first, second] = tables;
+    if responses.is_empty() {
+        let reference = first.into_sample(&places(&columns, 0))?;
+        let current = second.into_sample(&places(&columns, 1))?;
+        return Ok(Samples { reference, current, covariates: None, notes });
+    }
+    let divide =
+        |table, side| labelled::divide(table, &places(&responses, side), &places(&columns, side));
+    let ((reference, v), (current, w)) = (divide(&first, 0)?, divide(&second, 1)?);
+    Ok(Samples { reference, current, covariates: Some([v, w]), notes })
+}
+
+/// Where one file has these columns, if it does.
+fn places(columns: &[Column], side: usize) -> Vec<Place<'_>> {
+    columns.iter().filter_map(|column| Some((column.places[side]?, &*column.name))).collect()
 }
 
 /// All columns, in the order of the reference: matched by name if both files have names, else by position.

@@ -1,8 +1,10 @@
 //! The `mmd` command: files in, a verdict out. The statistics are in the library crates.
 
 mod arguments;
+mod assistance;
 mod columns;
 mod input;
+mod labelled;
 mod methods;
 mod progress;
 mod report;
@@ -13,10 +15,10 @@ use std::io::Write;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
-use arguments::{Arguments, Command, TestArguments};
+use arguments::{Arguments, Command, Method, TestArguments};
 use report::{Report, Seconds};
 
 fn main() -> ExitCode {
@@ -33,13 +35,17 @@ fn main() -> ExitCode {
 
 fn test(arguments: &TestArguments) -> Result<Report> {
     mmd_core::check_alpha(arguments.alpha, arguments.permutations)?;
+    ensure!(
+        arguments.responses.is_empty() || arguments.method == Method::Xss,
+        "--responses is for --method xss; other methods take --columns"
+    );
     let threads = arguments.threads.map_or(0, usize::from);
     rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
 
     let start = Instant::now();
     let (reference, current) =
         rayon::join(|| input::read(&arguments.reference), || input::read(&arguments.current));
-    let samples = columns::align([reference?, current?], &arguments.columns, &arguments.ignore)?;
+    let samples = columns::align([reference?, current?], arguments)?;
     let read = start.elapsed().as_secs_f64();
     let finding = methods::run(arguments, &samples)?;
     let seconds = Seconds { read, test: start.elapsed().as_secs_f64() - read };

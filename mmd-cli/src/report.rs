@@ -6,6 +6,7 @@ use mmd_core::{Outcome, Result};
 use serde::Serialize;
 
 use crate::arguments::{Method, TestArguments};
+use crate::assistance::Assistance;
 use crate::columns::Samples;
 
 #[derive(Serialize)]
@@ -32,6 +33,8 @@ pub struct Finding {
     pub permutations: usize,
     pub exhaustive: bool,
     pub kernels: Vec<KernelRow>,
+    #[serde(flatten)]
+    pub assistance: Option<Assistance>,
 }
 
 #[derive(Serialize)]
@@ -87,6 +90,7 @@ impl Finding {
             permutations: outcome.null_values.len(),
             exhaustive: outcome.exhaustive,
             kernels,
+            assistance: None,
         })
     }
 }
@@ -99,6 +103,12 @@ impl Report {
         seconds: Seconds,
     ) -> Self {
         let mut notes = samples.notes;
+        let unlabelled = finding.assistance.iter().flat_map(|assistance| &assistance.unlabelled);
+        for (rows, file) in unlabelled.zip([&arguments.reference, &arguments.current]) {
+            if let Some(reason) = &rows.left_out {
+                notes.push(format!("No unlabelled row of {} was used: {reason}.", file.display()));
+            }
+        }
         if finding.smallest_p_value > arguments.alpha {
             notes.push(format!(
                 "The test could not have rejected: with so few distinct rows, no p-value below {:.3} is possible.",

@@ -17,7 +17,7 @@ pub fn labels_rows(name: &str, places: [Option<usize>; 2], tables: &[Table; 2]) 
         ("" | "unnamed: 0", _) => in_each_file(|_, at| at == 0),
         ("timestamp", _) => true,
         ("index", _) | (_, "id") => in_each_file(identifies),
-        (_, "timestamp" | "time" | "datetime" | "date" | "ts" | "at") => in_each_file(is_unix_time),
+        (_, "timestamp" | "time" | "datetime" | "date" | "ts" | "at") => in_each_file(is_time),
         _ => false,
     };
     by_name || in_each_file(counts)
@@ -48,8 +48,8 @@ fn identifies(table: &Table, at: usize) -> bool {
         && (values(table, at).any(|value| value > 1e16) || 2 * distinct() > table.rows)
 }
 
-/// From 2001 to 2096, in seconds or in milli-, micro- or nanoseconds.
-fn is_unix_time(table: &Table, at: usize) -> bool {
+/// Text, or Unix times from 2001 to 2096, in seconds or in milli-, micro- or nanoseconds.
+fn is_time(table: &Table, at: usize) -> bool {
     let in_unit = |unit: f64| values(table, at).all(|value| (1e9..4e9).contains(&(value / unit)));
-    [1.0, 1e3, 1e6, 1e9].into_iter().any(in_unit)
+    values(table, at).all(f64::is_nan) || [1.0, 1e3, 1e6, 1e9].into_iter().any(in_unit)
 }

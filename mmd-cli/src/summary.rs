@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::arguments::{Method, TestArguments};
+use crate::assistance::Assistance;
 use crate::report::{KernelRow, Report, Role};
 
 /// The terms of a fused statistic that are listed. `--json` has them all.
@@ -26,17 +27,22 @@ impl Display for Summary<'_> {
             Method::Fuse => "MMD-FUSE",
             Method::Agg => "MMDAgg",
             Method::Median => "MMD with the median bandwidth",
+            Method::Xmmd => "xMMD",
+            Method::Xss => "xssMMD",
         };
         let labelings = match finding.exhaustive {
             true => format!("all {} labelings", finding.permutations + 1),
+            false if finding.permutations == 0 => format!("normal approximation, seed {seed}"),
             false => format!("{} permutations, seed {seed}", finding.permutations),
         };
-        writeln!(f, "  reference  {} ({m} rows)", self.arguments.reference.display())?;
-        writeln!(f, "  current    {} ({n} rows)", self.arguments.current.display())?;
+        let rows = if finding.assistance.is_some() { "labelled rows" } else { "rows" };
+        writeln!(f, "  reference  {} ({m} {rows})", self.arguments.reference.display())?;
+        writeln!(f, "  current    {} ({n} {rows})", self.arguments.current.display())?;
         writeln!(f, "  columns    {dimensions}")?;
         writeln!(f, "  test       {method}, {labelings}")?;
         writeln!(f, "  statistic  {}\n", short(finding.statistic))?;
         kernels(f, &finding.kernels)?;
+        finding.assistance.iter().try_for_each(|assistance| unlabelled(f, assistance))?;
 
         if !self.report.notes.is_empty() {
             writeln!(f)?;
@@ -73,6 +79,21 @@ fn kernels(f: &mut Formatter<'_>, rows: &[KernelRow]) -> fmt::Result {
         }
     }
     Ok(())
+}
+
+fn unlabelled(f: &mut Formatter<'_>, assistance: &Assistance) -> fmt::Result {
+    writeln!(
+        f,
+        "\n  {:<9} {:>10} {:>10} {:>10} {:>6}",
+        "", "unlabelled", "covariates", "R²", "weight"
+    )?;
+    for (file, found) in ["reference", "current"].into_iter().zip(&assistance.unlabelled) {
+        let r_squared = found.r_squared.map_or("not used".into(), |value| format!("{value:.2}"));
+        let (rows, covariates, weight) = (found.rows, found.covariates.len(), found.weight);
+        writeln!(f, "  {file:<9} {rows:>10} {covariates:>10} {r_squared:>10} {weight:>6.2}")?;
+    }
+    let percent = 100.0 * assistance.variance_ratio;
+    writeln!(f, "\n  The variance is {percent:.0}% of what the labelled rows alone give.")
 }
 
 /// Three significant digits.

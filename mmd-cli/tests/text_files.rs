@@ -141,7 +141,7 @@ fn faults_are_errors_with_their_file_and_line() {
         (Y.replace("\n1.0", "\n,,\n1.0"), "b: line 4: every value is missing"),
         ("temp\n1.5\n2.5\n\n3.5\n".into(), "b: line 4 is blank"),
         ("5,25\n4,07\n6,10\n".into(), "b: line 1: the comma could divide two columns"),
-        ("weight, kg\n5,25\n4,7\n".into(), "b: line 2: the comma could divide two columns"),
+        ("weight, kg\n5,25\n4,07\n".into(), "b: line 2: the comma could divide two columns"),
         ("temp;load;count\n1.019;1;2\n987;2;3\n".into(), "the separator in \"1.019\""),
         (
             "temp,load,count\nhot,NA,NA\n1.5,2,3\n2,3,4\n3,4,5\n".into(),
@@ -185,4 +185,27 @@ fn years_above_fractions_are_names_and_whole_columns_with_names_are_two() {
     assert_eq!(result(one, other, &[]), result(one, one, &[]));
     assert_eq!(json(one, other, &[])["m"], 2);
     assert_eq!(json("a,b\n1,2\n3,4\n", "1,20\n3,4\n", &[])["dimensions"], 2);
+}
+
+#[test]
+fn ordinary_files_that_resemble_doubtful_ones_are_read() {
+    for (text, options, columns) in [
+        (
+            "x,address\n0.1,\"12 High St\nLeeds, UK\"\n0.5,b\n0.7,c\n",
+            &["--ignore", "address"][..],
+            1,
+        ),
+        ("\"Weight\n(kg)\"\n0.1\n0.5\n0.7\n", &[], 1),
+        (
+            "event_timestamp,x\n2024-01-01 10:00,0.1\n2024-01-02 10:00,0.5\n2024-01-03 10:00,0.7\n",
+            &[],
+            1,
+        ),
+        ("#2024-01-05 export\n0.1,0.2\n0.5,0.3\n0.7,0.1\n", &[], 2),
+        ("age, score\n34,71\n29,55\n61,80\n", &[], 2),
+        ("1,2\n0.5,0.3\n0.7,0.1\n", &[], 2),
+    ] {
+        let found = json(text, text, options);
+        assert_eq!([&found["m"], &found["dimensions"]], [3, columns], "{text}");
+    }
 }

@@ -39,6 +39,8 @@ pub struct Effect {
     pub variance: f64,
     /// The part of `variance` that would remain if MMD² were 0.
     pub null_variance: f64,
+    /// tr Σ, or infinity if the kernel's diagonal does not give it.
+    trace: f64,
     /// 2mn/(m + n), which is n when the sizes are equal.
     size: f64,
 }
@@ -52,7 +54,7 @@ impl Effect {
                 return Err(TooFewRows { side, rows, needed: FEWEST_ROWS }.into());
             }
         }
-        let (_, sums) = pass(pooled, kernel)?;
+        let (gram, sums) = pass(pooled, kernel)?;
         let ((xx, yx), (xy, yy)) = (sums.to_x.split_at(rows_x), sums.to_y.split_at(rows_x));
         let (m, n) = (rows_x as f64, rows_y as f64);
 
@@ -74,7 +76,13 @@ impl Effect {
         // The noise in the witness adds twice the null variance to its spread.
         let null_variance = null_variance.max(0.0);
         let variance = (spread - null_variance).max(null_variance);
-        Ok(Self { mmd2, variance, null_variance, size: 2.0 * m * n / (m + n) })
+        let own = |i: usize, sum: f64, size: f64| {
+            (gram.between(i, i) - sum / (size - 1.0)) / (size * size)
+        };
+        let trace = (0..rows_x).map(|i| own(i, xx[i], m)).sum::<f64>()
+            + (0..rows_y).map(|j| own(rows_x + j, yy[j], n)).sum::<f64>();
+        let trace = if trace > 0.0 { trace } else { f64::INFINITY };
+        Ok(Self { mmd2, variance, null_variance, trace, size: 2.0 * m * n / (m + n) })
     }
 
     /// V, the variance of √n·MMD², with n = 2mn/(m + n) for unequal sizes.
@@ -106,7 +114,8 @@ impl Effect {
         // that near the null it tends to its upper bound, 4·√tr Σ².
         let slope =
             (self.variance + floor) / (estimate + (floor / 2.0).sqrt()).max(f64::MIN_POSITIVE);
-        let shift = z * z * slope.min(1e150) / 2.0;
+        // With a few rare values, the ratio may be one of rounding errors. Twice 4·tr Σ is a safe cap.
+        let shift = z * z * slope.min(8.0 * self.trace).min(1e150) / 2.0;
         let radius = (shift * shift + 2.0 * shift * estimate + z * z * floor).sqrt();
         Ok((estimate + shift - radius).max(0.0)..=estimate + shift + radius)
     }

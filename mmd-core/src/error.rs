@@ -31,6 +31,15 @@ pub enum Error {
     #[error("this test uses one kernel, but {kernels} were given")]
     OneKernel { kernels: usize },
 
+    #[error(
+        "{name} have {covariates} row(s), but their sample has {labelled} labelled ones; \
+         they must hold the covariates of those first, and then the unlabelled rows"
+    )]
+    Covariates { name: &'static str, covariates: usize, labelled: usize },
+
+    #[error("the regressor failed: {message}")]
+    Regressor { message: String },
+
     #[error("the test was cancelled")]
     Cancelled,
 }

@@ -1,6 +1,6 @@
 //! The standard normal distribution, and the root finding that inverts it.
 
-/// P(Z > z).
+/// P(Z > z) for a standard normal Z.
 pub fn upper_tail(z: f64) -> f64 {
     0.5 * libm::erfc(z / std::f64::consts::SQRT_2)
 }

@@ -4,6 +4,7 @@ use mmd_kernels::engine::positive;
 
 use crate::arithmetic::standard_deviation;
 use crate::error::check_probability;
+use crate::normal::upper_tail;
 use crate::{Error, NullTable, Result};
 
 /// Values this close, as a share of their standard deviation, count as tied. It is far above the
@@ -17,7 +18,8 @@ pub struct Outcome<Details = ()> {
     /// The test's statistic on the samples as given.
     pub statistic: f64,
     /// (1 + the number of null values at least as large as the statistic) / (1 + their number).
-    /// Values that differ only by rounding count as equal.
+    /// Values that differ only by rounding count as equal. A test with no null values takes it
+    /// from the normal distribution.
     pub p_value: f64,
     /// The statistic under each of the other labelings.
     pub null_values: Vec<f64>,
@@ -28,7 +30,24 @@ pub struct Outcome<Details = ()> {
     pub exhaustive: bool,
     /// What is particular to this test.
     pub details: Details,
-    requested: usize,
+    /// B, if the p-value comes from permutations.
+    requested: Option<usize>,
+}
+
+impl Outcome {
+    /// The result of a test whose statistic is standard normal under the null hypothesis, and large
+    /// under the alternative.
+    pub fn from_normal(statistic: f64) -> Self {
+        Self {
+            statistic,
+            p_value: upper_tail(statistic).max(f64::MIN_POSITIVE),
+            null_values: Vec::new(),
+            smallest_p_value: f64::MIN_POSITIVE,
+            exhaustive: false,
+            details: (),
+            requested: None,
+        }
+    }
 }
 
 impl<Details> Outcome<Details> {
@@ -70,7 +89,7 @@ impl<Details> Outcome<Details> {
             null_values: statistics,
             exhaustive: table.exhaustive,
             details,
-            requested: table.requested,
+            requested: Some(table.requested),
         }
     }
 
@@ -93,7 +112,10 @@ impl<Details> Outcome<Details> {
     /// Whether the p-value is at most `alpha`, which [`check_alpha`] must accept.
     /// If both samples come from one distribution, that happens with probability at most `alpha`.
     pub fn rejects(&self, alpha: f64) -> Result<bool> {
-        check_alpha(alpha, self.requested)?;
+        match self.requested {
+            Some(permutations) => check_alpha(alpha, permutations)?,
+            None => check_probability("alpha", alpha)?,
+        }
         Ok(self.p_value <= alpha)
     }
 }

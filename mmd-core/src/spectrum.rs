@@ -23,7 +23,8 @@ const MOST_ROWS: usize = 2000;
 /// its size. Above 2,000 pooled rows, a fixed random 2,000 are used. Probabilities come from the
 /// saddlepoint approximation (Kuonen, 1999), which stays within a few percent far into the tail.
 ///
-/// The level of a test built on it is only approximate. [`Mmd`](crate::Mmd) is exact, and quicker.
+/// The level of a test built on it is only approximate, and fails where a few rare values carry
+/// all the variation. [`Mmd`](crate::Mmd) is exact, and quicker.
 ///
 /// ```
 /// use mmd_core::{Estimator, SpectralNull, mmd2, prelude::*};
@@ -33,7 +34,7 @@ const MOST_ROWS: usize = 2000;
 /// let (pooled, kernel) = (Pooled::new(&x, &y)?, Kernel::gaussian(1.0));
 /// let null = SpectralNull::new(&pooled, &kernel)?;
 /// let observed = mmd2(&pooled, &kernel, Estimator::Unbiased)?;
-/// assert!(observed > null.quantile(0.95)? && null.p_value(observed)? < 1e-6);
+/// assert!(null.p_value(observed)? < 1e-6 && null.p_value(null.quantile(0.5)?)? > 0.49);
 /// # Ok::<(), mmd_core::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]

@@ -201,3 +201,16 @@ fn empty_designs_are_refused_and_wide_ones_are_complete() {
         assert_eq!(test(pairs).bits(&x, &y), Mmd::default().bits(&x, &y));
     }
 }
+
+#[test]
+fn one_seed_keeps_the_level_on_all_sorted_files() {
+    let problem = Problem { sorted: true, ..Problem::new(Law::Gaussian, 100, 100, 1) };
+    for labelings in [Labelings::SignFlips, Labelings::Permutations] {
+        for seed in 0..20 {
+            let test = Mmd::default().labelings(labelings.clone()).pairs(Pairs::Blocks(5));
+            let test = test.permutations(299).seed(seed);
+            level::by_simulation(&problem, 0.05, 200, seed, |x, y, _| test.run(x, y).p_value)
+                .unwrap();
+        }
+    }
+}

@@ -177,3 +177,12 @@ fn identical_rows_and_bad_input_give_no_nan() {
         assert!(error.to_string().contains(expected), "{error}");
     }
 }
+
+#[test]
+fn rare_flags_give_a_modest_interval() {
+    for seed in 0..300 {
+        let (x, y) = Problem::new(Law::Flags(0.02), 30, 120, 1).draw(seed);
+        let effect = Effect::new(&Pooled::new(&x, &y).unwrap(), &Kernel::gaussian(1.0)).unwrap();
+        assert!(*effect.interval(0.95).unwrap().end() < 0.5, "{effect:?}");
+    }
+}

@@ -3,7 +3,7 @@
 //! [`awkward_inputs!`](crate::awkward_inputs) makes every function here a test of one method.
 
 use mmd_core::kernels::{self, Sample, Side};
-use mmd_core::{Engine, Error, Outcome, PermutationTest, Tuning};
+use mmd_core::{Engine, Error, Outcome, PermutationTest, Tuning, TwoSampleTest};
 
 use crate::{Law, Problem, Table, level};
 
@@ -37,8 +37,14 @@ macro_rules! awkward_inputs {
 
 const ENGINES: [Engine; 3] = [Engine::Auto, Engine::Exact, Engine::Counting];
 
-/// A method that can be checked here.
-pub trait Method: PermutationTest + Clone {
+/// A method that can be checked here. Every [`PermutationTest`] is one.
+pub trait Method: TwoSampleTest + Clone {
+    /// This method with each of its ways to compute a result.
+    fn on_each_engine(&self) -> Vec<Self>;
+
+    /// This method with so many permutations, and this seed.
+    fn drawing(&self, permutations: usize, seed: u64) -> Self;
+
     /// The outcome on valid samples.
     fn run<'a>(
         &self,
@@ -53,11 +59,6 @@ pub trait Method: PermutationTest + Clone {
         self.test(x, y).err().expect("the input is refused")
     }
 
-    /// This method with each engine in turn.
-    fn on_each_engine(&self) -> [Self; 3] {
-        ENGINES.map(|engine| self.clone().engine(engine))
-    }
-
     /// The statistic and the null values, bit for bit.
     fn bits<'a>(&self, x: impl Into<Sample<'a>>, y: impl Into<Sample<'a>>) -> Vec<u64> {
         let outcome = self.run(x, y);
@@ -66,15 +67,22 @@ pub trait Method: PermutationTest + Clone {
 
     /// Asserts the level at 5% on 1,000 draws of `problem`.
     fn assert_level(&self, problem: Problem) {
-        let p_value =
-            |x: &Table, y: &Table, seed| self.clone().permutations(99).seed(seed).run(x, y).p_value;
+        let p_value = |x: &Table, y: &Table, seed| self.drawing(99, seed).run(x, y).p_value;
         if let Err(error) = level::by_simulation(&problem, 0.05, 1000, 0, p_value) {
             panic!("{problem:?}: {error}");
         }
     }
 }
 
-impl<T: PermutationTest + Clone> Method for T {}
+impl<T: PermutationTest + Clone> Method for T {
+    fn on_each_engine(&self) -> Vec<Self> {
+        ENGINES.map(|engine| self.clone().engine(engine)).into()
+    }
+
+    fn drawing(&self, permutations: usize, seed: u64) -> Self {
+        self.clone().permutations(permutations).seed(seed)
+    }
+}
 
 fn shifted(m: usize, n: usize, columns: usize, shift: f64) -> (Table, Table) {
     let (x, y) = Problem::new(Law::Gaussian, m, n, columns).draw(0);
@@ -84,7 +92,7 @@ fn shifted(m: usize, n: usize, columns: usize, shift: f64) -> (Table, Table) {
 /// 20 rows near 0 against 20 near 100, with 99 permutations, give p = 0.01 and never 0.
 pub fn separated_samples_give_the_smallest_p_value(test: impl Method) {
     let (x, y) = shifted(20, 20, 1, 100.0);
-    for test in test.permutations(99).on_each_engine() {
+    for test in test.drawing(99, 0).on_each_engine() {
         assert_eq!(test.run(&x, &y).p_value, 0.01);
     }
 }
@@ -215,7 +223,7 @@ pub fn tiny_and_lopsided_samples_are_valid(test: impl Method) {
         assert_eq!(outcome.rejects(0.05), Ok(false));
 
         let (x, y) = shifted(5, 500, 2, 3.0);
-        let test = test.permutations(199);
+        let test = test.drawing(199, 0);
         for outcome in [test.run(&x, &y), test.run(&y, &x)] {
             assert_eq!(outcome.smallest_p_value, 0.005);
             assert_eq!(outcome.rejects(0.05), Ok(true));
@@ -224,10 +232,10 @@ pub fn tiny_and_lopsided_samples_are_valid(test: impl Method) {
 }
 
 /// Any number of threads and any tile size give the same bits.
-pub fn threads_and_tiles_give_the_same_bits(test: impl Method) {
+pub fn threads_and_tiles_give_the_same_bits(test: impl Method + PermutationTest) {
     for (m, n, permutations) in [(150, 150, 1100), (211, 90, 300)] {
         let (x, y) = shifted(m, n, 5, 0.1);
-        for test in test.clone().permutations(permutations).on_each_engine() {
+        for test in test.drawing(permutations, 0).on_each_engine() {
             let expected = test.bits(&x, &y);
             for (threads, tile) in [(1, 512), (2, 16), (3, 100), (7, 48)] {
                 let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
@@ -243,7 +251,7 @@ pub fn threads_and_tiles_give_the_same_bits(test: impl Method) {
 /// A level that is NaN, not between 0 and 1, or below 1/(B + 1) gives an error with its range.
 pub fn bad_levels_are_explained(test: impl Method) {
     let (x, y) = shifted(20, 20, 1, 0.0);
-    let outcome = test.permutations(99).run(&x, &y);
+    let outcome = test.drawing(99, 0).run(&x, &y);
     let message = |alpha| outcome.rejects(alpha).expect_err("the level is refused").to_string();
     for alpha in [f64::NAN, 0.0, -0.05, 1.0, 5.0] {
         assert!(message(alpha).contains("alpha") && message(alpha).contains("greater than 0"));
@@ -254,8 +262,7 @@ pub fn bad_levels_are_explained(test: impl Method) {
 /// A request too large for memory is refused with the limit, and so is one for no permutations.
 pub fn huge_requests_are_refused(test: impl Method) {
     let (x, y) = shifted(20, 20, 1, 0.0);
-    let message =
-        |permutations| test.clone().permutations(permutations).refusal(&x, &y).to_string();
+    let message = |permutations| test.drawing(permutations, 0).refusal(&x, &y).to_string();
     assert!(message(1_000_000_000).contains("the limit is 10000000"));
     assert!(message(usize::MAX).contains("the limit is 10000000"));
     assert!(message(0).contains("permutations is 0"));

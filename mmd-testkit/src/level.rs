@@ -67,11 +67,21 @@ pub fn by_simulation(
     seed: u64,
     p_value: impl Fn(&Table, &Table, u64) -> f64 + Sync,
 ) -> Verdict {
-    let run = |run: usize| {
-        let seed = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(2 * run as u64);
+    by_repetition(alpha, runs, seed, |seed| {
         let (x, y) = problem.draw(seed);
         p_value(&x, &y, seed.wrapping_add(1))
-    };
+    })
+}
+
+/// As [`by_simulation`], for a `p_value(seed)` that draws its own data. The seeds are 2 apart.
+pub fn by_repetition(
+    alpha: f64,
+    runs: usize,
+    seed: u64,
+    p_value: impl Fn(u64) -> f64 + Sync,
+) -> Verdict {
+    let run =
+        |run: usize| p_value(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(2 * run as u64));
     let p_values: Vec<f64> = (0..runs).into_par_iter().map(run).collect();
     judge(&p_values, alpha, most_rejections(runs, alpha))
 }

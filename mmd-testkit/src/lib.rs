@@ -4,6 +4,7 @@ mod data;
 pub mod inputs;
 pub mod level;
 pub mod naive;
+pub mod semi_supervised;
 pub mod strategies;
 
 pub use data::{Law, Problem, Table};

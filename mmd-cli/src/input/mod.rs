@@ -20,12 +20,19 @@ enum Values {
     U8(Vec<u8>),
 }
 
-/// The first cell of a column that cannot be tested.
+/// A cell that cannot be tested.
 #[derive(Clone)]
 struct Flaw {
-    /// Such as "line 7".
-    place: String,
+    row: usize,
     problem: String,
+}
+
+/// What is wrong with a column.
+#[derive(Clone, Default)]
+struct Flaws {
+    /// The first missing value, which in a response marks an unlabelled row.
+    missing: Option<Flaw>,
+    other: Option<Flaw>,
 }
 
 pub struct Table {
@@ -40,8 +47,13 @@ pub struct Table {
     pub notes: Vec<String>,
     values: Values,
     /// One entry for each column.
-    flaws: Vec<Option<Flaw>>,
+    flaws: Vec<Flaws>,
+    /// In a text file, the line on which each row starts.
+    lines: Vec<u64>,
 }
+
+/// A column's position in a table, and what messages call it.
+pub type Place<'a> = (usize, &'a str);
 
 pub fn read(path: &Path) -> Result<Table> {
     let file = path.display().to_string();
@@ -85,30 +97,53 @@ impl Table {
         }
     }
 
-    /// The columns at `places`, which messages call by `names`.
-    pub fn into_sample(self, places: &[usize], names: &[&str]) -> Result<Sample<'static>> {
-        let flawed = places
-            .iter()
-            .zip(names)
-            .filter_map(|(&at, name)| Some((self.flaws[at].as_ref()?, name)));
-        let flawed: Vec<(&Flaw, &&str)> = flawed.collect();
-        if let Some((Flaw { place, problem }, name)) = flawed.first() {
-            let listed: Vec<&str> = flawed.iter().map(|(_, name)| **name).take(20).collect();
-            let advice = match flawed.len() {
-                count if count == places.len() => String::new(),
-                1 => format!("\nCorrect the cell, or leave the column out with --ignore {name:?}"),
-                count => format!(
-                    "\n{count} columns have such cells. Leave them out with --ignore {:?}",
-                    listed.join(",")
-                ),
-            };
-            bail!("{}: {place}, column {name:?}: {problem}{advice}", self.file);
+    /// Where to find a row, such as "data.csv: line 7".
+    pub fn locate(&self, row: usize) -> String {
+        match self.lines.get(row) {
+            Some(line) => format!("{}: line {line}", self.file),
+            None => format!("{}: row {}", self.file, row + 1),
         }
-        let width = self.width();
+    }
+
+    /// Checks that each cell of these columns is a number or missing.
+    pub fn check_numeric(&self, columns: &[Place]) -> Result<()> {
+        let first =
+            columns.iter().find_map(|&(at, name)| Some((self.flaws[at].other.as_ref()?, name)));
+        first.map_or(Ok(()), |(flaw, name)| bail!("{}", self.describe(flaw, name)))
+    }
+
+    /// Checks that each cell of these columns is a number. `dispensable` says that all could be left out.
+    pub fn check_complete(&self, columns: &[Place], dispensable: bool) -> Result<()> {
+        let flawed = columns.iter().filter_map(|&(at, name)| {
+            let Flaws { missing, other } = &self.flaws[at];
+            Some((missing.iter().chain(other).min_by_key(|flaw| flaw.row)?, name))
+        });
+        let flawed: Vec<(&Flaw, &str)> = flawed.collect();
+        let Some(&(flaw, name)) = flawed.first() else { return Ok(()) };
+        let listed: Vec<&str> = flawed.iter().map(|&(_, name)| name).take(20).collect();
+        let advice = match flawed.len() {
+            count if count == columns.len() && !dispensable => String::new(),
+            1 => format!("\nCorrect the cell, or leave the column out with --ignore {name:?}"),
+            count => format!(
+                "\n{count} columns have such cells. Leave them out with --ignore {:?}",
+                listed.join(",")
+            ),
+        };
+        bail!("{}{advice}", self.describe(flaw, name))
+    }
+
+    fn describe(&self, Flaw { row, problem }: &Flaw, name: &str) -> String {
+        format!("{}, column {name:?}: {problem}", self.locate(*row))
+    }
+
+    /// These columns, each of which must be complete.
+    pub fn into_sample(self, columns: &[Place]) -> Result<Sample<'static>> {
+        self.check_complete(columns, false)?;
+        let (width, places) = (self.width(), columns.iter().map(|&(at, _)| at).collect::<Vec<_>>());
         match self.values {
-            Values::F64(values) => select(values, width, places),
-            Values::F32(values) => select(values, width, places),
-            Values::U8(values) => select(values, width, places),
+            Values::F64(values) => select(values, width, &places),
+            Values::F32(values) => select(values, width, &places),
+            Values::U8(values) => select(values, width, &places),
         }
     }
 }

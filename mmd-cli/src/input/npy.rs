@@ -5,7 +5,7 @@ use mmd_core::kernels::Element;
 use npyz::half::f16;
 use npyz::{DType, Deserialize, NpyFile, NpyHeader, Order, TypeChar};
 
-use super::{Flaw, Table, Values, check_width, out_of_range};
+use super::{Flaw, Flaws, Table, Values, check_width, out_of_range};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 
@@ -42,10 +42,19 @@ pub fn read(file: &str, mut bytes: &[u8]) -> Result<Table> {
     let flaws = match &values {
         Values::F64(values) => flaws(values, width),
         Values::F32(values) => flaws(values, width),
-        Values::U8(_) => vec![None; width],
+        Values::U8(_) => vec![Flaws::default(); width],
     };
     let (file, row_shape) = (file.into(), row_shape.to_vec());
-    Ok(Table { file, rows, names: None, row_shape, notes: Vec::new(), values, flaws })
+    Ok(Table {
+        file,
+        rows,
+        names: None,
+        row_shape,
+        notes: Vec::new(),
+        values,
+        flaws,
+        lines: Vec::new(),
+    })
 }
 
 struct Array<'a> {
@@ -87,12 +96,14 @@ impl Array<'_> {
     }
 }
 
-fn flaws<T: Element>(values: &[T], width: usize) -> Vec<Option<Flaw>> {
-    let mut flaws = vec![None; width];
+fn flaws<T: Element>(values: &[T], width: usize) -> Vec<Flaws> {
+    let mut flaws = vec![Flaws::default(); width];
     for (row, values) in values.chunks(width).enumerate() {
-        for (flaw, &value) in flaws.iter_mut().zip(values).filter(|(flaw, _)| flaw.is_none()) {
-            if let Some(problem) = out_of_range(value.into()) {
-                *flaw = Some(Flaw { place: format!("row {}", row + 1), problem });
+        for (flaws, &value) in flaws.iter_mut().zip(values) {
+            let value: f64 = value.into();
+            let first = if value.is_nan() { &mut flaws.missing } else { &mut flaws.other };
+            if first.is_none() {
+                *first = out_of_range(value).map(|problem| Flaw { row, problem });
             }
         }
     }

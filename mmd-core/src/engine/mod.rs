@@ -16,7 +16,7 @@ use mmd_kernels::engine::Instructions;
 use mmd_kernels::{Kernel, Pooled};
 use rayon::prelude::*;
 
-pub(crate) use project::vector_words;
+pub(crate) use project::{project, vector_words};
 pub(crate) use row_sums::RowSums;
 
 use crate::arithmetic::standard_deviation;
@@ -147,7 +147,11 @@ impl NullTable {
     }
 }
 
-fn check_limits(rows: u128, permutations: u128, kernels: u128) -> mmd_kernels::Result<()> {
+pub(crate) fn check_limits(
+    rows: u128,
+    permutations: u128,
+    kernels: u128,
+) -> mmd_kernels::Result<()> {
     let check = mmd_kernels::Error::check_limit;
     check("pooled rows", rows, 1_000_000)?;
     check("permutations", permutations, 10_000_000)?;

@@ -8,14 +8,13 @@ use fearless_simd::{Simd, dispatch, prelude::*};
 use mmd_kernels::engine::Instructions;
 use rayon::prelude::*;
 
-use super::Run;
 use crate::labelings::Labels;
 
 /// The terms expanded for one product, few enough to stay in cache.
 const TERMS: usize = 32;
 
 /// A list of terms, each of which is an integer for every labeling.
-pub(super) trait BitSliced: Sync {
+pub(crate) trait BitSliced: Sync {
     /// The number of binary digits of a term.
     fn depth(&self, term: usize) -> usize;
 
@@ -45,20 +44,20 @@ pub(crate) fn vector_words(instructions: Instructions) -> usize {
 }
 
 /// For each column k of `weights` and each of `labelings`, the sum over t of weights[t, k] × term t.
-pub(super) fn project(
-    run: &Run,
+pub(crate) fn project(
+    instructions: Instructions,
     terms: &impl BitSliced,
     labelings: Range<usize>,
     weights: MatRef<f64>,
 ) -> Vec<Vec<f64>> {
-    let width = 64 * vector_words(run.instructions);
+    let width = 64 * vector_words(instructions);
     let one_vector = |values: &mut Vec<f64>, first: usize| {
         values.resize(width * TERMS, 0.0);
         let mut sums = Mat::zeros(width, weights.ncols());
         for start in (0..weights.nrows()).step_by(TERMS) {
             let count = TERMS.min(weights.nrows() - start);
             let values = &mut values[..width * count];
-            dispatch!(run.instructions.level(), simd => {
+            dispatch!(instructions.level(), simd => {
                 for (term, values) in (start..).zip(values.chunks_exact_mut(width)) {
                     expand(simd, terms, term, first, values);
                 }

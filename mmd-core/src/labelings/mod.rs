@@ -147,13 +147,15 @@ impl Labels {
 
     /// Puts the rows in random order, with partners side by side, and returns the former place of each.
     pub fn shuffle_rows(&mut self, pooled: &Pooled, seed: u64) -> Vec<usize> {
-        let mut draw = Draw::new(seed, ORDER_STREAM);
-        let order: Vec<usize> = if self.partners.is_empty() {
-            pooled.random_order(&mut draw)
-        } else {
-            draw.shuffle(&mut self.partners);
-            self.partners.iter().flat_map(|&(i, j)| [i, j]).collect()
-        };
+        let mut order = pooled.random_order(&mut Draw::new(seed, ORDER_STREAM));
+        if !self.partners.is_empty() {
+            // A pair goes where the first of its rows is. Shuffling the pairs by position would,
+            // under one seed, make the same ranks meet in all sorted files.
+            let mut place = vec![0; order.len()];
+            order.iter().enumerate().for_each(|(k, &i)| place[i] = k);
+            self.partners.sort_unstable_by_key(|&(i, j)| place[i].min(place[j]));
+            order = self.partners.iter().flat_map(|&(i, j)| [i, j]).collect();
+        }
         self.partners = (0..self.partners.len()).map(|k| (2 * k, 2 * k + 1)).collect();
         self.bits.par_chunks_mut(order.len()).for_each(|rows| {
             let moved: Vec<_> = order.iter().map(|&i| rows[i]).collect();

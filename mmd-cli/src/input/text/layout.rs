@@ -33,7 +33,7 @@ struct Head {
 
 fn is_comment(record: &Record) -> bool {
     let after_hash = record.cells().next().and_then(|cell| cell.strip_prefix('#'));
-    after_hash.is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
+    after_hash.is_some_and(|rest| rest.parse::<u64>().is_err())
 }
 
 fn is_words(record: &Record) -> bool {
@@ -112,12 +112,14 @@ impl Head {
             && (has_name || self.is_numbering(record) || self.names_fractions(record))
     }
 
-    /// Distinct whole numbers, such as years, above rows that hold nothing but fractions.
+    /// Distinct long numbers, such as years, above rows that hold nothing but fractions.
     fn names_fractions(&self, record: &Record) -> bool {
         let names: HashSet<&str> = record.cells().collect();
         let mut below =
             self.records.iter().filter(|r| r.line > record.line).flat_map(Record::cells);
-        names.len() == record.len().max(2) && below.all(|cell| !Cell::parse(cell).is_whole())
+        names.len() == record.len().max(2)
+            && names.iter().all(|name| name.len() > 2)
+            && below.all(|cell| !Cell::parse(cell).is_whole())
     }
 
     /// Refuses two columns of whole numbers that could as well be one column with decimal commas.
@@ -137,7 +139,8 @@ impl Head {
             || fractions.iter().all(|digits| *digits == "0" || !digits.ends_with('0'));
         // A name such as "weight, kg" is split too.
         let one_name =
-            self.records[start].raw_cells().nth(1).is_some_and(|unit| unit.starts_with(' '));
+            self.records[start].raw_cells().nth(1).is_some_and(|unit| unit.starts_with(' '))
+                && fractions.iter().any(|digits| digits.len() > 1 && digits.starts_with('0'));
         ensure!(
             self.delimiter != b',' || rows.is_empty() || !plausible || (has_header && !one_name),
             "line {}: the comma could divide two columns or be part of one number; for two columns add a \

@@ -6,7 +6,7 @@ mod records;
 
 use anyhow::{Result, bail, ensure};
 
-use super::{Flaw, Table, Values, check_width, out_of_range};
+use super::{Flaw, Flaws, Table, Values, check_width, out_of_range};
 use cell::{Cell, Mark};
 use layout::Layout;
 use records::{Record, Records};
@@ -26,7 +26,7 @@ pub fn read(file: &str, bytes: &[u8]) -> Result<Table> {
     check_width(width)?;
 
     let mut columns = vec![Column::default(); width];
-    let (mut values, mut empty_rows) = (Vec::new(), 0);
+    let (mut values, mut lines, mut empty_rows) = (Vec::new(), Vec::new(), 0);
     let (mut records, mut record) = (Records::new(&text, delimiter), Record::default());
     let mut gaps = Gaps::default();
     while records.read(&mut record)? {
@@ -46,9 +46,9 @@ pub fn read(file: &str, bytes: &[u8]) -> Result<Table> {
             "line {line} has {} cell(s), but the table has {width} column(s)",
             if filled > width { filled } else { record.len() },
         );
-        values.extend(
-            columns.iter_mut().zip(record.cells()).map(|(column, text)| column.read(text, line)),
-        );
+        let cells = columns.iter_mut().zip(record.cells());
+        values.extend(cells.map(|(column, text)| column.read(text, lines.len())));
+        lines.push(line);
     }
     if width == 1 {
         gaps.check_single_column()?;
@@ -63,11 +63,22 @@ pub fn read(file: &str, bytes: &[u8]) -> Result<Table> {
     // Semicolons are the delimiter where commas mark decimals and points may mark thousands.
     let points_may_group = uses(Mark::Comma) || (delimiter == b';' && !uses(Mark::Point));
     let commas_may_group = !uses(Mark::Comma);
-    let flaws =
-        columns.into_iter().map(|column| column.flaw(points_may_group, commas_may_group)).collect();
+    let flaws = columns
+        .into_iter()
+        .map(|column| column.flaws(points_may_group, commas_may_group))
+        .collect();
     let notes = notes.into_iter().map(|note| format!("{file}: {note}")).collect();
     let (rows, values) = (values.len() / width, Values::F64(values));
-    Ok(Table { file: file.into(), rows, names, row_shape: vec![width], notes, values, flaws })
+    Ok(Table {
+        file: file.into(),
+        rows,
+        names,
+        row_shape: vec![width],
+        notes,
+        values,
+        flaws,
+        lines,
+    })
 }
 
 /// Empty lines between rows, which may be rows whose values are missing.
@@ -110,57 +121,53 @@ impl Gaps {
 /// What has been seen in a column.
 #[derive(Clone, Default)]
 struct Column {
-    flaw: Option<Flaw>,
-    /// For each [`Mark`], the line and text of the first number written with it.
-    first: [Option<(u64, String)>; 5],
-}
-
-fn flaw(line: u64, problem: String) -> Flaw {
-    Flaw { place: format!("line {line}"), problem }
+    flaws: Flaws,
+    /// For each [`Mark`], the row and text of the first number written with it.
+    first: [Option<(usize, String)>; 5],
 }
 
 impl Column {
-    fn read(&mut self, text: &str, line: u64) -> f64 {
-        let cell = Cell::parse(text);
-        if self.flaw.is_none() {
-            let problem = match cell {
-                Cell::Number(value, mark) => {
-                    self.first[mark as usize].get_or_insert_with(|| (line, text.into()));
-                    out_of_range(value)
-                }
-                Cell::Missing => Some(format!(
+    fn read(&mut self, text: &str, row: usize) -> f64 {
+        let (cell, flaw) = (Cell::parse(text), |problem| Flaw { row, problem });
+        let Flaws { missing, other } = &mut self.flaws;
+        match cell {
+            _ if other.is_some() => {}
+            Cell::Number(value, mark) => {
+                self.first[mark as usize].get_or_insert_with(|| (row, text.into()));
+                *other = out_of_range(value).map(flaw);
+            }
+            Cell::Missing if missing.is_none() => {
+                *missing = Some(flaw(format!(
                     "the value is missing ({text:?}), but this test needs a number in every cell"
-                )),
-                Cell::Text => {
-                    Some(format!("{:?} is not a number", text.chars().take(60).collect::<String>()))
-                }
-            };
-            self.flaw = problem.map(|problem| flaw(line, problem));
+                )));
+            }
+            Cell::Missing => {}
+            Cell::Text => {
+                let start: String = text.chars().take(60).collect();
+                *other = Some(flaw(format!("{start:?} is not a number")));
+            }
         }
         if let Cell::Number(value, _) = cell { value } else { f64::NAN }
     }
 
-    /// The first cell that is not a number or, failing that, the first whose meaning is in doubt.
-    fn flaw(self, points_may_group: bool, commas_may_group: bool) -> Option<Flaw> {
+    /// If every cell is a number, the first whose meaning is in doubt is the flaw.
+    fn flaws(self, points_may_group: bool, commas_may_group: bool) -> Flaws {
         let [_, point, point_or_group, comma, comma_or_group] = self.first;
-        let grouped = |(line, text): (u64, String)| {
-            let advice = "save the file without thousands separators and with decimal points";
-            flaw(
-                line,
-                format!("the separator in {text:?} could mark decimals or thousands; {advice}"),
-            )
+        let grouped = |(row, text): (usize, String)| {
+            let advice = "save the file with commas between cells, decimal points and no thousands separators";
+            let problem =
+                format!("the separator in {text:?} could mark decimals or thousands; {advice}");
+            Flaw { row, problem }
         };
-        let mixed = point.and(comma.or(comma_or_group.clone())).map(|(line, text)| {
-            flaw(
-                line,
-                format!(
-                    "{text:?} has a comma, but other numbers in the column have a decimal point"
-                ),
-            )
+        let mixed = point.and(comma.or(comma_or_group.clone())).map(|(row, text)| {
+            let problem = format!(
+                "{text:?} has a comma, but other numbers in the column have a decimal point"
+            );
+            Flaw { row, problem }
         });
         let doubtful = point_or_group
             .filter(|_| points_may_group)
             .or(comma_or_group.filter(|_| commas_may_group));
-        self.flaw.or(mixed).or(doubtful.map(grouped))
+        Flaws { other: self.flaws.other.or(mixed).or(doubtful.map(grouped)), ..self.flaws }
     }
 }

@@ -5,6 +5,8 @@ use std::io::Cursor;
 
 use anyhow::{Result, ensure};
 
+use super::cell::Cell;
+
 #[derive(Clone, Default)]
 pub struct Record {
     pub line: u64,
@@ -80,12 +82,16 @@ impl<'t> Records<'t> {
 
 /// Refuses a record of several lines in which a stray quote may have swallowed rows.
 fn check_quotes(raw: &[u8], delimiter: u8, record: &Record) -> Result<()> {
-    let count = |bytes: &[u8], wanted| bytes.iter().filter(|&&byte| byte == wanted).count();
-    let line = record.line;
-    ensure!(count(raw, b'"') % 2 == 0, "line {line}: a quotation mark is never closed");
-    let mut lines = raw.split(|&byte| byte == b'\n').filter(|line| !line.is_empty());
+    let (line, quotes) = (record.line, raw.iter().filter(|&&byte| byte == b'"').count());
+    ensure!(quotes % 2 == 0, "line {line}: a quotation mark is never closed");
+    let is_row = |line: &&str| {
+        let mut cells = line.split(char::from(delimiter));
+        cells.clone().count() >= record.len()
+            && cells.any(|cell| Cell::parse(cell.trim()).is_number())
+    };
+    let text = String::from_utf8_lossy(raw);
     ensure!(
-        lines.any(|line| count(line, delimiter) + 1 < record.len()),
+        2 * text.lines().filter(is_row).count() <= text.trim().lines().count(),
         "line {line}: a quotation mark joins several lines that each look like a row; remove it, \
          or save the file with every text cell quoted and no line breaks in cells"
     );

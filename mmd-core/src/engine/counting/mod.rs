@@ -125,11 +125,11 @@ impl Counter<'_> {
         let occupied = bins.occupied(&counters.totals);
         let table = self.tabulate(&occupied, curves);
         let weights = table.values.as_ref();
-        let mut cross = project(run, &counters.terms(&occupied), first, weights);
+        let mut cross = project(run.instructions, &counters.terms(&occupied), first, weights);
         drop(counters);
         for batch in batches {
             let counters = pass::count(run, &self.fill, bins, batch.clone(), None)?;
-            let more = project(run, &counters.terms(&occupied), batch, weights);
+            let more = project(run.instructions, &counters.terms(&occupied), batch, weights);
             cross.iter_mut().zip(more).for_each(|(cross, more)| cross.extend(more));
         }
 
@@ -140,7 +140,8 @@ impl Counter<'_> {
         };
         let unequal = run.labels.sizes.0 != run.labels.sizes.1;
         let own = row_sums.as_ref().filter(|_| unequal);
-        let own = own.map(|sums| project(run, &run.labels, 0..run.labels.count, sums.as_ref()));
+        let own = own
+            .map(|sums| project(run.instructions, &run.labels, 0..run.labels.count, sums.as_ref()));
         let mut own = own.into_iter().flatten();
         let finish = |(k, cross): (usize, Vec<f64>)| {
             let (mean, variance, error) = (table.means[k], table.variances[k], table.errors[k]);

@@ -1,0 +1,136 @@
+//! `--method xmmd`, and `--method xss` on files with blank responses.
+
+mod common;
+
+use common::{assert_error, json, mmd, result};
+use mmd_testkit::Table;
+use mmd_testkit::semi_supervised::{Link, Population};
+use xssmmd::prelude::*;
+
+fn population() -> Population {
+    Population::new(Link::Noisy(mmd_testkit::Law::Gaussian, 0.3), 60, 240)
+}
+
+/// Every fifth row is labelled. `line` is given its response, or `None`, and its covariates.
+fn csv(
+    header: &str,
+    (x, v): &(Table, Table),
+    line: impl Fn(Option<f64>, &[f64]) -> String,
+) -> String {
+    let rows: Vec<&[f64]> = v.rows().collect();
+    let row = |k: usize| match k % 5 {
+        0 => line(Some(x.values[k / 5]), rows[k / 5]),
+        _ => line(None, rows[60 + k - k / 5 - 1]),
+    };
+    [header.into()].into_iter().chain((0..300).map(row)).map(|line| line + "\n").collect()
+}
+
+fn cell(response: Option<f64>, blank: &str) -> String {
+    response.map_or(blank.into(), |value| value.to_string())
+}
+
+fn plain(data: &(Table, Table)) -> String {
+    csv("a,b,y", data, |y, v| format!("{},{},{}", v[0], v[1], cell(y, "")))
+}
+
+fn files() -> [String; 2] {
+    [0, 1].map(|seed| plain(&population().draw(seed)))
+}
+
+#[test]
+fn json_holds_the_bits_of_the_library() {
+    let ([a, b], (x, v), (y, w)) = (files(), population().draw(0), population().draw(1));
+    let test = || XssMmd::default().seed(3);
+    for (name, test) in [
+        ("knn", test()),
+        ("forest", test().regressor(Forest::default())),
+        ("kernel", test().regressor(KernelRegression::default())),
+        ("ridge", test().regressor(Ridge::default())),
+    ] {
+        let expected = test.test(&x, &v, &y, &w).unwrap();
+        let found = json(
+            &a,
+            &b,
+            &["--method", "xss", "--responses", "y", "--regressor", name, "--seed", "3"],
+        );
+        assert_eq!(
+            [&found["statistic"], &found["p_value"]],
+            [expected.statistic, expected.p_value].each_ref()
+        );
+        assert_eq!(found["variance_ratio"], expected.details.variance_ratio);
+        assert_eq!(
+            found["unlabelled"][1]["r_squared"],
+            expected.details.samples[1].r_squared.unwrap()
+        );
+        assert_eq!(
+            [&found["m"], &found["dimensions"], &found["unlabelled"][0]["rows"]],
+            [&60, &1, &240]
+        );
+    }
+}
+
+#[test]
+fn xmmd_is_normal_on_large_samples_unless_exact() {
+    let [x, y] = [0, 1].map(|seed| mmd_testkit::Law::Uniform.sample(500, 1, seed));
+    let [a, b] =
+        [&x, &y].map(|t| t.values.iter().map(|value| format!("{value}\n")).collect::<String>());
+    let normal = json(&a, &b, &["--method", "xmmd"]);
+    assert_eq!(normal["p_value"], XMmd::default().test(&x, &y).unwrap().p_value);
+    assert_eq!(normal["permutations"], 0);
+    assert_eq!(json(&a, &b, &["--method", "xmmd", "--exact"])["permutations"], 2000);
+}
+
+#[test]
+fn any_way_to_write_blanks_and_order_columns_gives_one_result() {
+    let ([a, b], second) = (files(), population().draw(1));
+    let expected = result(&a, &b, &["--responses", "y"]);
+    assert_eq!(expected["method"], "xss");
+    for blank in ["", " ", "NA", "nan", "\"\""] {
+        let b = csv("Y,b,a", &second, |y, v| format!("{},{},{}", cell(y, blank), v[1], v[0]));
+        assert_eq!(result(&a, b, &["--responses", "y"]), expected, "{blank:?}");
+    }
+}
+
+#[test]
+fn each_file_has_its_own_covariates() {
+    let ([a, _], second) = (files(), population().draw(1));
+    let b = csv("timestamp,c,y", &second, |y, v| format!("noon,{},{}", v[0], cell(y, "")));
+    let found = json(&a, &b, &["--responses", "y"]);
+    let covariates = |side: usize| found["unlabelled"][side]["covariates"].to_string();
+    assert_eq!([covariates(0), covariates(1)], [r#"["a","b"]"#, r#"["c"]"#]);
+
+    let found = json(&a, &b, &["--responses", "y", "--columns", "a"]);
+    assert_eq!(found["unlabelled"][1]["left_out"], "there are no covariates");
+    assert_eq!(found["unlabelled"][1]["rows"], 240);
+}
+
+#[test]
+fn the_summary_says_why_rows_were_left_out() {
+    let ([a, _], second) = (files(), population().draw(1));
+    let b = csv("a,b,y", &second, |y, v| {
+        format!("{},{},{}", v[0], v[1] + 2.0 * f64::from(y.is_some()), cell(y, ""))
+    });
+    let text = String::from_utf8(mmd(a, b, &["--responses", "y"]).stdout).unwrap();
+    assert!(text.contains("No unlabelled row of b was used: \"b\" differs"), "{text}");
+    assert!(text.contains("(60 labelled rows)") && text.contains("not used"), "{text}");
+}
+
+#[test]
+fn errors_name_their_cause() {
+    let [a, b] = files();
+    let with = |line: &str, options: &[&str]| mmd(&a, format!("{b}{line}\n"), options);
+    let y = ["--responses", "y"];
+    assert_error(with("1,2,high", &y), &["b: line 302", "\"high\" is not a number"]);
+    assert_error(with("1,,3", &y), &["b: line 302", "column \"b\"", "missing", "--ignore"]);
+    assert_error(
+        with("", &["--responses", "y,a"]),
+        &["a: line 3", "\"y\" is missing but \"a\" is not"],
+    );
+    assert_error(with("", &["--responses", "z"]), &["--responses names \"z\""]);
+    assert_error(with("", &["--responses", "y", "--ignore", "Y"]), &["both"]);
+    assert_error(with("", &["--method", "xss"]), &["--responses"]);
+    assert_error(with("", &["--regressor", "forest"]), &["--responses"]);
+    assert_error(with("", &["--method", "fuse", "--responses", "y"]), &["--method xss"]);
+    assert_error(mmd(&a, "a,y\n1.5,\n2.5,3\n", &y), &["b has 1 row(s) with responses"]);
+    assert_error(mmd(&a, "a,b\n1.5,1\n2.5,3\n", &y), &["\"y\" is in a but not in b"]);
+}

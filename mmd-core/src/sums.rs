@@ -1,0 +1,44 @@
+//! Permutation tests of statistics that depend on the labels only through sums over one sample.
+
+use faer::Mat;
+
+use crate::engine::{check_limits, project};
+use crate::labelings::Labels;
+use crate::{NullTable, Outcome, Result, Settings};
+
+/// Ranks `observed` among the values that `statistic` takes under random labelings, in linear time.
+///
+/// Each of `rows` holds F numbers for one pooled row, and the first `m` are X. `statistic` is given
+/// their sums over the rows that a labeling puts in X. If `observed` is that function of the first `m`
+/// rows, the level is exact.
+///
+/// ```
+/// let rows = [[5.0], [6.0], [7.0], [0.0], [1.0]];
+/// let outcome = mmd_core::permute_sums(&rows, 3, 18.0, |[sum]| sum, (999, 0))?;
+/// assert_eq!(outcome.p_value, 0.1);
+/// # Ok::<(), mmd_core::Error>(())
+/// ```
+pub fn permute_sums<const F: usize>(
+    rows: &[[f64; F]],
+    m: usize,
+    observed: f64,
+    statistic: impl Fn([f64; F]) -> f64,
+    (permutations, seed): (usize, u64),
+) -> Result<Outcome> {
+    check_limits(rows.len() as u128, permutations as u128, F as u128)?;
+    let n = rows.len().saturating_sub(m);
+    mmd_kernels::engine::positive("the size of each sample", m.min(n) as f64)?;
+    let settings = Settings { permutations, seed, ..Settings::default() };
+    let labels = Labels::new((m, n), &settings)?;
+    let weights = Mat::from_fn(rows.len(), F, |i, f| rows[i][f]);
+    let sums = project(settings.tuning.instructions, &labels, 0..labels.count, weights.as_ref());
+    // The label bits mark the smaller sample.
+    let totals: [f64; F] = std::array::from_fn(|f| rows.iter().map(|row| row[f]).sum());
+    let over_x =
+        |b: usize| std::array::from_fn(|f| if m > n { totals[f] - sums[f][b] } else { sums[f][b] });
+    let null_values = (1..labels.count).map(|labeling| statistic(over_x(labeling)));
+    let table =
+        NullTable { kernels: Vec::new(), exhaustive: labels.exhaustive, requested: permutations };
+    let statistics = std::iter::once(observed).chain(null_values).collect();
+    Ok(Outcome::from_statistics(&table, statistics, 0.0, ()))
+}

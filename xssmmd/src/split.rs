@@ -1,0 +1,119 @@
+//! The two halves of the labelled rows: one gives the witness, and the other evaluates it.
+
+use mmd_core::kernels::engine::Draw;
+use mmd_core::kernels::{self, Kernel, Pooled, Side};
+use mmd_core::{Error, Result, witness};
+
+use crate::CrossSettings;
+use crate::mean::{Mean, bounds, scatter};
+use crate::settings::Form;
+
+/// Each half needs two rows.
+const FEWEST_ROWS: usize = 4;
+
+/// The generator's streams. Permutations use those from 0 up.
+const SPLIT_STREAM: u64 = u64::MAX - 10;
+pub(crate) const FOLD_STREAMS: [u64; 2] = [u64::MAX - 11, u64::MAX - 12];
+
+/// How rows are divided into halves and folds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Split {
+    /// At random, so that the order of the rows does not matter.
+    #[default]
+    Shuffled,
+    /// The first ⌊n/2⌋ rows evaluate, and the rest give the witness; folds are first and second halves.
+    /// The level then holds only if the rows are in random order.
+    InOrder,
+}
+
+/// One sample's labelled rows.
+pub(crate) struct Halves {
+    pub witness_rows: Vec<usize>,
+    pub evaluation_rows: Vec<usize>,
+    /// The witness at each evaluation row, in a unit that both samples share.
+    pub values: Vec<f64>,
+}
+
+/// The witness of one half, at the rows of the other.
+pub(crate) struct Witness {
+    pub kernel: Kernel,
+    /// For X and for Y.
+    pub halves: [Halves; 2],
+    /// What a difference of 1 in the values stands for.
+    unit: f64,
+}
+
+impl Witness {
+    pub fn new(pooled: &Pooled, settings: &CrossSettings) -> Result<Self> {
+        let (samples, (m, n)) = (pooled.samples("a split of the rows")?, pooled.sizes());
+        for (side, rows) in [(Side::X, m), (Side::Y, n)] {
+            if rows < FEWEST_ROWS {
+                return Err(kernels::Error::TooFewRows { side, rows, needed: FEWEST_ROWS }.into());
+            }
+        }
+        kernels::Error::check_limit("pooled rows", (m + n) as u128, 1_000_000)?;
+        kernels::Error::check_limit("permutations", settings.permutations as u128, 10_000_000)?;
+        kernels::engine::positive("the number of permutations", settings.permutations as f64)?;
+
+        // Shuffling each sample by position would, under one seed, split all sorted files alike.
+        let order = match settings.split {
+            Split::Shuffled => pooled.random_order(&mut Draw::new(settings.seed, SPLIT_STREAM)),
+            Split::InOrder => (0..m + n).collect(),
+        };
+        let mut halves = [0..m, m..m + n].map(|own| {
+            let rows = order.iter().filter(|row| own.contains(row));
+            let mut evaluation_rows: Vec<usize> = rows.map(|row| row - own.start).collect();
+            let witness_rows = evaluation_rows.split_off(own.len() / 2);
+            Halves { witness_rows, evaluation_rows, values: Vec::new() }
+        });
+
+        let [x, y] = [0, 1].map(|side| samples[side].select(&halves[side].witness_rows));
+        let mut resolved = settings.kernel.resolve(&Pooled::new(&x, &y)?)?;
+        if resolved.len() != 1 {
+            return Err(Error::OneKernel { kernels: resolved.len() });
+        }
+        for (half, sample) in halves.iter_mut().zip(samples) {
+            half.values = witness(&resolved[0], &x, &y, sample.select(&half.evaluation_rows))?;
+        }
+        let unit = standardise(&mut halves);
+        Ok(Self { kernel: resolved.remove(0), halves, unit })
+    }
+
+    /// The values of X and then of Y.
+    pub fn pooled_values(&self) -> Vec<f64> {
+        [&self.halves[0].values[..], &self.halves[1].values].concat()
+    }
+
+    /// The variance of the witness in each sample. Under the null hypothesis they are equal, and
+    /// pooling them guards against a sample that happens to lack a rare value.
+    pub fn spreads(&self, form: Form) -> [f64; 2] {
+        let pooled = self.pooled_values();
+        match form {
+            Form::Guarded => [scatter(&pooled) / (pooled.len() - 1) as f64; 2],
+            Form::Paper => {
+                self.halves.each_ref().map(|half| scatter(&half.values) / half.values.len() as f64)
+            }
+        }
+    }
+
+    /// xMMD's estimates.
+    pub fn plain_means(&self, form: Form) -> [Mean; 2] {
+        let spreads = self.spreads(form);
+        [0, 1].map(|side| Mean::plain(&self.halves[side].values, spreads[side]))
+    }
+
+    /// μ_X − μ_Y in the kernel's own units.
+    pub fn mmd2(&self, [x, y]: &[Mean; 2]) -> f64 {
+        (x.estimate - y.estimate) * self.unit
+    }
+}
+
+/// Maps the values onto −1 to 1, or to 0 if they are all equal, and returns the unit.
+/// No statistic changes, and regressors see targets of an ordinary size.
+fn standardise(halves: &mut [Halves; 2]) -> f64 {
+    let (low, high) = bounds(halves.iter().flat_map(|half| &half.values));
+    let (centre, radius) = (low.midpoint(high), (high / 2.0 - low / 2.0).max(f64::MIN_POSITIVE));
+    let values = halves.iter_mut().flat_map(|half| &mut half.values);
+    values.for_each(|value| *value = (*value - centre) / radius);
+    radius
+}
