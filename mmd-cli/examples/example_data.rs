@@ -13,7 +13,7 @@ fn main() -> anyhow::Result<()> {
 
 /// A cheap `sensor` reading for every row, and a costly `assay` for one in ten. Both have risen in June.
 fn partly_labelled(folder: &Path) -> anyhow::Result<()> {
-    for (seed, (name, shift)) in (3..).zip([("assays-may", 0.0), ("assays-june", 0.3)]) {
+    for (seed, (name, shift)) in (3..).zip([("assays-may", 0.0), ("assays-june", 0.5)]) {
         let mut text = String::from("sensor,temperature,assay\n");
         for (k, row) in Law::Gaussian.sample(1500, 3, seed).rows().enumerate() {
             let sensor = row[0] + shift;
