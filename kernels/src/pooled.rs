@@ -40,6 +40,13 @@ pub struct Pooled<'a> {
     spaces: Mutex<Vec<Arc<Space>>>,
 }
 
+fn check_sizes(m: usize, n: usize) -> Result<()> {
+    match [(Side::X, m), (Side::Y, n)].into_iter().find(|&(_, rows)| rows < FEWEST_ROWS) {
+        Some((side, rows)) => Err(Error::TooFewRows { side, rows, needed: FEWEST_ROWS }),
+        None => Ok(()),
+    }
+}
+
 impl<'a> Pooled<'a> {
     /// Pools two samples. Each needs at least 2 rows, the same number of columns, and finite values.
     pub fn new(x: impl Into<Sample<'a>>, y: impl Into<Sample<'a>>) -> Result<Self> {
@@ -79,11 +86,7 @@ impl<'a> Pooled<'a> {
         let none = Error::Setting { name, value: 0.0, range: "at least 1" };
         let size = matrices.first().ok_or(none)?.rows();
         let n = size.saturating_sub(m);
-        for (side, rows) in [(Side::X, m), (Side::Y, n)] {
-            if rows < FEWEST_ROWS {
-                return Err(Error::TooFewRows { side, rows, needed: FEWEST_ROWS });
-            }
-        }
+        check_sizes(m, n)?;
         let checked = matrices.into_iter().map(|matrix| Precomputed::new(matrix, size, entries));
         let checked = checked.collect::<Result<_>>()?;
         let content = match entries {
@@ -110,6 +113,43 @@ impl<'a> Pooled<'a> {
     /// X and Y, or an error that `wanted` cannot be computed from precomputed matrices.
     pub fn samples(&self, wanted: &'static str) -> Result<[&Sample<'a>; 2]> {
         self.coordinates(wanted).map(Rows::samples)
+    }
+
+    /// A copy with the pooled rows `x` as its X, and `y` as its Y. With precomputed matrices, it draws
+    /// samples from a collection whose distances were computed once.
+    ///
+    /// ```
+    /// use mmd_kernels::{Metric, Pooled, distance_matrix, median_heuristic};
+    ///
+    /// let rows = [0.0, 1.0, 50.0, 3.0, 7.0];
+    /// let distances = distance_matrix(Metric::L2, &rows, &rows)?;
+    /// for all in [Pooled::from_distances(&distances, 2)?, Pooled::new(&rows[..2], &rows[2..])?] {
+    ///     assert_eq!(median_heuristic(&all.select(&[4, 0], &[1, 3])?, Metric::L2)?, 3.5);
+    /// }
+    /// # Ok::<(), mmd_kernels::Error>(())
+    /// ```
+    pub fn select(&self, x: &[usize], y: &[usize]) -> Result<Pooled<'static>> {
+        check_sizes(x.len(), y.len())?;
+        let both = [x, y].concat();
+        if let Some(&row) = both.iter().find(|&&row| row >= self.rows()) {
+            let (name, range) = ("a selected row", "less than the number of pooled rows");
+            return Err(Error::Setting { name, value: row as f64, range });
+        }
+        let each = |all: &[Precomputed]| all.iter().map(|one| one.select(&both)).collect();
+        let content = match &self.content {
+            Content::Rows(rows) => {
+                let copy = |chosen: &[usize]| {
+                    let cells = chosen
+                        .iter()
+                        .flat_map(|&i| (0..rows.columns()).map(move |u| rows.get(i, u)));
+                    Sample::from_vec(cells.collect(), rows.columns())
+                };
+                return Pooled::new(copy(x)?, copy(y)?);
+            }
+            Content::Distances(matrices) => Content::Distances(each(matrices)),
+            Content::Grams(matrices) => Content::Grams(each(matrices)),
+        };
+        Ok(Pooled::holding((x.len(), y.len()), content))
     }
 
     /// The pooled rows in a random order that has nothing to do with their labels.

@@ -1,5 +1,6 @@
 //! Square matrices of distances or kernel values that the caller computed.
 
+use crate::instructions::vectorised;
 use crate::tile::Tile;
 use crate::{Error, LARGEST_VALUE, Result, Sample};
 
@@ -31,28 +32,52 @@ impl<'a> Precomputed<'a> {
         if (rows, columns) != (size, size) {
             return Err(Error::MatrixShape { rows, columns, size });
         }
-        let mut largest = 0.0_f64;
-        let mut fingerprints = vec![0; size];
         let mut buffer = Vec::new();
-        for (row, fingerprint) in fingerprints.iter_mut().enumerate() {
+        for row in 0..size {
             for (column, &value) in matrix.row(row, &mut buffer).iter().enumerate() {
                 let broken = |rule| Err(Error::MatrixValue { row, column, value, rule });
                 if value.is_nan() || value.abs() > LARGEST_VALUE {
                     return broken("entries must be finite and within ±1e100");
                 } else if entries == Entries::Distances && value < 0.0 {
                     return broken("a distance cannot be negative");
-                } else if row != column {
-                    largest = largest.max(value.abs());
-                    *fingerprint += u128::from(value.abs().to_bits());
                 }
             }
         }
-        let checked = Self { matrix, order: None, largest, fingerprints };
+        let checked = Self::summarise(matrix);
         checked.check_symmetry()?;
         if entries == Entries::Distances {
             checked.check_zero_diagonal()?;
         }
         Ok(checked)
+    }
+
+    fn summarise(matrix: Sample<'a>) -> Self {
+        let (mut largest, mut buffer) = (0, Vec::new());
+        let fingerprint = |i: usize| {
+            let row = matrix.row(i, &mut buffer);
+            // Magnitudes are ordered as their bits are, and half words can be summed in vectors.
+            let (low, high, top) = vectorised(
+                #[inline(always)]
+                || {
+                    let bits =
+                        row[..i].iter().chain(&row[i + 1..]).map(|value| value.abs().to_bits());
+                    bits.fold((0, 0, 0), |(low, high, top), bits| {
+                        (low + (bits & 0xffff_ffff), high + (bits >> 32), bits.max(top))
+                    })
+                },
+            );
+            largest = top.max(largest);
+            u128::from(low) + (u128::from(high) << 32)
+        };
+        let fingerprints = (0..matrix.rows()).map(fingerprint).collect();
+        Self { matrix, order: None, largest: f64::from_bits(largest), fingerprints }
+    }
+
+    /// The matrix of these rows alone.
+    pub fn select(&self, rows: &[usize]) -> Precomputed<'static> {
+        let places: Vec<usize> =
+            rows.iter().map(|&i| self.order.map_or(i, |order| order[i])).collect();
+        Precomputed::summarise(self.matrix.submatrix(&places))
     }
 
     fn check_symmetry(&self) -> Result<()> {

@@ -138,6 +138,17 @@ impl<'a> Sample<'a> {
         })
     }
 
+    /// A copy of the entries whose row and column are both among `places`.
+    pub(crate) fn submatrix(&self, places: &[usize]) -> Sample<'static> {
+        with_values!(&self.values, values => {
+            let mut chosen = Vec::with_capacity(places.len().pow(2));
+            for row in places.iter().map(|row| &values[row * self.columns..][..self.columns]) {
+                chosen.extend(places.iter().map(|&column| row[column]));
+            }
+            Sample::shaped(Cow::Owned(chosen), places.len(), places.len())
+        })
+    }
+
     /// Checks that every value is finite and within [`LARGEST_VALUE`]. An error calls the sample `name`.
     pub fn check_values(&self, name: &'static str) -> Result<()> {
         let refused = |value: f64| value.is_nan() || value.abs() > LARGEST_VALUE;

@@ -45,7 +45,7 @@ pub struct TestArguments {
     #[arg(long, value_name = "B", default_value_t = Settings::DEFAULT_PERMUTATIONS, allow_negative_numbers = true)]
     pub permutations: usize,
 
-    /// The seed of the relabelings
+    /// The seed of the relabelings, and of any split of the rows
     #[arg(long, value_name = "S", default_value_t = 0, allow_negative_numbers = true)]
     pub seed: u64,
 
@@ -67,7 +67,7 @@ pub struct TestArguments {
     pub ignore: Vec<String>,
 
     /// For xss, the columns to test. The others are covariates, and a row whose responses are all
-    /// blank is unlabelled
+    /// blank is unlabelled. The labelled rows must be a random subset
     #[arg(long, value_name = "a,b", value_delimiter = ',', required_if_eq("method", "xss"))]
     pub responses: Vec<String>,
 
@@ -97,6 +97,12 @@ pub enum Method {
     Xmmd,
     /// xssMMD: xMMD on the --responses, with more power from rows that have only covariates
     Xss,
+}
+
+impl Method {
+    pub fn always_permutes(self) -> bool {
+        !matches!(self, Self::Xmmd | Self::Xss)
+    }
 }
 
 #[derive(Clone, Copy, Serialize, ValueEnum)]

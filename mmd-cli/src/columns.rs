@@ -80,6 +80,14 @@ pub fn align(mut tables: [Table; 2], arguments: &TestArguments) -> Result<Sample
         let current = second.into_sample(&places(&columns, 1))?;
         return Ok(Samples { reference, current, covariates: None, notes });
     }
+    for Column { name, places } in &columns {
+        if let Some(lacking) = places.iter().position(Option::is_none) {
+            notes.push(format!(
+                "Covariate {name:?} is in {} only.",
+                [&second, &first][lacking].file
+            ));
+        }
+    }
     let divide =
         |table, side| labelled::divide(table, &places(&responses, side), &places(&columns, side));
     let ((reference, v), (current, w)) = (divide(&first, 0)?, divide(&second, 1)?);

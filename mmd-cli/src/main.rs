@@ -34,7 +34,9 @@ fn main() -> ExitCode {
 }
 
 fn test(arguments: &TestArguments) -> Result<Report> {
-    mmd_core::check_alpha(arguments.alpha, arguments.permutations)?;
+    if arguments.method.always_permutes() {
+        mmd_core::check_alpha(arguments.alpha, arguments.permutations)?;
+    }
     ensure!(
         arguments.responses.is_empty() || arguments.method == Method::Xss,
         "--responses is for --method xss; other methods take --columns"

@@ -115,7 +115,7 @@ impl Report {
                 finding.smallest_p_value
             ));
         }
-        if finding.kernels.iter().all(|row| row.mmd2 < 0.0) {
+        if arguments.method.always_permutes() && finding.kernels.iter().all(|row| row.mmd2 < 0.0) {
             notes.push(
                 "MMD² is negative because its estimate is unbiased: it averages 0 without drift, and falls \
                  below 0 when the samples are more alike than two random draws, as when they share rows."

@@ -38,7 +38,10 @@ impl Display for Summary<'_> {
         let rows = if finding.assistance.is_some() { "labelled rows" } else { "rows" };
         writeln!(f, "  reference  {} ({m} {rows})", self.arguments.reference.display())?;
         writeln!(f, "  current    {} ({n} {rows})", self.arguments.current.display())?;
-        writeln!(f, "  columns    {dimensions}")?;
+        match &self.arguments.responses[..] {
+            [] => writeln!(f, "  columns    {dimensions}")?,
+            names => writeln!(f, "  responses  {}", names.join(","))?,
+        }
         writeln!(f, "  test       {method}, {labelings}")?;
         writeln!(f, "  statistic  {}\n", short(finding.statistic))?;
         kernels(f, &finding.kernels)?;

@@ -116,6 +116,33 @@ fn the_summary_says_why_rows_were_left_out() {
 }
 
 #[test]
+fn a_blank_last_column_misleads_no_guess_about_the_layout() {
+    for (header, is_labelled) in
+        [("", (|k| k >= 250) as fn(usize) -> bool), ("", |k| k > 0), ("day,a,y\n", |k| k % 5 == 4)]
+    {
+        let row = |k: usize| {
+            let day = if header.is_empty() { (k * k % 7).to_string() } else { "Monday".into() };
+            let a = if header.is_empty() { format!("{}.5", k * k % 11) } else { "low".into() };
+            format!("{day},{a},{}\n", cell(is_labelled(k).then_some((k % 13) as f64), ""))
+        };
+        let file = header.to_string() + &(0..300).map(row).collect::<String>();
+        let options = if header.is_empty() {
+            ["--responses=3", "--seed=0"]
+        } else {
+            ["--responses=y", "--ignore=day,a"]
+        };
+        assert_eq!(json(&file, &file, &options)["m"], (0..300).filter(|&k| is_labelled(k)).count());
+    }
+    let [a, b] = files();
+    for (units, cause) in [("mV,degC,", "line 2"), ("mV,degC,mg", "row of units")] {
+        assert_error(
+            mmd(&a, b.replacen('\n', &format!("\n{units}\n"), 1), &["--responses", "y"]),
+            &[cause],
+        );
+    }
+}
+
+#[test]
 fn errors_name_their_cause() {
     let [a, b] = files();
     let with = |line: &str, options: &[&str]| mmd(&a, format!("{b}{line}\n"), options);
@@ -128,6 +155,7 @@ fn errors_name_their_cause() {
     );
     assert_error(with("", &["--responses", "z"]), &["--responses names \"z\""]);
     assert_error(with("", &["--responses", "y", "--ignore", "Y"]), &["both"]);
+    assert_error(with("", &[]), &["a: line 3", "name it in --responses"]);
     assert_error(with("", &["--method", "xss"]), &["--responses"]);
     assert_error(with("", &["--regressor", "forest"]), &["--responses"]);
     assert_error(with("", &["--method", "fuse", "--responses", "y"]), &["--method xss"]);

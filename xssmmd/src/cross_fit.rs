@@ -1,10 +1,13 @@
-//! Predicts the witness from the covariates, each fold by a model that was fitted on the other.
+//! Predicts the witness from the covariates, in two folds, each by a model that never saw its rows.
+
+use std::ops::Range;
 
 use mmd_core::kernels::engine::Draw;
 use mmd_core::{Error, Result};
 
 use crate::covariates::{Covariates, Scaling};
 use crate::mean::bounds;
+use crate::settings::Form;
 use crate::split::Halves;
 use crate::{Regressor, Rows, Split};
 
@@ -14,6 +17,8 @@ pub(crate) struct Fold {
     pub predictions: Vec<f64>,
     /// The number of the former.
     pub labelled: usize,
+    /// For its witness rows, if the models were fitted on those.
+    pub on_lessons: Vec<f64>,
 }
 
 impl Fold {
@@ -26,9 +31,14 @@ pub(crate) struct CrossFit<'a> {
     pub regressor: &'a dyn Regressor,
     pub scaling: Scaling,
     pub split: Split,
-    /// Whether predictions are held within the range of the targets, so that no outlying covariate
-    /// can be extrapolated far enough to move the mean.
-    pub clip: bool,
+    /// The paper fits on the other fold's evaluation rows. The guarded form fits on its witness rows,
+    /// so that a model's quality has nothing to do with the error that it is to correct.
+    pub form: Form,
+}
+
+/// The two folds of this many labelled rows.
+fn parts(rows: usize) -> [Range<usize>; 2] {
+    [0..rows / 2, rows / 2..rows]
 }
 
 impl CrossFit<'_> {
@@ -38,8 +48,7 @@ impl CrossFit<'_> {
         halves: &Halves,
         mut draw: Draw,
     ) -> Result<[Fold; 2]> {
-        let middle = halves.values.len() / 2;
-        let labelled = [0..middle, middle..halves.values.len()];
+        let labelled = parts(halves.values.len());
         let mut rows = labelled.clone().map(|fold| halves.evaluation_rows[fold].to_vec());
         let (unlabelled, mut bits) = (covariates.unlabelled(), 0);
         for (k, row) in unlabelled.clone().enumerate() {
@@ -52,16 +61,24 @@ impl CrossFit<'_> {
             rows[usize::from(second)].push(row);
         }
 
+        let (taught, targets) = match self.form {
+            Form::Guarded => (&halves.witness_rows, &halves.lessons),
+            Form::Paper => (&halves.evaluation_rows, &halves.values),
+        };
+        for (rows, fold) in rows.iter_mut().zip(parts(halves.lessons.len())) {
+            rows.extend(&halves.witness_rows[fold]);
+        }
         let seeds = [draw.bits(), draw.bits()];
         let fold = |fold: usize| {
-            let other = labelled[1 - fold].clone();
-            let training = covariates.gather(&halves.evaluation_rows[other.clone()], self.scaling);
+            let other = parts(targets.len())[1 - fold].clone();
+            let training = covariates.gather(&taught[other.clone()], self.scaling);
             let queries = covariates.gather(&rows[fold], self.scaling);
             let [training, queries] =
                 [&training, &queries].map(|values| Rows { values, columns: covariates.columns() });
-            let predictions =
-                self.predict(training, &halves.values[other], queries, seeds[fold])?;
-            Ok::<_, Error>(Fold { predictions, labelled: labelled[fold].len() })
+            let mut predictions = self.predict(training, &targets[other], queries, seeds[fold])?;
+            let on_lessons =
+                predictions.split_off(predictions.len() - parts(halves.lessons.len())[fold].len());
+            Ok::<_, Error>(Fold { predictions, labelled: labelled[fold].len(), on_lessons })
         };
         let (first, second) = rayon::join(|| fold(0), || fold(1));
         Ok([first?, second?])
@@ -85,7 +102,8 @@ impl CrossFit<'_> {
         {
             return Err(failure(format!("it predicted {value:e}")));
         }
-        if self.clip {
+        // No outlying covariate is then extrapolated far enough to move the mean.
+        if self.form == Form::Guarded {
             let (low, high) = bounds(targets);
             predictions.iter_mut().for_each(|value| *value = value.clamp(low, high));
         }

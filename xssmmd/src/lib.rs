@@ -6,6 +6,7 @@ mod cross_fit;
 mod mean;
 mod outcome;
 mod regressors;
+mod salt;
 mod selection;
 mod settings;
 mod split;

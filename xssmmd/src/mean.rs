@@ -1,15 +1,20 @@
 //! One sample's estimate of the mean of the witness, with or without unlabelled rows.
 
 use crate::cross_fit::Fold;
+use crate::split::Halves;
 
 /// The weight is shrunk by 1 − EVIDENCE/t², for the slope's t-statistic. A regression that has found
 /// nothing then seldom gets any weight, and one that has found much loses little.
 const EVIDENCE: f64 = 2.0;
 
+/// Averaging regressors shrink their predictions, so λ may exceed 1. Far more than that is chance.
+const LARGEST_WEIGHT: f64 = 2.0;
+
 /// The residual variance is taken as if this many more rows had been predicted by the mean alone.
 /// A few rows can be fitted perfectly, and still miss a rare kind of row that is not.
 const UNSEEN_ROWS: f64 = 2.0;
 
+#[derive(Clone, Copy)]
 pub(crate) struct Mean {
     pub estimate: f64,
     pub variance: f64,
@@ -32,36 +37,47 @@ impl Mean {
         Self { estimate: mean(&residuals) + mean(&all), variance, weight: 1.0 }
     }
 
-    /// The regression estimate of two-phase sampling, with λ the slope of f on g.
+    /// The difference estimate of two-phase sampling, for a `weight` λ that was learned elsewhere.
     ///
     /// For n evaluation rows among N in all, its variance is Var f/N + (1/n − 1/N)·Var(f − λ·g).
-    pub fn weighted(values: &[f64], spread: f64, folds: &[Fold; 2]) -> Self {
-        let n = values.len() as f64;
-        // Each fold has a model of its own, whose offset says nothing about single rows.
-        let (first, second) = values.split_at(folds[0].labelled);
-        let f = [centred(first), centred(second)].concat();
-        let g = folds.each_ref().map(|fold| centred(fold.on_labelled())).concat();
-        let (ff, fg, gg) = (dot(&f, &f), dot(&f, &g), dot(&g, &g));
-        let shrinkage = 1.0 - EVIDENCE * (ff * gg - fg * fg) / (fg * fg * (n - 3.0));
-        // Predictions that differ only by rounding have no slope.
-        if !(fg > 0.0 && shrinkage > 0.0 && gg > 1e-20 * ff) {
-            return Self::plain(values, spread);
-        }
-        let weight = shrinkage * fg / gg;
-
-        let deviations = folds.iter().flat_map(|fold| {
-            let centre = mean(&fold.predictions);
-            fold.on_labelled().iter().map(move |g| g - centre)
-        });
-        let deviations: Vec<f64> = deviations.collect();
-        let terms: Vec<f64> = values.iter().zip(&deviations).map(|(f, g)| f - weight * g).collect();
-        let unexplained =
-            (scatter(&terms) / scatter(values) * (n - 1.0) + UNSEEN_ROWS) / (n - 2.0 + UNSEEN_ROWS);
+    pub fn weighted(halves: &Halves, spread: f64, folds: &[Fold; 2], weight: f64) -> Self {
+        let centres = folds.each_ref().map(|fold| mean(&fold.predictions));
+        let terms = |values: &[f64], on: fn(&Fold) -> &[f64]| -> Vec<f64> {
+            let gaps = folds
+                .iter()
+                .zip(centres)
+                .flat_map(|(fold, centre)| on(fold).iter().map(move |g| g - centre));
+            values.iter().zip(gaps).map(|(f, gap)| f - weight * gap).collect()
+        };
+        let (terms, taught) = (
+            terms(&halves.values, Fold::on_labelled),
+            terms(&halves.lessons, |fold| &fold.on_lessons),
+        );
+        let (n, rows) = (terms.len() as f64, (terms.len() + taught.len()) as f64);
+        let own = scatter(&terms) / (n - 1.0);
+        let both = (scatter(&terms) + scatter(&taught) + UNSEEN_ROWS * spread)
+            / (rows - 3.0 + UNSEEN_ROWS);
         let all = folds.iter().map(|fold| fold.predictions.len()).sum::<usize>() as f64;
-        // The last term is the error of the slope, over the distance that it extrapolates.
-        let leverage = (shrinkage * mean(&deviations)).powi(2) / gg;
-        let variance = spread * (1.0 / all + unexplained * (1.0 / n - 1.0 / all + leverage));
-        Self { estimate: mean(&terms), variance, weight }
+        Self {
+            estimate: mean(&terms),
+            variance: spread / all + own.max(both) * (1.0 / n - 1.0 / all),
+            weight,
+        }
+    }
+}
+
+/// λ: the slope of f on g over the witness rows, shrunk towards 0.
+pub(crate) fn weight(lessons: &[f64], folds: &[Fold; 2]) -> f64 {
+    // Each fold has a model of its own, whose offset says nothing about single rows.
+    let (first, second) = lessons.split_at(folds[0].on_lessons.len());
+    let f = [centred(first), centred(second)].concat();
+    let g = folds.each_ref().map(|fold| centred(&fold.on_lessons)).concat();
+    let (ff, fg, gg) = (dot(&f, &f), dot(&f, &g), dot(&g, &g));
+    let shrinkage = 1.0 - EVIDENCE * (ff * gg - fg * fg) / (fg * fg * (f.len() as f64 - 3.0));
+    // Values that differ only by rounding have no slope.
+    match fg > 0.0 && shrinkage > 0.0 && ff.min(gg) > 1e-20 {
+        true => (shrinkage * fg / gg).min(LARGEST_WEIGHT),
+        false => 0.0,
     }
 }
 

@@ -19,40 +19,46 @@ const ALL_LEVEL: f64 = 0.002;
 /// Standardised values are held within this, so that outliers hide nothing.
 const CLIP: f64 = 3.0;
 
-/// For each column, the sums of z, |z| and z² over some rows.
+/// For each column, the sums of z, |z|, z³, |z|³ and z² over some rows.
 struct Sums {
     rows: f64,
-    powers: [Vec<f64>; 3],
+    powers: [Vec<f64>; 5],
 }
 
 impl Sums {
     fn new(covariates: &Covariates, rows: &[usize]) -> Self {
-        let [mut first, mut absolute, mut second] =
-            [(); 3].map(|()| vec![0.0; covariates.columns()]);
+        let mut powers = [(); 5].map(|()| vec![0.0; covariates.columns()]);
+        let [a, b, c, d, e] = powers.each_mut().map(|sums| &mut sums[..covariates.columns()]);
         for rows in rows.chunks(256) {
-            for row in covariates.gather(rows, Scaling::Standard).chunks(covariates.columns()) {
-                let sums = first.iter_mut().zip(&mut absolute).zip(&mut second);
-                for (((first, absolute), second), value) in sums.zip(row) {
+            for row in covariates.gather(rows, Scaling::Standard).chunks_exact(a.len()) {
+                for (u, value) in row.iter().enumerate() {
                     let z = value.clamp(-CLIP, CLIP);
-                    (*first, *absolute, *second) =
-                        (*first + z, *absolute + z.abs(), *second + z * z);
+                    (a[u], b[u], e[u]) = (a[u] + z, b[u] + z.abs(), e[u] + z * z);
+                    (c[u], d[u]) = (c[u] + z * z * z, d[u] + z * z * z.abs());
                 }
             }
         }
-        Self { rows: rows.len() as f64, powers: [first, absolute, second] }
+        Self { rows: rows.len() as f64, powers }
     }
 
     /// Compares each column's location and spread, and joins the p-values by Simes' rule.
     /// Returns the result and the column that differs most.
     fn compare(&self, other: &Self) -> (f64, usize) {
-        let rows = self.rows + other.rows;
+        let (rows, fewer) = (self.rows + other.rows, self.rows.min(other.rows));
         let p_value = |power: usize, column: usize| {
             let pooled =
                 |power: usize| (self.powers[power][column] + other.powers[power][column]) / rows;
-            let variance = (pooled(2) - pooled(power).powi(2)).max(1e-9);
+            let (mean, square, cube) = (pooled(power), pooled(4), pooled(power + 2));
+            let variance = (square - mean * mean).max(1e-9);
+            // What one row with a rare flag adds to a mean. It is near 0 for a symmetric column.
+            let step = (cube - 3.0 * mean * square + 2.0 * mean.powi(3)).abs() / variance / fewer;
             let gap =
                 self.powers[power][column] / self.rows - other.powers[power][column] / other.rows;
-            2.0 * normal_tail(gap.abs() / (variance * (1.0 / self.rows + 1.0 / other.rows)).sqrt())
+            // A continuity correction, and then the form of Bernstein's inequality.
+            let gap = (gap.abs() - step / 2.0).max(0.0);
+            2.0 * normal_tail(
+                gap / (variance * (1.0 / self.rows + 1.0 / other.rows) + gap * step / 3.0).sqrt(),
+            )
         };
         let columns = 0..self.powers[0].len();
         let mut tests: Vec<_> =

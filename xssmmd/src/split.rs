@@ -4,9 +4,9 @@ use mmd_core::kernels::engine::Draw;
 use mmd_core::kernels::{self, Kernel, Pooled, Side};
 use mmd_core::{Error, Result, witness};
 
-use crate::CrossSettings;
 use crate::mean::{Mean, bounds, scatter};
 use crate::settings::Form;
+use crate::{CrossSettings, salt};
 
 /// Each half needs two rows.
 const FEWEST_ROWS: usize = 4;
@@ -32,6 +32,8 @@ pub(crate) struct Halves {
     pub evaluation_rows: Vec<usize>,
     /// The witness at each evaluation row, in a unit that both samples share.
     pub values: Vec<f64>,
+    /// The witness at each witness row, if a regression is to learn from those.
+    pub lessons: Vec<f64>,
 }
 
 /// The witness of one half, at the rows of the other.
@@ -44,7 +46,13 @@ pub(crate) struct Witness {
 }
 
 impl Witness {
-    pub fn new(pooled: &Pooled, settings: &CrossSettings) -> Result<Self> {
+    /// `salt` joins the seed of the split, and `teaches` asks for [`Halves::lessons`].
+    pub fn new(
+        pooled: &Pooled,
+        settings: &CrossSettings,
+        salt: u64,
+        teaches: bool,
+    ) -> Result<Self> {
         let (samples, (m, n)) = (pooled.samples("a split of the rows")?, pooled.sizes());
         for (side, rows) in [(Side::X, m), (Side::Y, n)] {
             if rows < FEWEST_ROWS {
@@ -55,16 +63,14 @@ impl Witness {
         kernels::Error::check_limit("permutations", settings.permutations as u128, 10_000_000)?;
         kernels::engine::positive("the number of permutations", settings.permutations as f64)?;
 
-        // Shuffling each sample by position would, under one seed, split all sorted files alike.
-        let order = match settings.split {
-            Split::Shuffled => pooled.random_order(&mut Draw::new(settings.seed, SPLIT_STREAM)),
-            Split::InOrder => (0..m + n).collect(),
-        };
-        let mut halves = [0..m, m..m + n].map(|own| {
-            let rows = order.iter().filter(|row| own.contains(row));
-            let mut evaluation_rows: Vec<usize> = rows.map(|row| row - own.start).collect();
-            let witness_rows = evaluation_rows.split_off(own.len() / 2);
-            Halves { witness_rows, evaluation_rows, values: Vec::new() }
+        let mut draw = Draw::new(settings.seed ^ salt ^ salt::of_responses(pooled), SPLIT_STREAM);
+        let mut halves = [m, n].map(|rows| {
+            let mut evaluation_rows: Vec<usize> = (0..rows).collect();
+            if settings.split == Split::Shuffled {
+                draw.shuffle(&mut evaluation_rows);
+            }
+            let witness_rows = evaluation_rows.split_off(rows / 2);
+            Halves { witness_rows, evaluation_rows, values: Vec::new(), lessons: Vec::new() }
         });
 
         let [x, y] = [0, 1].map(|side| samples[side].select(&halves[side].witness_rows));
@@ -73,7 +79,9 @@ impl Witness {
             return Err(Error::OneKernel { kernels: resolved.len() });
         }
         for (half, sample) in halves.iter_mut().zip(samples) {
-            half.values = witness(&resolved[0], &x, &y, sample.select(&half.evaluation_rows))?;
+            let rows = [&half.evaluation_rows[..], if teaches { &half.witness_rows } else { &[] }];
+            half.values = witness(&resolved[0], &x, &y, sample.select(&rows.concat()))?;
+            half.lessons = half.values.split_off(half.evaluation_rows.len());
         }
         let unit = standardise(&mut halves);
         Ok(Self { kernel: resolved.remove(0), halves, unit })
@@ -84,22 +92,27 @@ impl Witness {
         [&self.halves[0].values[..], &self.halves[1].values].concat()
     }
 
-    /// The variance of the witness in each sample. Under the null hypothesis they are equal, and
-    /// pooling them guards against a sample that happens to lack a rare value.
-    pub fn spreads(&self, form: Form) -> [f64; 2] {
+    /// The variance of the witness over both evaluation halves. Under the null hypothesis the samples
+    /// share it, and pooling guards against one that happens to lack a rare value.
+    pub fn spread(&self) -> f64 {
         let pooled = self.pooled_values();
-        match form {
-            Form::Guarded => [scatter(&pooled) / (pooled.len() - 1) as f64; 2],
-            Form::Paper => {
-                self.halves.each_ref().map(|half| scatter(&half.values) / half.values.len() as f64)
-            }
-        }
+        scatter(&pooled) / (pooled.len() - 1) as f64
+    }
+
+    /// That or, if it is larger, the variance over the witness halves too, which may hold rare values
+    /// that both evaluation halves lack.
+    pub fn cautious_spread(&self) -> f64 {
+        let parts = [&self.pooled_values(), &self.halves[0].lessons, &self.halves[1].lessons];
+        let freedom: usize = parts.iter().map(|part| part.len() - 1).sum();
+        self.spread().max(parts.iter().map(|part| scatter(part)).sum::<f64>() / freedom as f64)
     }
 
     /// xMMD's estimates.
     pub fn plain_means(&self, form: Form) -> [Mean; 2] {
-        let spreads = self.spreads(form);
-        [0, 1].map(|side| Mean::plain(&self.halves[side].values, spreads[side]))
+        self.halves.each_ref().map(|Halves { values, .. }| match form {
+            Form::Guarded => Mean::plain(values, self.spread()),
+            Form::Paper => Mean::plain(values, scatter(values) / values.len() as f64),
+        })
     }
 
     /// μ_X − μ_Y in the kernel's own units.
@@ -108,12 +121,14 @@ impl Witness {
     }
 }
 
-/// Maps the values onto −1 to 1, or to 0 if they are all equal, and returns the unit.
+/// Maps the values into −1 to 1, or to 0 if they are all equal, and returns the unit.
 /// No statistic changes, and regressors see targets of an ordinary size.
 fn standardise(halves: &mut [Halves; 2]) -> f64 {
     let (low, high) = bounds(halves.iter().flat_map(|half| &half.values));
-    let (centre, radius) = (low.midpoint(high), (high / 2.0 - low / 2.0).max(f64::MIN_POSITIVE));
-    let values = halves.iter_mut().flat_map(|half| &mut half.values);
-    values.for_each(|value| *value = (*value - centre) / radius);
+    let centre = low.midpoint(high);
+    let all = halves.iter_mut().flat_map(|half| half.values.iter_mut().chain(&mut half.lessons));
+    let all: Vec<&mut f64> = all.collect();
+    let radius = all.iter().map(|value| (**value - centre).abs()).fold(f64::MIN_POSITIVE, f64::max);
+    all.into_iter().for_each(|value| *value = (*value - centre) / radius);
     radius
 }

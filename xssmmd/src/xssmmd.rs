@@ -8,13 +8,13 @@ use mmd_core::kernels::{Pooled, Sample};
 use mmd_core::{Outcome, Result};
 
 use crate::covariates::Covariates;
-use crate::cross_fit::CrossFit;
-use crate::mean::{Mean, r_squared};
+use crate::cross_fit::{CrossFit, Fold};
+use crate::mean::{Mean, r_squared, weight};
 use crate::settings::Form;
 use crate::split::{FOLD_STREAMS, Halves, Witness};
 use crate::{
     Assistance, CrossSettings, CrossTest, Knn, LeftOut, Regressor, Scaling, XssDetails,
-    calibration, selection,
+    calibration, salt, selection,
 };
 
 /// This many labelled rows give folds of 4.
@@ -77,52 +77,69 @@ impl XssMmd {
     }
 
     fn run(&self, pooled: &Pooled, v: Sample, w: Sample) -> Result<Outcome<XssDetails>> {
-        let (m, n) = pooled.sizes();
+        let (form, [x, y]) = (self.settings.form, pooled.samples("a split of the rows")?);
+        let salt = salt::of_ties(x, &v) ^ salt::of_ties(y, &w).rotate_left(1);
+        let teaches = form == Form::Guarded && (v.rows() > x.rows() || w.rows() > y.rows());
         let covariates = || -> Result<_> {
-            let v = Covariates::new(v, m, "the first sample's covariates (v)")?;
-            Ok([v, Covariates::new(w, n, "the second sample's covariates (w)")?])
+            let v = Covariates::new(v, x.rows(), "the first sample's covariates (v)")?;
+            Ok([v, Covariates::new(w, y.rows(), "the second sample's covariates (w)")?])
         };
         let (witness, covariates) =
-            rayon::join(|| Witness::new(pooled, &self.settings), covariates);
+            rayon::join(|| Witness::new(pooled, &self.settings, salt, teaches), covariates);
         let (witness, covariates) = (witness?, covariates?);
 
-        let estimate = |side: usize| self.estimate(&covariates[side], &witness, side);
-        let (x, y) = rayon::join(|| estimate(0), || estimate(1));
-        let ((mean_x, x), (mean_y, y)) = (x?, y?);
-        let plain: f64 =
-            witness.plain_means(self.settings.form).iter().map(|mean| mean.variance).sum();
-        let variance_ratio =
-            if plain > 1e-24 { (mean_x.variance + mean_y.variance) / plain } else { 1.0 };
+        let fit = |side: usize| self.fit(&covariates[side], &witness.halves[side], side);
+        let (x, y) = rayon::join(|| fit(0), || fit(1));
+        let fits = [x?, y?];
+        let samples = [0, 1].map(|side| {
+            let (halves, folds) = (&witness.halves[side], fits[side].as_ref());
+            let weight =
+                |folds| if form == Form::Paper { 1.0 } else { weight(&halves.lessons, folds) };
+            Assistance {
+                unlabelled: covariates[side].unlabelled().len(),
+                r_squared: folds
+                    .map(|folds| r_squared(&halves.values, folds))
+                    .map_err(|reason| *reason),
+                weight: folds.map_or(0.0, weight),
+            }
+        });
 
-        let means = [mean_x, mean_y];
+        let mut plain = witness.plain_means(form);
+        let mut means = plain;
+        let is_corrected = samples.iter().any(|sample| sample.weight > 0.0);
+        for (side, halves) in witness.halves.iter().enumerate().filter(|_| is_corrected) {
+            if form == Form::Guarded {
+                plain[side] = Mean::plain(&halves.values, witness.cautious_spread());
+            }
+            means[side] = match (&fits[side], form, samples[side].weight) {
+                (Err(_), ..) | (.., 0.0) => plain[side],
+                (Ok(folds), Form::Paper, _) => Mean::paper(&halves.values, folds),
+                (Ok(folds), _, weight) => {
+                    Mean::weighted(halves, witness.cautious_spread(), folds, weight)
+                }
+            };
+        }
+        let [plain, helped] = [plain, means].map(|[x, y]| x.variance + y.variance);
+        let variance_ratio = if plain > 1e-24 { helped / plain } else { 1.0 };
+
         let outcome = calibration::test(&witness, &means, &self.settings)?;
         let (mmd2, kernel) = (witness.mmd2(&means), witness.kernel);
-        let details = XssDetails { kernel, mmd2, variance_ratio, samples: [x, y] };
-        Ok(outcome.with_details(details))
+        Ok(outcome.with_details(XssDetails { kernel, mmd2, variance_ratio, samples }))
     }
 
-    fn estimate(
+    /// One sample's predictions, or why none were made.
+    fn fit(
         &self,
         covariates: &Covariates,
-        witness: &Witness,
+        halves: &Halves,
         side: usize,
-    ) -> Result<(Mean, Assistance)> {
+    ) -> Result<std::result::Result<[Fold; 2], LeftOut>> {
         let CrossSettings { form, split, seed, .. } = self.settings;
-        let (halves, spread) = (&witness.halves[side], witness.spreads(form)[side]);
-        let (unlabelled, values) = (covariates.unlabelled().len(), &halves.values);
-        if let Some(reason) = self.objection(covariates, halves) {
-            let assistance = Assistance { unlabelled, r_squared: Err(reason), weight: 0.0 };
-            return Ok((Mean::plain(values, spread), assistance));
+        let fit = CrossFit { regressor: &*self.regressor, scaling: self.scaling, split, form };
+        match self.objection(covariates, halves) {
+            Some(reason) => Ok(Err(reason)),
+            None => fit.folds(covariates, halves, Draw::new(seed, FOLD_STREAMS[side])).map(Ok),
         }
-        let (regressor, clip) = (&*self.regressor, form == Form::Guarded);
-        let fit = CrossFit { regressor, scaling: self.scaling, split, clip };
-        let folds = fit.folds(covariates, halves, Draw::new(seed, FOLD_STREAMS[side]))?;
-        let mean = match form {
-            Form::Guarded => Mean::weighted(values, spread, &folds),
-            Form::Paper => Mean::paper(values, &folds),
-        };
-        let (r_squared, weight) = (Ok(r_squared(values, &folds)), mean.weight);
-        Ok((mean, Assistance { unlabelled, r_squared, weight }))
     }
 
     fn objection(&self, covariates: &Covariates, halves: &Halves) -> Option<LeftOut> {

@@ -1,5 +1,7 @@
 //! Both forms against plain loops, and what the unlabelled rows are for.
 
+use std::ops::Range;
+
 use mmd_testkit::semi_supervised::{Link, Population};
 use mmd_testkit::{Table, naive, strategies};
 use proptest::prelude::*;
@@ -14,70 +16,106 @@ fn variance(values: &[f64]) -> f64 {
     mean(&values.iter().map(|value| (value - mean(values)).powi(2)).collect::<Vec<_>>())
 }
 
-/// One sample, split in order: the witness f at its evaluation rows, and the predictions g at those
-/// and then at its unlabelled rows, with the fold of each.
-struct Fit {
-    f: Vec<f64>,
-    g: Vec<f64>,
-    folds: Vec<bool>,
+fn sum_of_squares(values: &[f64]) -> f64 {
+    variance(values) * values.len() as f64
 }
 
-impl Fit {
-    fn new(kernel: &Kernel, [x, y]: [&Table; 2], own: &Table, covariates: &Table) -> Self {
+/// One sample, split in order.
+struct Fit<'a> {
+    /// The witness at each labelled row.
+    all: Vec<f64>,
+    /// The same at the evaluation rows alone.
+    f: Vec<f64>,
+    covariates: Vec<&'a [f64]>,
+}
+
+impl<'a> Fit<'a> {
+    fn new(kernel: &Kernel, [x, y]: [&Table; 2], own: &Table, covariates: &'a Table) -> Self {
         let embedding = |sample: &Table, point| {
             let witness_half = sample.rows().skip(sample.rows().len() / 2);
             mean(&witness_half.map(|row| naive::kernel(kernel, row, point)).collect::<Vec<_>>())
         };
-        let (labelled, half) = (own.rows().len(), own.rows().len() / 2);
-        let f: Vec<f64> =
-            own.rows().take(half).map(|row| embedding(x, row) - embedding(y, row)).collect();
-        let rows: Vec<&[f64]> = covariates.rows().collect();
-        let middle = labelled + (rows.len() - labelled) / 2;
-        let fold = |i: usize| i >= if i < half { half / 2 } else { middle };
+        let all: Vec<f64> = own.rows().map(|row| embedding(x, row) - embedding(y, row)).collect();
+        Self { f: all[..all.len() / 2].to_vec(), all, covariates: covariates.rows().collect() }
+    }
+
+    /// The evaluation rows, the witness rows and the unlabelled rows.
+    fn parts(&self) -> [Range<usize>; 3] {
+        [0..self.f.len(), self.f.len()..self.all.len(), self.all.len()..self.covariates.len()]
+    }
+
+    fn fold(&self, i: usize) -> bool {
+        let part = self.parts().into_iter().find(|part| part.contains(&i)).unwrap();
+        i >= part.start + part.len() / 2
+    }
+
+    /// For every row, the mean over its 5 nearest among those `training` rows that are in the other fold.
+    fn predictions(&self, training: Range<usize>) -> Vec<f64> {
         let predict = |i: usize| {
-            let mut others: Vec<usize> = (0..half).filter(|&j| fold(j) != fold(i)).collect();
-            let distance = |j: usize| naive::distance(Metric::L2, rows[i], rows[j]);
+            let mut others: Vec<usize> =
+                training.clone().filter(|&j| self.fold(j) != self.fold(i)).collect();
+            let distance =
+                |j: usize| naive::distance(Metric::L2, self.covariates[i], self.covariates[j]);
             others.sort_by(|&a, &b| distance(a).total_cmp(&distance(b)));
-            mean(&others.iter().take(5).map(|&j| f[j]).collect::<Vec<_>>())
+            mean(&others.iter().take(5).map(|&j| self.all[j]).collect::<Vec<_>>())
         };
-        let used = (0..half).chain(labelled..rows.len());
-        Self { g: used.clone().map(predict).collect(), folds: used.map(fold).collect(), f }
+        (0..self.covariates.len()).map(predict).collect()
     }
 
     /// The estimate and its variance, as published.
     fn paper(&self) -> (f64, f64) {
-        let residuals: Vec<f64> = self.f.iter().zip(&self.g).map(|(f, g)| f - g).collect();
+        let [evaluation, _, unlabelled] = self.parts();
+        let g = self.predictions(evaluation.clone());
+        let g = [&g[evaluation], &g[unlabelled]].concat();
+        let residuals: Vec<f64> = self.f.iter().zip(&g).map(|(f, g)| f - g).collect();
         let squares: Vec<f64> = residuals.iter().map(|residual| residual * residual).collect();
-        let of_predictions = variance(&self.g) / self.g.len() as f64;
-        (mean(&residuals) + mean(&self.g), mean(&squares) / self.f.len() as f64 + of_predictions)
+        (
+            mean(&residuals) + mean(&g),
+            mean(&squares) / self.f.len() as f64 + variance(&g) / g.len() as f64,
+        )
     }
 
-    /// Each value less the mean of its fold.
-    fn within_folds(&self, values: &[f64]) -> Vec<f64> {
-        let rows = || values.iter().zip(&self.folds);
-        let centre =
-            |fold| mean(&rows().filter(|row| row.1 == fold).map(|row| *row.0).collect::<Vec<_>>());
-        rows().map(|(value, fold)| value - centre(fold)).collect()
+    /// The value of each of `rows`, less the mean over those of `among` that are in its fold.
+    fn gaps(&self, values: &[f64], rows: Range<usize>, among: &[usize]) -> Vec<f64> {
+        let fellows = |i| {
+            among
+                .iter()
+                .filter(|&&j| self.fold(j) == self.fold(i))
+                .map(|&j| values[j])
+                .collect::<Vec<_>>()
+        };
+        rows.map(|i| values[i] - mean(&fellows(i))).collect()
+    }
+
+    /// λ, as the manual gives it.
+    fn weight(&self) -> f64 {
+        let [_, rows, _] = self.parts();
+        let [f, g] = [&self.all, &self.predictions(rows.clone())]
+            .map(|v| self.gaps(v, rows.clone(), &Vec::from_iter(rows.clone())));
+        let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+        let r = dot(&f, &g) / (dot(&f, &f) * dot(&g, &g)).sqrt();
+        let t = r * ((f.len() as f64 - 3.0) / (1.0 - r * r)).sqrt();
+        // With 5 or fewer rows in a fold, each prediction is the fold's mean.
+        match variance(&g) > 1e-25 && t > 2_f64.sqrt() {
+            true => f64::min(2.0, (1.0 - 2.0 / (t * t)) * dot(&f, &g) / dot(&g, &g)),
+            false => 0.0,
+        }
     }
 
     /// The estimate and its variance as the manual gives them, if the witness has variance `spread`.
     fn guarded(&self, spread: f64) -> (f64, f64) {
-        let (half, n, all) = (self.f.len(), self.f.len() as f64, self.g.len() as f64);
-        let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-        let (f, g) = (self.within_folds(&self.f), self.within_folds(&self.g[..half]));
-        let r = dot(&f, &g) / (dot(&f, &f) * dot(&g, &g)).sqrt();
-        let t = r * ((n - 3.0) / (1.0 - r * r)).sqrt();
-        // With 5 or fewer rows in a fold, each prediction is the fold's mean.
-        if variance(&g) < 1e-25 || t <= 2_f64.sqrt() {
-            return (mean(&self.f), spread / n);
-        }
-        let shrinkage = 1.0 - 2.0 / (t * t);
-        let weight = shrinkage * dot(&f, &g) / dot(&g, &g);
-        let gaps = &self.within_folds(&self.g)[..half];
-        let terms: Vec<f64> = self.f.iter().zip(gaps).map(|(f, gap)| f - weight * gap).collect();
-        let unexplained = ((n - 1.0) * variance(&terms) / variance(&self.f) + 2.0) / n;
-        let leverage = (shrinkage * mean(gaps)).powi(2) / dot(&g, &g);
-        (mean(&terms), spread * (1.0 / all + unexplained * (1.0 / n - 1.0 / all + leverage)))
+        let [evaluation, witness, unlabelled] = self.parts();
+        let (among, weight) = (Vec::from_iter(evaluation.chain(unlabelled)), self.weight());
+        let gaps = self.gaps(&self.predictions(witness), 0..self.all.len(), &among);
+        let terms: Vec<f64> = self.all.iter().zip(gaps).map(|(f, gap)| f - weight * gap).collect();
+        let (own, taught) = terms.split_at(self.f.len());
+        let (n, all) = (own.len() as f64, among.len() as f64);
+        let both = (sum_of_squares(own) + sum_of_squares(taught) + 2.0 * spread)
+            / (terms.len() - 1) as f64;
+        (
+            mean(own),
+            spread / all + both.max(sum_of_squares(own) / (n - 1.0)) * (1.0 / n - 1.0 / all),
+        )
     }
 }
 
@@ -110,9 +148,12 @@ proptest! {
             test.kernel(kernel.clone()).split(Split::InOrder).scaling(Scaling::None).test(&x, &v, &y, &w).unwrap()
         };
         let guarded = xss(XssMmd::default());
-        let used = |side: usize| match guarded.details.samples[side].r_squared {
-            Ok(_) => fits[side].guarded(spread),
-            Err(_) => plain(&fits[side], spread),
+        let is_used = [0, 1].map(|side| guarded.details.samples[side].r_squared.is_ok() && fits[side].weight() > 0.0);
+        let taught: f64 = fits.iter().map(|fit| sum_of_squares(&fit.all[fit.f.len()..])).sum();
+        let cautious = spread.max((sum_of_squares(&pooled) + taught) / (labelled[0] + labelled[1] - 3) as f64);
+        let used = |side: usize| match (is_used[side], is_used[1 - side]) {
+            (true, _) => fits[side].guarded(cautious),
+            (false, other) => plain(&fits[side], if other { cautious } else { spread }),
         };
         for (found, expected) in [
             (xmmd(XMmd::paper()).statistic, fits.each_ref().map(|fit| plain(fit, variance(&fit.f)))),

@@ -77,7 +77,11 @@ fn without_usable_rows_it_is_xmmd() {
         let plain = XMmd::default().test(&data[0], &data[2]).unwrap();
         assert_eq!(helped.details.samples.map(|sample| sample.r_squared), [Err(reason); 2]);
         assert_eq!(helped.details.variance_ratio, 1.0);
-        assert_eq!(helped.with_details(()), plain.with_details(()));
+        assert_eq!(helped.null_values.len(), plain.null_values.len());
+        assert!(
+            (helped.statistic - plain.statistic).abs() + (helped.p_value - plain.p_value).abs()
+                < 1e-12
+        );
     }
 }
 
@@ -128,6 +132,15 @@ fn degenerate_covariates_give_a_result() {
             }
         }
     }
+}
+
+#[test]
+fn rare_flags_do_not_look_like_selective_labelling() {
+    let left_out = |&seed: &u64| {
+        let (x, v) = (Law::Gaussian.sample(50, 1, seed), Law::Flags(0.01).sample(1000, 20, seed));
+        XssMmd::default().test(&x, &v, &x, &v).unwrap().details.samples[0].r_squared.is_err()
+    };
+    assert!((0..300).filter(left_out).count() <= 15);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The level, as a property. The `xss` experiments measure it more finely.
+//! The level, as a property. The `xss` experiment measures it more finely.
 
 use mmd_testkit::semi_supervised::{Link, Population};
 use mmd_testkit::{Law, level, strategies};
@@ -113,4 +113,23 @@ fn shifted_unlabelled_rows_are_left_out() {
     assert!(
         matches!(second.r_squared, Err(LeftOut::CovariatesDiffer { .. })) && second.weight == 0.0
     );
+}
+
+/// A 0/1 response and a score for it. Users keep one seed, so the level must hold without averaging over seeds.
+#[test]
+fn one_seed_keeps_the_level_on_rare_responses() {
+    for (labelled, sorted) in [(100, false), (140, false), (100, true), (140, true)] {
+        let rare = Population {
+            sorted,
+            ..Population::new(Link::Noisy(Law::Flags(0.1), 0.25), labelled, 300)
+        };
+        for fixed in [0, 1] {
+            let test = XssMmd::default().permutations(199).seed(fixed);
+            let p_value = |seed: u64| {
+                let ((x, v), (y, w)) = (rare.draw(seed), rare.draw(seed + 1));
+                test.test(&x, &v, &y, &w).unwrap().p_value
+            };
+            level::by_repetition(0.05, 2000, 0, p_value).unwrap();
+        }
+    }
 }

@@ -109,18 +109,23 @@ impl Table {
     pub fn check_numeric(&self, columns: &[Place]) -> Result<()> {
         let first =
             columns.iter().find_map(|&(at, name)| Some((self.flaws[at].other.as_ref()?, name)));
-        first.map_or(Ok(()), |(flaw, name)| bail!("{}", self.describe(flaw, name)))
+        first.map_or(Ok(()), |(flaw, name)| {
+            bail!(
+                "{}\nTo mark a row as unlabelled, leave the cell blank or write NA.",
+                self.describe(flaw, name)
+            )
+        })
     }
 
     /// Checks that each cell of these columns is a number. `dispensable` says that all could be left out.
     pub fn check_complete(&self, columns: &[Place], dispensable: bool) -> Result<()> {
         let flawed = columns.iter().filter_map(|&(at, name)| {
             let Flaws { missing, other } = &self.flaws[at];
-            Some((missing.iter().chain(other).min_by_key(|flaw| flaw.row)?, name))
+            Some((missing.iter().chain(other).min_by_key(|flaw| flaw.row)?, at, name))
         });
-        let flawed: Vec<(&Flaw, &str)> = flawed.collect();
-        let Some(&(flaw, name)) = flawed.first() else { return Ok(()) };
-        let listed: Vec<&str> = flawed.iter().map(|&(_, name)| name).take(20).collect();
+        let flawed: Vec<(&Flaw, usize, &str)> = flawed.collect();
+        let Some(&(flaw, at, name)) = flawed.first() else { return Ok(()) };
+        let listed: Vec<&str> = flawed.iter().map(|&(.., name)| name).take(20).collect();
         let advice = match flawed.len() {
             count if count == columns.len() && !dispensable => String::new(),
             1 => format!("\nCorrect the cell, or leave the column out with --ignore {name:?}"),
@@ -129,7 +134,13 @@ impl Table {
                 listed.join(",")
             ),
         };
-        bail!("{}{advice}", self.describe(flaw, name))
+        let hint = match self.flaws[at].other.is_none() {
+            true => {
+                "\nOnly responses may be missing. If this column is one, name it in --responses."
+            }
+            false => "",
+        };
+        bail!("{}{advice}{hint}", self.describe(flaw, name))
     }
 
     fn describe(&self, Flaw { row, problem }: &Flaw, name: &str) -> String {

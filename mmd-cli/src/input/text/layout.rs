@@ -83,7 +83,12 @@ impl Head {
     /// The table starts at its first full record or, if lines of words follow that, at the last of
     /// them that could be a header.
     fn start(&self, filled: usize) -> usize {
-        let is_full = |&k: &usize| self.records[k].filled() >= filled;
+        // A row of data may end in missing values.
+        let is_whole_row = |record: &Record| {
+            record.len() >= self.usual(Record::len) && !is_words(record) && !is_comment(record)
+        };
+        let is_full =
+            |&k: &usize| self.records[k].filled() >= filled || is_whole_row(&self.records[k]);
         let first = (0..self.records.len()).find(is_full).unwrap_or(0);
         let is_text = |&k: &usize| is_words(&self.records[k]) || is_comment(&self.records[k]);
         let opening = (first..self.records.len() / 2).take_while(is_text);
@@ -92,7 +97,11 @@ impl Head {
                 .cells()
                 .any(|cell| !cell.is_empty() && Cell::parse(cell) == Cell::Missing)
         };
-        let opening = opening.filter(|&k| k == first || !lacks_values(k));
+        let words = |k: usize| self.records[k].cells().filter(|cell| !cell.is_empty()).count();
+        let follows = |k: usize| {
+            !lacks_values(k) && (is_comment(&self.records[first]) || words(k) >= words(first))
+        };
+        let opening = opening.filter(|&k| k == first || follows(k));
         let headers = opening.filter(|k| is_full(k) && self.is_header(&self.records[*k]));
         let has_numbers = !self.body().iter().all(is_words);
         headers.last().filter(|_| has_numbers).unwrap_or(first)
@@ -207,15 +216,27 @@ impl Layout {
         if names.is_none() {
             notes.push(format!("no header was found, so line {} was read as data.", first.line));
         }
-        let widest = || records[start..].iter().map(Record::filled).filter(|&f| f <= fields).max();
+        let widest = || widest(text, head.delimiter, first.line, fields);
         Ok(Self {
             delimiter: head.delimiter,
-            width: names.as_ref().map(Vec::len).or_else(widest).unwrap_or(fields),
+            width: names.as_ref().map_or_else(widest, Vec::len),
             first_line: first.line + u64::from(names.is_some()),
             names,
             notes,
         })
     }
+}
+
+/// The most cells, up to `fields`, that a row from `first_line` on fills. A delimiter may end every row.
+fn widest(text: &str, delimiter: u8, first_line: u64, fields: usize) -> usize {
+    let (mut reader, mut record, mut widest) =
+        (Records::new(text, delimiter), Record::default(), 0);
+    while widest < fields && reader.read(&mut record).unwrap_or(false) {
+        if record.line >= first_line && record.filled() <= fields {
+            widest = widest.max(record.filled());
+        }
+    }
+    if widest == 0 { fields } else { widest }
 }
 
 /// Refuses to skip a line above the table that could be a header or a row of data.
@@ -225,7 +246,7 @@ fn check_title(title: &Record, first: &Record, has_header: bool, filled: usize) 
         return Ok(());
     }
     ensure!(
-        !has_header || cells != filled || line + 1 < next,
+        !has_header || cells != first.filled() || line + 1 < next,
         "lines {line} and {next} both hold words where numbers or one header are expected; \
          remove any row of units, and put a blank line below a title"
     );

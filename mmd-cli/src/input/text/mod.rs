@@ -96,9 +96,7 @@ struct Gaps {
 impl Gaps {
     fn row_at(&mut self, line: u64) -> Result<()> {
         if let Some(empty) = self.empty_row {
-            bail!(
-                "line {empty}: every value is missing, but this test needs a number in every cell"
-            );
+            bail!("line {empty}: every value is missing; fill the row in or remove it");
         }
         match self.last_row.replace(line) {
             Some(last) if last + 1 == line => self.adjacent = true,
@@ -137,9 +135,7 @@ impl Column {
                 *other = out_of_range(value).map(flaw);
             }
             Cell::Missing if missing.is_none() => {
-                *missing = Some(flaw(format!(
-                    "the value is missing ({text:?}), but this test needs a number in every cell"
-                )));
+                *missing = Some(flaw(format!("the value is missing ({text:?})")));
             }
             Cell::Missing => {}
             Cell::Text => {

@@ -1,0 +1,81 @@
+//! Our own study of xssMMD where its assumptions are strained.
+
+use anyhow::Result;
+use mmd_testkit::Law;
+use mmd_testkit::semi_supervised::{Link, Population};
+use rand::RngExt;
+use xssmmd::XssMmd;
+
+use crate::data::Store;
+use crate::methods::{Method, xss_line_up};
+use crate::table::{Data, Setting, Table};
+
+fn setting(label: String, [first, second]: [Population; 2]) -> Setting {
+    Setting::new(label, move |draws| {
+        let mut rng = draws.own();
+        Data::with_covariates(first.draw(rng.random()), second.draw(rng.random()))
+    })
+}
+
+pub fn tables(_: &Store) -> Result<Vec<Table>> {
+    Ok(vec![level(), selective(), noise()])
+}
+
+fn level() -> Table {
+    let (flags, ties, log_normal) = (Law::Flags(0.1), Law::Ties(3), Law::LogNormal);
+    let links = [
+        ("informative", [Link::Sum(0.95); 2]),
+        ("useless", [Link::Noise; 2]),
+        ("different laws", [Link::Sum(0.95), Link::Noise]),
+        ("sorted", [Link::Noisy(Law::Gaussian, 0.3); 2]),
+        ("ties", [Link::Noisy(ties, 0.03), Link::Mistaken(ties, 0.1)]),
+        ("flags", [Link::Noisy(flags, 0.25), Link::Mistaken(flags, 0.2)]),
+        ("Cauchy", [Link::Noisy(Law::Cauchy, 0.3); 2]),
+        ("log-normal", [Link::Noisy(log_normal, 0.1), Link::Mistaken(log_normal, 0.3)]),
+    ];
+    let rows = links.into_iter().flat_map(|(name, [first, second])| {
+        let population = move |link, rows| Population {
+            sorted: name == "sorted",
+            ..Population::new(link, rows, 300)
+        };
+        [(20, 20), (20, 100), (100, 100), (200, 200)].map(|(m, n)| {
+            setting(format!("{name};{m}+{n}"), [population(first, m), population(second, n)])
+                .null(true)
+        })
+    });
+    Table::new("xss-level", "False alarms", 5000)
+        .protocol(
+            "The responses have one law. Each setting gives the labelled rows of each sample, which also has 300 unlabelled \
+             ones. From `different laws` on, `sorted` and `Cauchy` aside, the covariates have another law in each sample.",
+        )
+        .settings(rows)
+        .methods(xss_line_up(true).into_iter().skip(1))
+}
+
+fn selective() -> Table {
+    let row = |n| {
+        let fair = Population::new(Link::Sum(0.95), n, 10 * n);
+        [0.1, 0.25, 0.5, 1.0].map(|selection| {
+            setting(format!("n={n};shift={selection}"), [fair, Population { selection, ..fair }])
+        })
+    };
+    Table::new("xss-selective", "False alarms when the labelling is selective", 5000)
+        .protocol(
+            "The responses have one law, but the covariates of Y's 10n unlabelled rows are shifted by this many standard \
+             deviations. That breaks the method's assumption. The default catches a shift of more than about 5/√n.",
+        )
+        .settings([30, 100, 300].into_iter().flat_map(row))
+        .methods([Method::semi_supervised("xssMMD", XssMmd::paper()), Method::semi_supervised("default xss k-NN", XssMmd::default())])
+}
+
+fn noise() -> Table {
+    let row = |n| {
+        let first = Population::new(Link::Noise, n, 10 * n);
+        setting(format!("n={n}"), [first, Population { shift: 1.5, ..first }]).at(n as f64)
+    };
+    Table::new("xss-noise", "Power with covariates of pure noise", 2000)
+        .protocol("A normal response, shifted by half a standard deviation in Y, with ten unrelated covariates and 10n unlabelled rows.")
+        .curves("n")
+        .settings([20, 40, 70, 100].map(row))
+        .methods(xss_line_up(true))
+}

@@ -1,0 +1,181 @@
+//! The command line, and the order of its work.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Parser, value_parser};
+
+use crate::catalogue::{EXPERIMENTS, Experiment};
+use crate::data::{Missing, Store};
+use crate::journal::Journal;
+use crate::table::Table;
+use crate::{output, runner};
+
+const QUICK_SETTINGS: usize = 2;
+const QUICK_REPETITIONS: u32 = 10;
+
+/// Reruns the tables of the MMD-FUSE, MMDAgg and xssMMD papers. Run it again to resume.
+#[derive(Parser)]
+#[command(name = "experiments", version)]
+pub struct Options {
+    /// An experiment, `all`, or `list` to see their names
+    name: String,
+
+    /// Repetitions of each setting [default: as published]
+    #[arg(long, value_name = "R", value_parser = value_parser!(u32).range(1..=1_000_000))]
+    reps: Option<u32>,
+
+    /// The seed of all data and tests
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+
+    /// A trial run: 10 repetitions of 2 settings a table. It downloads nothing, and skips what would need to
+    #[arg(long)]
+    quick: bool,
+
+    /// Where data sets are kept [default: mmdkit in the user's cache folder]
+    #[arg(long, value_name = "FOLDER", env = "MMD_DATA_DIR")]
+    data_dir: Option<PathBuf>,
+
+    /// Download from this address, followed by the official file name
+    #[arg(long, value_name = "URL")]
+    mirror: Option<String>,
+
+    /// Where tables, figures and progress are written
+    #[arg(long, value_name = "FOLDER", default_value = "results")]
+    out: PathBuf,
+
+    /// Run only these tables of the experiment
+    #[arg(long, value_name = "a,b", value_delimiter = ',')]
+    tables: Vec<String>,
+
+    /// Run only these columns of each table
+    #[arg(long, value_name = "a,b", value_delimiter = ',')]
+    methods: Vec<String>,
+
+    /// The number of threads, which never changes a result [default: all cores]
+    #[arg(long, value_name = "T", value_parser = value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+/// Does what the command line asks. An experiment that fails does not stop the others.
+pub fn run(options: &Options) -> Result<()> {
+    let chosen =
+        |experiment: &&Experiment| options.name == "all" || options.name == experiment.name;
+    let experiments: Vec<&Experiment> = EXPERIMENTS.iter().filter(chosen).collect();
+    if options.name == "list" {
+        let lines = EXPERIMENTS.iter().map(|e| format!("{:<15} {}\n", e.name, e.title));
+        output::print(&lines.collect::<String>());
+        return Ok(());
+    } else if experiments.is_empty() {
+        let names: Vec<&str> = EXPERIMENTS.iter().map(|experiment| experiment.name).collect();
+        bail!("no experiment is called {:?}; there are {}", options.name, names.join(", "));
+    }
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(options.threads.map_or(0, usize::from))
+        .build_global()?;
+    let folder = options.data_dir.clone().or_else(|| Some(dirs::cache_dir()?.join("mmdkit")));
+    let folder = folder.context("there is no cache folder; name one with --data-dir")?;
+    let store = Store { folder, mirror: options.mirror.clone(), downloads: !options.quick };
+
+    let mut failures = Vec::new();
+    for experiment in experiments {
+        if let Err(error) = options.run_one(experiment, &store) {
+            failures.push(format!("{}: {error:#}", experiment.name));
+        }
+    }
+    ensure!(failures.is_empty(), "{}", failures.join("\nerror: "));
+    Ok(())
+}
+
+impl Options {
+    fn run_one(&self, experiment: &Experiment, store: &Store) -> Result<()> {
+        let mut tables = Vec::new();
+        for part in experiment.parts {
+            match part(store) {
+                Ok(more) => tables.extend(more),
+                Err(error) if error.is::<Missing>() => {
+                    eprintln!("{}: tables skipped, since {error}", experiment.name)
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        let progress = self.out.join("progress");
+        let mut sections = Vec::new();
+        for table in self.narrow(tables)? {
+            std::fs::create_dir_all(&progress)
+                .with_context(|| format!("cannot create {}", progress.display()))?;
+            let (start, path) =
+                (Instant::now(), progress.join(format!("{}-{}.tsv", table.name, self.seed)));
+            let journal =
+                Journal::open(&path).with_context(|| format!("cannot open {}", path.display()))?;
+            let verdicts =
+                runner::run(&table, self.seed, journal).with_context(|| table.name.clone())?;
+            let section = output::write_table(&table, &verdicts, &self.out)?;
+            output::print(&section);
+            eprintln!("{} took {:.1} s", table.name, start.elapsed().as_secs_f64());
+            sections.push(section);
+            output::write_page(experiment, &self.command(experiment), &sections, &self.out)?;
+        }
+        Ok(())
+    }
+
+    /// Keeps what was asked for.
+    fn narrow(&self, mut tables: Vec<Table>) -> Result<Vec<Table>> {
+        self.check("--tables", &self.tables, tables.iter().map(|table| &*table.name))?;
+        tables.retain(|table| is_among(&self.tables, &table.name));
+        let methods = tables.iter().flat_map(|table| &table.methods);
+        self.check("--methods", &self.methods, methods.map(|method| &*method.name))?;
+        for table in &mut tables {
+            table.methods.retain(|method| is_among(&self.methods, &method.name));
+            let repetitions = self.reps.or(self.quick.then_some(QUICK_REPETITIONS));
+            table.repetitions = repetitions.map_or(table.repetitions, |count| count as usize);
+            table.settings.truncate(if self.quick { QUICK_SETTINGS } else { usize::MAX });
+        }
+        tables.retain(|table| !table.methods.is_empty());
+        Ok(tables)
+    }
+
+    fn check<'n>(
+        &self,
+        option: &str,
+        wanted: &[String],
+        names: impl Iterator<Item = &'n str>,
+    ) -> Result<()> {
+        let names = Vec::from_iter(std::collections::BTreeSet::from_iter(names));
+        ensure!(
+            wanted.is_empty() || self.name != "all",
+            "{option} needs the name of one experiment"
+        );
+        match wanted
+            .iter()
+            .find(|one| !names.iter().any(|name| name.eq_ignore_ascii_case(one.trim())))
+        {
+            Some(unknown) => {
+                bail!("{option} names {unknown:?}, but there are {}", names.join(", "))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The command that gives this experiment's numbers.
+    fn command(&self, experiment: &Experiment) -> String {
+        let list = |option, names: &[String]| {
+            (!names.is_empty()).then(|| format!(" {option} '{}'", names.join(",")))
+        };
+        let options = [
+            self.quick.then(|| " --quick".into()),
+            self.reps.map(|count| format!(" --reps {count}")),
+            (self.seed != 0).then(|| format!(" --seed {}", self.seed)),
+            list("--tables", &self.tables),
+            list("--methods", &self.methods),
+        ];
+        let options: String = options.into_iter().flatten().collect();
+        format!("cargo run --release -p experiments -- {}{options}", experiment.name)
+    }
+}
+
+fn is_among(wanted: &[String], name: &str) -> bool {
+    wanted.is_empty() || wanted.iter().any(|one| name.eq_ignore_ascii_case(one.trim()))
+}

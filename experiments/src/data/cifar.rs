@@ -1,0 +1,125 @@
+//! The CIFAR-10 test set (Krizhevsky, Nair and Hinton), and CIFAR-10.1 (Recht, Roelofs, Schmidt and Shankar, 2018).
+
+use anyhow::{Result, ensure};
+use mmd_core::kernels::{Metric, Pooled, Sample, distance_matrix};
+use npyz::{NpyFile, Order};
+use rayon::prelude::*;
+
+use super::store::{Checksum, Source, Store};
+
+/// Three planes of 32 × 32.
+pub type Image = [u8; 3 * PLANE];
+
+const PLANE: usize = 32 * 32;
+
+const TEST_SET: Source = Source {
+    path: "cifar10/test_batch.bin",
+    url: "https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz",
+    checksum: Checksum::Sha256("8e2eb146ae340b09e24670f29cabc6326dba54da8789dab6768acf480273f65b"),
+};
+
+const NEW_SET: Source = Source {
+    path: "cifar10.1/cifar10.1_v4_data.npy",
+    url: "https://github.com/modestyachts/CIFAR-10.1/raw/master/datasets/cifar10.1_v4_data.npy",
+    checksum: Checksum::GitBlob(&[
+        "1094f59a54cf768f7b1ca5029eb4a94b8c635ebe",
+        "ba980b46773fa2f36b4a331dcb37608996fcad0b",
+    ]),
+};
+
+pub fn test_set(store: &Store) -> Result<Vec<Image>> {
+    let bytes = store.read(&TEST_SET)?;
+    Ok(bytes.as_chunks::<{ 1 + 3 * PLANE }>().0.iter().map(|[_label, image @ ..]| *image).collect())
+}
+
+/// CIFAR-10.1, version 4.
+pub fn new_set(store: &Store) -> Result<Vec<Image>> {
+    from_npy(&store.read(&NEW_SET)?)
+}
+
+/// From an array of bytes with the channel last.
+pub fn from_npy(bytes: &[u8]) -> Result<Vec<Image>> {
+    let file = NpyFile::new(bytes)?;
+    let (shape, order) = (file.shape().to_vec(), file.order());
+    ensure!(
+        shape.get(1..) == Some(&[32, 32, 3]) && order == Order::C,
+        "the array has the shape {shape:?}, in {order:?} order"
+    );
+    let planar = |image: &Image| std::array::from_fn(|at| image[at % PLANE * 3 + at / PLANE]);
+    Ok(file.into_vec::<u8>()?.as_chunks().0.iter().map(planar).collect())
+}
+
+/// Bilinear interpolation to 64 × 64, as Pillow does it: across and then down, rounding each time.
+fn enlarge(image: &Image) -> impl Iterator<Item = u8> {
+    fn between(place: usize, value: impl Fn(usize) -> u8) -> u8 {
+        let (near, far) = (place / 2, (place / 2 + place % 2 * 2).clamp(1, 32) - 1);
+        ((3 * u16::from(value(near)) + u16::from(value(far)) + 2) / 4) as u8
+    }
+    (0..4 * image.len()).map(|at| {
+        let (plane, row, column) = (&image[at / 4096 * PLANE..], at / 64 % 64, at % 64);
+        between(row, |row| between(column, |column| plane[32 * row + column]))
+    })
+}
+
+/// All L1 and L2 distances between the enlarged images, with each value v taken as 2v/255 − 1.
+pub fn distances(images: &[Image]) -> Result<Pooled<'static>> {
+    const BAND: usize = 512;
+    const WIDTH: usize = 4 * size_of::<Image>();
+    let (pixels, count): (Vec<u8>, _) =
+        (images.par_iter().flat_map_iter(enlarge).collect(), images.len());
+    let matrix = |metric| -> Result<Sample<'static>> {
+        let mut values = vec![0.0_f32; count * count];
+        for first in (0..count).step_by(BAND) {
+            let rest = &pixels[first * WIDTH..];
+            let band = Sample::new(&rest[..rest.len().min(BAND * WIDTH)], WIDTH)?;
+            let block = distance_matrix(metric, Sample::new(rest, WIDTH)?, band)?;
+            for (i, row) in (first..).zip(block.values().chunks(block.shape().1)) {
+                for (j, distance) in (first..).zip(row) {
+                    values[i * count + j] = (distance * 2.0 / 255.0) as f32;
+                    values[j * count + i] = values[i * count + j];
+                }
+            }
+        }
+        Ok(Sample::from_vec(values, count)?)
+    };
+    Ok(Pooled::from_l1_and_l2(matrix(Metric::L1)?, matrix(Metric::L2)?, count / 2)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use mmd_core::kernels::Family;
+    use mmd_core::kernels::engine::Distances;
+
+    use super::*;
+
+    fn image(factor: usize) -> Image {
+        std::array::from_fn(|at| (at * at * factor % 251) as u8)
+    }
+
+    #[test]
+    fn enlarging_gives_the_bytes_of_pillow() {
+        // The SHA-256 of `Image.fromarray(plane).resize((64, 64), Image.BILINEAR)` for the three planes.
+        use sha2::Digest;
+        let digest = sha2::Sha256::digest(enlarge(&image(7)).collect::<Vec<_>>());
+        assert_eq!(
+            hex::encode(digest),
+            "e8f85fe392b90c73af1ad144e79123b8fbf269babc693ac58fb867cda2cc078a"
+        );
+    }
+
+    #[test]
+    fn distances_are_those_of_the_scaled_pixels() {
+        let images: Vec<Image> = (0..520).map(image).collect();
+        let pooled = distances(&images).unwrap();
+        let scaled = |k: usize| {
+            enlarge(&images[k]).map(|v| 2.0 * f64::from(v) / 255.0 - 1.0).collect::<Vec<_>>()
+        };
+        for family in [Family::LAPLACE, Family::GAUSSIAN] {
+            for (i, j) in [(3, 200), (515, 7), (7, 515), (519, 513)] {
+                let expected = mmd_testkit::naive::distance(family.metric, &scaled(i), &scaled(j));
+                let found = Distances::new(&pooled, &family).unwrap().between(i, j);
+                assert!((found / expected - 1.0).abs() < 1e-6, "{found}, {expected}");
+            }
+        }
+    }
+}

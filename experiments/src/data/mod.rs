@@ -1,0 +1,8 @@
+//! Public data sets: where they come from, and how they are read.
+
+pub mod cifar;
+pub mod htru2;
+pub mod mnist;
+mod store;
+
+pub use store::{Missing, Store};

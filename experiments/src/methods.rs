@@ -1,0 +1,191 @@
+//! The columns of the tables: each test as the runner sees it, and the usual line-ups.
+
+use mmd_agg::{Agg, Decision};
+use mmd_core::kernels::{Kernel, Pooled, Sample};
+use mmd_core::prelude::*;
+use mmd_core::{Estimator, Outcome, Result, mmd2};
+use mmd_fuse::Fuse;
+use xssmmd::{CrossTest, Forest, KernelRegression, Ridge, XMmd, XssMmd};
+
+use crate::baselines::{Actt, AggInc, AggStar, Ctt, GridAgg, MmdMedian, MmdSplit, PaperFuse};
+use crate::table::Trial;
+
+pub const ALPHA: f64 = 0.05;
+
+/// One method's result on one repetition.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Verdict {
+    pub statistic: f64,
+    pub reject: bool,
+}
+
+impl<Details> From<Outcome<Details>> for Verdict {
+    fn from(outcome: Outcome<Details>) -> Self {
+        Self { statistic: outcome.statistic, reject: outcome.p_value <= ALPHA }
+    }
+}
+
+type Run = dyn Fn(&Trial) -> Result<Verdict> + Sync;
+
+pub struct Method {
+    /// As in `published.csv`, if it is there.
+    pub name: String,
+    pub run: Box<Run>,
+}
+
+impl Method {
+    pub fn new(
+        name: impl Into<String>,
+        run: impl Fn(&Trial) -> Result<Verdict> + Sync + 'static,
+    ) -> Self {
+        Self { name: name.into(), run: Box::new(run) }
+    }
+
+    /// A test that rejects by its p-value.
+    pub fn test<T: TwoSampleTest>(
+        name: impl Into<String>,
+        build: impl Fn(&Trial) -> T + Sync + 'static,
+    ) -> Self {
+        Self::new(name, move |trial| Ok(build(trial).test_pooled(&trial.data.pooled)?.into()))
+    }
+
+    /// An aggregated test that rejects by a correction of its own.
+    pub fn corrected<T: TwoSampleTest<Details = Decision>>(
+        name: impl Into<String>,
+        build: impl Fn(&Trial) -> T + Sync + 'static,
+    ) -> Self {
+        Self::new(name, move |trial| {
+            let outcome = build(trial).test_pooled(&trial.data.pooled)?;
+            Ok(Verdict { statistic: outcome.statistic, reject: outcome.details.reject })
+        })
+    }
+
+    /// `factor` times the unbiased MMD², for a histogram.
+    pub fn estimate(name: &str, kernel: Kernel, factor: f64) -> Self {
+        Self::new(name, move |trial| {
+            let statistic = factor * mmd2(&trial.data.pooled, &kernel, Estimator::Unbiased)?;
+            Ok(Verdict { statistic, reject: false })
+        })
+    }
+
+    pub fn semi_supervised(name: impl Into<String>, test: XssMmd) -> Self {
+        Self::new(name, move |trial| {
+            let [x, v, y, w] = parts(trial)?;
+            Ok(test.clone().seed(trial.seed).test(x, v, y, w)?.into())
+        })
+    }
+
+    /// A test on the labelled rows' covariates, with or without their responses beside them.
+    pub fn on_covariates<T: TwoSampleTest + 'static>(
+        name: &str,
+        with_responses: bool,
+        build: fn(&Trial) -> T,
+    ) -> Self {
+        Self::new(name, move |trial| {
+            let [x, v, y, w] = parts(trial)?;
+            let join = |responses: &Sample, covariates: &Sample| {
+                let kept = if with_responses { responses.columns() } else { 0 };
+                let row = |i| {
+                    [&responses.row(i, &mut Vec::new())[..kept], covariates.row(i, &mut Vec::new())]
+                        .concat()
+                };
+                Sample::from_rows(&(0..responses.rows()).map(row).collect::<Vec<_>>())
+            };
+            Ok(build(trial).test_pooled(&Pooled::new(join(x, v)?, join(y, w)?)?)?.into())
+        })
+    }
+
+    /// Whether it is one of this project's tests as users get it, whose level is promised.
+    pub fn is_default(&self) -> bool {
+        self.name.starts_with("default ")
+    }
+}
+
+/// X, V, Y and W.
+fn parts(trial: &Trial) -> Result<[&Sample<'static>; 4]> {
+    let [x, y] = trial.data.pooled.samples("a semi-supervised test")?;
+    let [v, w] = trial.data.covariates.as_ref().map_or([x, y], <[_; 2]>::each_ref);
+    Ok([x, v, y, w])
+}
+
+pub fn defaults() -> [Method; 2] {
+    [
+        Method::test("default FUSE", |trial| Fuse::default().seed(trial.seed)),
+        Method::test("default Agg", |trial| Agg::default().seed(trial.seed)),
+    ]
+}
+
+/// The tests of the MMD-FUSE paper that need no training. MMD-Split tunes on `training` rows a side.
+pub fn fuse_paper(training: Option<usize>) -> [Method; 7] {
+    [
+        Method::test("MMD-FUSE", |trial| PaperFuse::new(10, trial.seed)),
+        Method::corrected("MMDAgg", |trial| AggStar::of_fuse_paper(10, trial.seed)),
+        Method::test("MMD-Median", |trial| MmdMedian::new(trial.seed)),
+        Method::test("MMD-Split", move |trial| MmdSplit::over_grid(trial.seed).training(training)),
+        Method::corrected("MMDAggInc", |trial| AggInc::new(trial.seed)),
+        Method::test("CTT", |trial| Ctt::new(trial.seed)),
+        Method::corrected("ACTT", |trial| Actt::new(trial.seed)),
+    ]
+}
+
+pub fn mmd_o(training: Option<usize>) -> Method {
+    Method::test("MMD-O", move |trial| MmdSplit::near_median(trial.seed).training(training))
+}
+
+/// MMDAgg* on both families, with the wild bootstrap or permutations.
+pub fn agg_star(labelings: Labelings) -> Method {
+    let calibration = if labelings == Labelings::SignFlips { "wild" } else { "permutation" };
+    let name = format!("MMDAgg*;laplace+gaussian;{calibration}");
+    Method::corrected(name, move |trial| AggStar::new(labelings.clone(), trial.seed))
+}
+
+/// The MMDAgg paper's test on five doublings of the per-coordinate medians from 2^`first`, and its median test.
+pub fn grid_tests(family: Family, first: i16) -> [Method; 2] {
+    let name = family.profile.to_string().to_lowercase();
+    let (last, other) = (first + 4, family.clone());
+    [
+        Method::corrected(format!("MMDAgg;{name};wild;uniform;l={first}..{last}"), move |trial| {
+            GridAgg::new(family.clone(), first..=last, trial.seed)
+        }),
+        Method::corrected(format!("MMD-Median;{name};wild"), move |trial| {
+            GridAgg::median(other.clone(), trial.seed)
+        }),
+    ]
+}
+
+/// The permutation test of the xssMMD paper.
+pub fn permutation_test(trial: &Trial) -> mmd_core::Mmd {
+    mmd_core::Mmd::default().permutations(200).seed(trial.seed)
+}
+
+pub fn paper_xmmd(trial: &Trial) -> XMmd {
+    XMmd::paper().seed(trial.seed)
+}
+
+pub fn default_xmmd() -> Method {
+    Method::test("default xMMD", |trial| XMmd::default().seed(trial.seed))
+}
+
+/// The tests of the xssMMD paper, with k-NN, and then ours.
+pub fn xss_line_up(with_forest: bool) -> Vec<Method> {
+    let default = XssMmd::default;
+    let mut methods = vec![
+        Method::test("MMD-perm", permutation_test),
+        Method::test("xMMD", paper_xmmd),
+        Method::semi_supervised("xssMMD", XssMmd::paper()),
+        default_xmmd(),
+        Method::semi_supervised("default xss k-NN", default()),
+        Method::semi_supervised(
+            "default xss kernel",
+            default().regressor(KernelRegression::default()),
+        ),
+        Method::semi_supervised("default xss ridge", default().regressor(Ridge::default())),
+    ];
+    if with_forest {
+        methods.push(Method::semi_supervised(
+            "default xss forest",
+            default().regressor(Forest::default()),
+        ));
+    }
+    methods
+}

@@ -1,0 +1,174 @@
+//! What an experiment declares: tables, with a setting for each row and a method for each column.
+
+use mmd_core::Result;
+use mmd_core::kernels::{Pooled, Sample};
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use sha2::{Digest, Sha256};
+
+use crate::methods::Method;
+
+pub struct Table {
+    /// The stem of its files.
+    pub name: String,
+    pub title: String,
+    /// How the data is drawn.
+    pub protocol: String,
+    pub repetitions: usize,
+    /// The `experiment` of `published.csv` that holds its counterpart.
+    pub published: Option<&'static str>,
+    pub view: View,
+    /// Whether all settings get the same random numbers.
+    pub same_data: bool,
+    pub settings: Vec<Setting>,
+    pub methods: Vec<Method>,
+}
+
+pub enum View {
+    /// Rejection rates, over the settings' parameter, which is called this.
+    Curves(&'static str),
+    /// Rejection rates, with a line for each setting.
+    Dots,
+    /// The statistics, against the distribution function of their limit.
+    Histograms(Box<dyn Fn(f64) -> f64 + Sync>),
+}
+
+impl Table {
+    pub fn new(name: impl Into<String>, title: impl Into<String>, repetitions: usize) -> Self {
+        Self {
+            name: name.into(),
+            title: title.into(),
+            protocol: String::new(),
+            repetitions,
+            published: None,
+            view: View::Dots,
+            same_data: false,
+            settings: Vec::new(),
+            methods: Vec::new(),
+        }
+    }
+
+    pub fn protocol(self, protocol: impl Into<String>) -> Self {
+        Self { protocol: protocol.into(), ..self }
+    }
+
+    pub fn published(self, experiment: &'static str) -> Self {
+        Self { published: Some(experiment), ..self }
+    }
+
+    pub fn curves(self, parameter: &'static str) -> Self {
+        Self { view: View::Curves(parameter), ..self }
+    }
+
+    pub fn histograms(self, limit: impl Fn(f64) -> f64 + Sync + 'static) -> Self {
+        Self { view: View::Histograms(Box::new(limit)), ..self }
+    }
+
+    pub fn same_data(self) -> Self {
+        Self { same_data: true, ..self }
+    }
+
+    pub fn settings(mut self, settings: impl IntoIterator<Item = Setting>) -> Self {
+        self.settings.extend(settings);
+        self
+    }
+
+    pub fn methods(mut self, methods: impl IntoIterator<Item = Method>) -> Self {
+        self.methods.extend(methods);
+        self
+    }
+
+    /// The data of one repetition. It depends on the names alone, and not on what else is run.
+    pub fn trial(&self, setting: &Setting, seed: u64, repetition: usize) -> Result<Trial> {
+        let label = if self.same_data { "" } else { &setting.label };
+        let draws = Draws { key: format!("{seed} {} {label}", self.name), repetition };
+        let seed = rand::Rng::next_u64(&mut draws.stream("test", repetition));
+        Ok(Trial { data: (setting.sampler)(&draws)?, parameter: setting.parameter, seed })
+    }
+}
+
+type Sampler = dyn Fn(&Draws) -> Result<Data> + Sync;
+
+pub struct Setting {
+    /// As in `published.csv`, if it is there.
+    pub label: String,
+    /// Its place along a curve. Methods may read it too.
+    pub parameter: f64,
+    /// Whether both samples have one distribution.
+    pub null: bool,
+    sampler: Box<Sampler>,
+}
+
+impl Setting {
+    pub fn new(
+        label: impl Into<String>,
+        sampler: impl Fn(&Draws) -> Result<Data> + Sync + 'static,
+    ) -> Self {
+        Self { label: label.into(), parameter: 0.0, null: false, sampler: Box::new(sampler) }
+    }
+
+    pub fn at(self, parameter: f64) -> Self {
+        Self { parameter, ..self }
+    }
+
+    pub fn null(self, null: bool) -> Self {
+        Self { null, ..self }
+    }
+}
+
+/// The random numbers of one repetition.
+pub struct Draws {
+    key: String,
+    repetition: usize,
+}
+
+impl Draws {
+    /// Those that are its own.
+    pub fn own(&self) -> ChaCha8Rng {
+        self.stream("own", self.repetition)
+    }
+
+    /// Those that each run of this many repetitions has in common.
+    pub fn shared_by(&self, repetitions: usize) -> ChaCha8Rng {
+        self.stream("shared", self.repetition / repetitions)
+    }
+
+    fn stream(&self, purpose: &str, number: usize) -> ChaCha8Rng {
+        ChaCha8Rng::from_seed(Sha256::digest(format!("{} {purpose} {number}", self.key)).into())
+    }
+}
+
+pub struct Data {
+    pub pooled: Pooled<'static>,
+    /// V and W, with the labelled rows first.
+    pub covariates: Option<[Sample<'static>; 2]>,
+}
+
+type Rows = mmd_testkit::Table;
+
+fn sample(rows: Rows) -> Result<Sample<'static>> {
+    Ok(Sample::from_vec(rows.values, rows.columns)?)
+}
+
+impl Data {
+    pub fn new(x: Rows, y: Rows) -> Result<Self> {
+        Ok(Pooled::new(sample(x)?, sample(y)?)?.into())
+    }
+
+    pub fn with_covariates((x, v): (Rows, Rows), (y, w): (Rows, Rows)) -> Result<Self> {
+        Ok(Self { covariates: Some([sample(v)?, sample(w)?]), ..Self::new(x, y)? })
+    }
+}
+
+impl From<Pooled<'static>> for Data {
+    fn from(pooled: Pooled<'static>) -> Self {
+        Self { pooled, covariates: None }
+    }
+}
+
+/// What a method is run on.
+pub struct Trial {
+    pub data: Data,
+    pub parameter: f64,
+    pub seed: u64,
+}

@@ -1,0 +1,124 @@
+//! The command, without data sets.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+
+use tempfile::tempdir;
+
+fn command(out: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_experiments"));
+    command
+        .args(arguments.split(' '))
+        .arg("--out")
+        .arg(out)
+        .arg("--data-dir")
+        .arg(out.join("data"));
+    command
+}
+
+fn run(out: &Path, arguments: &str) -> Output {
+    let output = command(out, arguments).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    output
+}
+
+/// The tables, pages and figures.
+fn files(out: &Path) -> BTreeMap<String, String> {
+    let paths =
+        out.read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
+    paths
+        .map(|path| {
+            (path.file_name().unwrap().display().to_string(), fs::read_to_string(path).unwrap())
+        })
+        .collect()
+}
+
+const SMALL: &str = "laplace --quick --tables laplace-n --reps 60";
+const JOURNAL: &str = "progress/laplace-n-0.tsv";
+
+fn uninterrupted() -> BTreeMap<String, String> {
+    let out = tempdir().unwrap();
+    run(out.path(), &format!("{SMALL} --threads 1"));
+    files(out.path())
+}
+
+#[test]
+fn a_quick_run_of_all_writes_every_format_and_skips_absent_data() {
+    let out = tempdir().unwrap();
+    let messages = String::from_utf8(run(out.path(), "all --quick").stderr).unwrap();
+    for name in ["level", "mnist", "htru2", "cifar", "cifar-stand-in"] {
+        assert!(messages.contains(&format!("{name}: tables skipped")), "{messages}");
+    }
+    let files = files(out.path());
+    let pages: String =
+        files.iter().filter(|(name, _)| name.ends_with(".md")).map(|(_, text)| &**text).collect();
+    for (name, text) in &files {
+        assert!(!text.contains("NaN"), "{name}");
+        if let Some(table) = name.strip_suffix(".csv") {
+            assert!(
+                files[&format!("{table}.svg")].ends_with("</svg>")
+                    && pages.contains(&format!("]({table}.svg)"))
+            );
+        }
+    }
+    // The published power of MMD-FUSE at σ = 0.5 is 0.995, and that of MMD-Median 0.055.
+    let rows: Vec<Vec<&str>> =
+        files["mixture-sigma.csv"].lines().map(|line| line.split(',').collect()).collect();
+    assert_eq!([rows[1][1], rows[1][7], rows[3][7]], ["MMD-FUSE", "0.995", "0.055"]);
+    assert!(rows[1][4].parse::<f64>().unwrap() >= 0.8 && rows[3][4].parse::<f64>().unwrap() <= 0.4);
+}
+
+#[test]
+fn threads_change_nothing_and_the_seed_does() {
+    let (out, expected) = (tempdir().unwrap(), uninterrupted());
+    run(out.path(), &format!("{SMALL} --threads 3"));
+    assert!(files(out.path()) == expected);
+    run(out.path(), &format!("{SMALL} --seed 1"));
+    assert!(files(out.path())["laplace-n.csv"] != expected["laplace-n.csv"]);
+}
+
+#[test]
+fn a_killed_run_resumes_where_it_was() {
+    let out = tempdir().unwrap();
+    let journal = || fs::read_to_string(out.path().join(JOURNAL)).unwrap_or_default();
+    let mut child =
+        command(out.path(), SMALL).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    while journal().lines().count() < 200 && child.try_wait().unwrap().is_none() {
+        std::thread::yield_now();
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+    let before = journal();
+    fs::write(out.path().join(JOURNAL), format!("{before}n=50;b=1.5\tCTT\t59\t1.2")).unwrap();
+
+    run(out.path(), SMALL);
+    assert!(files(out.path()) == uninterrupted());
+    // Two settings, eleven methods, and nothing done twice.
+    assert!(journal().starts_with(&before) && journal().lines().count() == 2 * 11 * 60);
+}
+
+#[test]
+fn records_of_a_method_that_has_changed_are_not_reused() {
+    let out = tempdir().unwrap();
+    let stale = (0..60).map(|repetition| format!("n=50;b=1.5\tCTT\t{repetition}\t7e0\ttrue\n"));
+    fs::create_dir(out.path().join("progress")).unwrap();
+    fs::write(out.path().join(JOURNAL), stale.collect::<String>()).unwrap();
+    run(out.path(), SMALL);
+    assert!(files(out.path()) == uninterrupted());
+}
+
+#[test]
+fn errors_name_the_choices() {
+    for (arguments, expected) in [
+        ("gauss", "there are gaussian, laplace"),
+        ("laplace --tables scale", "laplace-n, laplace-scale"),
+        ("xss --methods knn", "default xss k-NN"),
+        ("xss --reps 0", "1..=1000000"),
+    ] {
+        let output = command(tempdir().unwrap().path(), arguments).output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(2) && message.contains(expected), "{message}");
+    }
+}
