@@ -125,14 +125,17 @@ impl<'a> Precomputed<'a> {
         self.matrix.get(i, j)
     }
 
+    /// The entries of row `i` from column `first` on, as many as `out` holds.
+    #[inline(always)]
+    pub fn copy_row(&self, i: usize, first: usize, out: &mut [f64]) {
+        match self.order {
+            None => self.matrix.copy_row(i, first, out),
+            Some(_) => (first..).zip(out).for_each(|(j, value)| *value = self.get(i, j)),
+        }
+    }
+
     pub fn fill(&self, tile: &mut Tile<f64>) {
         let first = tile.columns().start;
-        for i in tile.rows() {
-            let row = tile.row_mut(i);
-            match self.order {
-                None => self.matrix.copy_row(i, first, row),
-                Some(_) => (first..).zip(row).for_each(|(j, value)| *value = self.get(i, j)),
-            }
-        }
+        tile.rows().for_each(|i| self.copy_row(i, first, tile.row_mut(i)));
     }
 }

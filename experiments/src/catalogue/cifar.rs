@@ -15,7 +15,7 @@ use crate::table::{Setting, Table};
 const NEW_IMAGES: usize = 2021;
 
 /// The stand-in's images keep this share of their contrast.
-const CONTRAST: f64 = 0.95;
+const CONTRAST: f64 = 0.97;
 
 const PROTOCOL: &str = "Images are enlarged to 64 × 64. Y is always the same images, and each 100 repetitions share \
      1,000 rows of X, so the intervals are too narrow.";

@@ -43,12 +43,16 @@ pub fn tables(_: &Store) -> Result<Vec<Table>> {
     let (mean, deviation) =
         (root * true_mmd2(3.0), Effect::new(&large.pooled, &kernel)?.scaled_variance().sqrt());
     let power = |name: &str, parameter| {
-        Table::new(format!("laplace-{name}"), format!("Power over {parameter}"), 1000)
-            .protocol(LAW)
-            .curves(parameter)
-            .methods(fuse_paper(None))
-            .methods([mmd_o(None), default_xmmd()])
-            .methods(defaults())
+        Table::new(
+            format!("laplace-{name}"),
+            format!("Laplace distributions, over {parameter}"),
+            1000,
+        )
+        .protocol(LAW)
+        .curves(parameter)
+        .methods(fuse_paper(None))
+        .methods([mmd_o(None), default_xmmd()])
+        .methods(defaults())
     };
     Ok(vec![
         Table::new("laplace-limit", "√n·MMD² under the alternative, against its normal limit", 3000)

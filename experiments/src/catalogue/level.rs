@@ -24,7 +24,7 @@ pub fn uniform(_: &Store) -> Result<Vec<Table>> {
             let rng = &mut draws.own();
             Data::new(samplers::uniform(n, d, rng), samplers::uniform(n, d, rng))
         });
-        table(&format!("d{d}"), &format!("Uniform, d = {d}"), setting)
+        table(&format!("d{d}"), &format!("False alarms on uniform data, d = {d}"), setting)
             .protocol("Both samples are uniform on the unit cube.")
     };
     let [grid, _] = grid_tests(Family::GAUSSIAN, -4);
@@ -39,7 +39,7 @@ pub fn uniform(_: &Store) -> Result<Vec<Table>> {
 
 pub fn mnist(store: &Store) -> Result<Vec<Table>> {
     let setting = against("mnist;n=500".into(), &Arc::new(Mnist::load(store)?), ALL_DIGITS);
-    let table = table("mnist", "MNIST", setting).protocol(
+    let table = table("mnist", "False alarms on MNIST", setting).protocol(
         "Both samples are drawn with replacement from all 70,000 images, averaged down to 7 × 7.",
     );
     Ok(vec![table.methods(agg_paper([10, 12])).methods([default_xmmd()])])

@@ -28,7 +28,7 @@ fn declare(mnist: &Arc<Mnist>) -> Vec<Table> {
     let groups: [[&[u8]; 2]; 2] =
         [[&[0, 1, 2, 3, 5, 8], &[0, 1, 2, 3, 5, 9]], [&[0, 1, 2, 3, 5, 8]; 2]];
     vec![
-        Table::new("mnist-digits", "All digits against some", 500)
+        Table::new("mnist-digits", "MNIST: all digits against some", 500)
             .protocol(
                 "Images averaged down to 7 × 7, drawn with replacement. X has all digits. Y has the odd ones in Q1, and \
                  then gains 0, 2, 4 and 6 in turn.",

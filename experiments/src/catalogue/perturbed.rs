@@ -31,11 +31,15 @@ pub fn tables(_: &Store) -> Result<Vec<Table>> {
     for d in [1, 2] {
         let two_bumps = |n, a| setting(format!("d={d};n={n};a={a}"), (n, d), (2, a), None);
         let table = |name: &str, parameter| {
-            Table::new(format!("perturbed-{name}-d{d}"), format!("d = {d}, over {parameter}"), 200)
-                .protocol(format!("{LAW}, with P = 2 and random signs."))
-                .curves(parameter)
-                .methods(fuse_paper(None))
-                .methods(defaults())
+            Table::new(
+                format!("perturbed-{name}-d{d}"),
+                format!("Perturbed uniform, d = {d}, over {parameter}"),
+                200,
+            )
+            .protocol(format!("{LAW}, with P = 2 and random signs."))
+            .curves(parameter)
+            .methods(fuse_paper(None))
+            .methods(defaults())
         };
         let amplitudes =
             (0..=5).map(|step| (step * d) as f64 / 10.0).map(|a| two_bumps(500, a).at(a));
@@ -60,7 +64,7 @@ fn kernels() -> Table {
         )
         .at(count.into())
     };
-    Table::new("perturbed-kernels", "Over the number of kernels", 200)
+    Table::new("perturbed-kernels", "Perturbed uniform, over the number of kernels", 200)
         .protocol(format!("{LAW}, all of one sign. Every grid sees the same data."))
         .published("fuse_perturbed_vary_kernels")
         .curves("kernels")
@@ -87,7 +91,7 @@ fn bumps() -> Table {
             )
         })
     };
-    Table::new("perturbed-bumps", "Over the number of bumps", 500)
+    Table::new("perturbed-bumps", "Perturbed uniform, over the number of bumps", 500)
         .protocol(format!(
             "{LAW}, with random signs, and a = 2.7/(P·e) for d = 1 and 7.3/(P·e²) for d = 2. The published values of the \
              grid and median tests come from samples that share points, so they are not shown."

@@ -43,10 +43,10 @@ fn level() -> Table {
                 .null(true)
         })
     });
-    Table::new("xss-level", "False alarms", 5000)
+    Table::new("xss-level", "False alarms of xMMD and xssMMD", 5000)
         .protocol(
             "The responses have one law. Each setting gives the labelled rows of each sample, which also has 300 unlabelled \
-             ones. From `different laws` on, `sorted` and `Cauchy` aside, the covariates have another law in each sample.",
+             ones. With different laws, ties, flags (10% ones) and log-normal responses, the covariates have another law in each sample.",
         )
         .settings(rows)
         .methods(xss_line_up(true).into_iter().skip(1))

@@ -89,7 +89,7 @@ fn normality() -> [Table; 2] {
                 Method::semi_supervised("xssMMD kernel", XssMmd::paper().regressor(KernelRegression::default())),
                 Method::semi_supervised("xssMMD forest", XssMmd::paper().regressor(Forest::default())),
             ]),
-        table("xss-null-informative", "The same, with informative covariates")
+        table("xss-null-informative", "xssMMD under the null, with informative covariates")
             .protocol("Scenario 1 without its shift. The settings and numbers are ours.")
             .settings([sums((300, 3000), 0.95, THREE, 0.0)])
             .methods([paper(), Method::semi_supervised("default xss k-NN", XssMmd::default())]),

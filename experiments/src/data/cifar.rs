@@ -1,7 +1,8 @@
 //! The CIFAR-10 test set (Krizhevsky, Nair and Hinton), and CIFAR-10.1 (Recht, Roelofs, Schmidt and Shankar, 2018).
 
 use anyhow::{Result, ensure};
-use mmd_core::kernels::{Metric, Pooled, Sample, distance_matrix};
+use mmd_core::kernels::engine::{Distances, Instructions, Tile};
+use mmd_core::kernels::{Family, Pooled, Sample};
 use npyz::{NpyFile, Order};
 use rayon::prelude::*;
 
@@ -11,6 +12,7 @@ use super::store::{Checksum, Source, Store};
 pub type Image = [u8; 3 * PLANE];
 
 const PLANE: usize = 32 * 32;
+const ENLARGED: usize = 3 * 64 * 64;
 
 const TEST_SET: Source = Source {
     path: "cifar10/test_batch.bin",
@@ -55,7 +57,7 @@ fn enlarge(image: &Image) -> impl Iterator<Item = u8> {
         let (near, far) = (place / 2, (place / 2 + place % 2 * 2).clamp(1, 32) - 1);
         ((3 * u16::from(value(near)) + u16::from(value(far)) + 2) / 4) as u8
     }
-    (0..4 * image.len()).map(|at| {
+    (0..ENLARGED).map(|at| {
         let (plane, row, column) = (&image[at / 4096 * PLANE..], at / 64 % 64, at % 64);
         between(row, |row| between(column, |column| plane[32 * row + column]))
     })
@@ -63,33 +65,44 @@ fn enlarge(image: &Image) -> impl Iterator<Item = u8> {
 
 /// All L1 and L2 distances between the enlarged images, with each value v taken as 2v/255 − 1.
 pub fn distances(images: &[Image]) -> Result<Pooled<'static>> {
-    const BAND: usize = 512;
-    const WIDTH: usize = 4 * size_of::<Image>();
+    // A tile's rows stay in cache.
+    const TILE: usize = 64;
     let (pixels, count): (Vec<u8>, _) =
         (images.par_iter().flat_map_iter(enlarge).collect(), images.len());
-    let matrix = |metric| -> Result<Sample<'static>> {
-        let mut values = vec![0.0_f32; count * count];
-        for first in (0..count).step_by(BAND) {
-            let rest = &pixels[first * WIDTH..];
-            let band = Sample::new(&rest[..rest.len().min(BAND * WIDTH)], WIDTH)?;
-            let block = distance_matrix(metric, Sample::new(rest, WIDTH)?, band)?;
-            for (i, row) in (first..).zip(block.values().chunks(block.shape().1)) {
-                for (j, distance) in (first..).zip(row) {
-                    values[i * count + j] = (distance * 2.0 / 255.0) as f32;
-                    values[j * count + i] = values[i * count + j];
+    let (first, second) = pixels.split_at(count / 2 * ENLARGED);
+    let pooled = Pooled::new(Sample::new(first, ENLARGED)?, Sample::new(second, ENLARGED)?)?;
+    let matrix = |family| -> Result<Sample<'static>> {
+        let distances = Distances::new(&pooled, &family)?;
+        let (distances, mut values) =
+            (distances.wide(Instructions::default()), vec![0.0_f32; count * count]);
+        let from = |start: usize| start..count.min(start + TILE);
+        values.par_chunks_mut(TILE * count).enumerate().for_each_init(
+            Tile::default,
+            |tile, (band, values)| {
+                for column in (band * TILE..count).step_by(TILE) {
+                    tile.place(from(band * TILE), from(column));
+                    distances.fill(tile);
+                    for (i, row) in tile.rows().zip(values.chunks_mut(count)) {
+                        row[column..]
+                            .iter_mut()
+                            .zip(tile.row(i))
+                            .for_each(|(out, value)| *out = (value * 2.0 / 255.0) as f32);
+                    }
                 }
-            }
+            },
+        );
+        for band in (0..count).step_by(TILE) {
+            (0..band).for_each(|j| {
+                from(band).for_each(|i| values[i * count + j] = values[j * count + i])
+            });
         }
         Ok(Sample::from_vec(values, count)?)
     };
-    Ok(Pooled::from_l1_and_l2(matrix(Metric::L1)?, matrix(Metric::L2)?, count / 2)?)
+    Ok(Pooled::from_l1_and_l2(matrix(Family::LAPLACE)?, matrix(Family::GAUSSIAN)?, count / 2)?)
 }
 
 #[cfg(test)]
 mod tests {
-    use mmd_core::kernels::Family;
-    use mmd_core::kernels::engine::Distances;
-
     use super::*;
 
     fn image(factor: usize) -> Image {
@@ -109,13 +122,13 @@ mod tests {
 
     #[test]
     fn distances_are_those_of_the_scaled_pixels() {
-        let images: Vec<Image> = (0..520).map(image).collect();
+        let images: Vec<Image> = (0..140).map(image).collect();
         let pooled = distances(&images).unwrap();
         let scaled = |k: usize| {
             enlarge(&images[k]).map(|v| 2.0 * f64::from(v) / 255.0 - 1.0).collect::<Vec<_>>()
         };
         for family in [Family::LAPLACE, Family::GAUSSIAN] {
-            for (i, j) in [(3, 200), (515, 7), (7, 515), (519, 513)] {
+            for (i, j) in [(3, 20), (20, 3), (135, 7), (7, 135), (139, 70)] {
                 let expected = mmd_testkit::naive::distance(family.metric, &scaled(i), &scaled(j));
                 let found = Distances::new(&pooled, &family).unwrap().between(i, j);
                 assert!((found / expected - 1.0).abs() < 1e-6, "{found}, {expected}");

@@ -56,7 +56,10 @@ pub fn rates(table: &Table, rates: &[Rate]) -> Result<String> {
     let lines = (table.settings.len() * (5 * table.methods.len() + 14)) as u32;
     let height = if let View::Dots = table.view { (lines + 110).max(380) } else { 480 };
     figure(&table.title, height, |area| {
-        let (plot, key) = area.split_horizontally(WIDTH - 320);
+        let longest =
+            table.methods.iter().map(|method| spaced(&method.name).len()).max().unwrap_or(0);
+        let (plot, key) =
+            area.split_horizontally(WIDTH - 60 - (13 * longest.clamp(10, 60) / 2) as u32);
         legend(&key, table, rates.iter().any(|rate| rate.published.is_some()))?;
         match table.view {
             View::Curves(parameter) => curves(&plot, table, rates, parameter, highest),

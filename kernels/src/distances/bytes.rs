@@ -4,6 +4,7 @@
 
 use fearless_simd::{Bytes as _, Simd, dispatch, prelude::*};
 
+use super::space::{Space, cached};
 use crate::Metric;
 use crate::instructions::{Instructions, vectorised};
 use crate::rows::Rows;
@@ -30,8 +31,12 @@ pub(super) struct Bytes {
 }
 
 impl Bytes {
-    /// Packs the rows, if they suit this loop.
-    pub fn new(rows: &Rows) -> Option<Self> {
+    /// The packed rows of a space, if they suit this loop.
+    pub fn of<'s>(space: &'s Space, rows: &Rows) -> Option<&'s Self> {
+        cached(&space.bytes, || space.scales.is_none().then(|| Self::new(rows)).flatten()).as_ref()
+    }
+
+    fn new(rows: &Rows) -> Option<Self> {
         if !DIMENSIONS.contains(&rows.columns()) || rows.ranges.iter().any(|r| r.fract() != 0.0) {
             return None;
         }
@@ -50,7 +55,14 @@ impl Bytes {
         Some(Self { values, words, squared_norms, stride })
     }
 
-    pub fn fill(&self, metric: Metric, instructions: Instructions, tile: &mut Tile<f32>) {
+    /// `convert` and `root` turn an exact sum into an L1 and an L2 distance.
+    pub fn fill<T: Copy + Default>(
+        &self,
+        metric: Metric,
+        instructions: Instructions,
+        tile: &mut Tile<T>,
+        (convert, root): (impl Fn(u32) -> T, impl Fn(T) -> T),
+    ) {
         dispatch!(instructions.level(), simd => match metric {
             Metric::L1 => self.sweep(
                 simd,
@@ -58,7 +70,7 @@ impl Bytes {
                 tile,
                 absolute_differences,
                 #[inline(always)]
-                |sum, _, _| sum as f32,
+                |sum, _, _| convert(sum),
             ),
             // Integers do not cancel, so the dot-product form is safe here.
             Metric::L2 => self.sweep(
@@ -69,20 +81,20 @@ impl Bytes {
                 #[inline(always)]
                 |dot, i, j| {
                     let norms = self.squared_norms[i].wrapping_add(self.squared_norms[j]);
-                    (norms.wrapping_sub(dot.wrapping_mul(2)) as f32).sqrt()
+                    root(convert(norms.wrapping_sub(dot.wrapping_mul(2))))
                 },
             ),
         });
     }
 
     #[inline(always)]
-    fn sweep<S: Simd, V: SimdInt<S>>(
+    fn sweep<S: Simd, V: SimdInt<S>, T: Copy + Default>(
         &self,
         simd: S,
         values: &[V::Element],
-        tile: &mut Tile<f32>,
+        tile: &mut Tile<T>,
         step: impl Fn(S, V, V) -> S::u32s,
-        finish: impl Fn(u32, usize, usize) -> f32,
+        finish: impl Fn(u32, usize, usize) -> T,
     ) {
         let (rows, columns, out) = tile.blocks();
         let vectors = |i: usize| values[i * self.stride..][..self.stride].chunks_exact(V::LEN);

@@ -19,6 +19,7 @@ use crate::precomputed::Precomputed;
 use crate::rows::{Buffers, Rows};
 use crate::tile::Tile;
 use crate::{Family, Metric, Pooled, Result};
+use bytes::Bytes;
 use panels::Panels;
 use space::cached;
 
@@ -94,9 +95,12 @@ impl<'p> Distances<'p> {
     pub fn wide(&self, instructions: Instructions) -> WideDistances<'_> {
         let source = match self.origin {
             Origin::Matrix(matrix) => Wide::Matrix(matrix),
-            Origin::Rows(rows) => Wide::Panels(cached(&self.space.wide, || {
-                Panels::new(rows, |column, value| value * self.space.factors[column])
-            })),
+            Origin::Rows(rows) => match Bytes::of(&self.space, rows) {
+                Some(bytes) => Wide::Bytes(bytes),
+                None => Wide::Panels(cached(&self.space.wide, || {
+                    Panels::new(rows, |column, value| value * self.space.factors[column])
+                })),
+            },
         };
         WideDistances { source, metric: self.metric, unit: self.space.unit, instructions }
     }
@@ -109,6 +113,7 @@ impl<'p> Distances<'p> {
 
 #[derive(Clone, Copy, Debug)]
 enum Wide<'d> {
+    Bytes(&'d Bytes),
     Panels(&'d Panels<f64>),
     Matrix(&'d Precomputed<'d>),
 }
@@ -127,6 +132,9 @@ impl WideDistances<'_> {
     pub fn fill(&self, tile: &mut Tile<f64>) {
         match self.source {
             Wide::Matrix(matrix) => matrix.fill(tile),
+            Wide::Bytes(bytes) => {
+                bytes.fill(self.metric, self.instructions, tile, (f64::from, f64::sqrt))
+            }
             Wide::Panels(panels) => {
                 panels.fill(self.metric.into(), self.instructions, tile);
                 for i in tile.rows() {

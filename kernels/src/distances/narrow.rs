@@ -7,6 +7,7 @@ use super::panels::Panels;
 use super::space::cached;
 use super::{Distances, Origin};
 use crate::instructions::{Instructions, vectorised};
+use crate::precomputed::Precomputed;
 use crate::rows::{Buffers, Rows};
 use crate::tile::{BLOCK, Tile};
 
@@ -45,7 +46,7 @@ impl Centred {
 enum Source<'d> {
     Bytes(&'d Bytes),
     Centred(&'d Centred),
-    Matrix,
+    Matrix(&'d Precomputed<'d>),
 }
 
 /// Fills tiles with distances in single precision, as multiples of [`NarrowDistances::unit`].
@@ -63,11 +64,10 @@ impl<'d> NarrowDistances<'d> {
     pub(super) fn new(distances: &'d Distances<'d>, instructions: Instructions) -> Self {
         let space = &*distances.space;
         let source = match distances.origin {
-            Origin::Matrix(_) => Source::Matrix,
+            Origin::Matrix(matrix) => Source::Matrix(matrix),
             Origin::Rows(rows) => {
-                let bytes = || space.scales.is_none().then(|| Bytes::new(rows)).flatten();
                 let centre = || distances.pooled.design().centre(rows);
-                match cached(&space.bytes, bytes) {
+                match Bytes::of(space, rows) {
                     Some(bytes) => Source::Bytes(bytes),
                     None => Source::Centred(cached(&space.centred, || {
                         Centred::new(rows, &centre(), &space.factors)
@@ -90,7 +90,9 @@ impl<'d> NarrowDistances<'d> {
     pub fn fill(&self, tile: &mut Tile<f32>) {
         let metric = self.distances.metric;
         match self.source {
-            Source::Bytes(bytes) => bytes.fill(metric, self.instructions, tile),
+            Source::Bytes(bytes) => {
+                bytes.fill(metric, self.instructions, tile, (|sum| sum as f32, f32::sqrt))
+            }
             Source::Centred(centred) => {
                 centred.panels.fill(metric.into(), self.instructions, tile);
                 vectorised(
@@ -98,12 +100,20 @@ impl<'d> NarrowDistances<'d> {
                     || self.repair(&centred.guards[metric as usize], tile),
                 );
             }
-            Source::Matrix => {
-                let mut buffers = Buffers::default();
+            Source::Matrix(matrix) => {
+                let (mut row, first) = (vec![0.0; tile.columns().len()], tile.columns().start);
+                let factor = 1.0 / self.distances.space.unit;
                 for i in tile.rows() {
-                    for (j, out) in tile.columns().zip(tile.row_mut(i)) {
-                        *out = self.measure(&mut buffers, i, j);
-                    }
+                    vectorised(
+                        #[inline(always)]
+                        || {
+                            matrix.copy_row(i, first, &mut row);
+                            tile.row_mut(i)
+                                .iter_mut()
+                                .zip(&row)
+                                .for_each(|(out, value)| *out = narrow(value * factor));
+                        },
+                    );
                 }
             }
         }
@@ -136,7 +146,12 @@ impl<'d> NarrowDistances<'d> {
     }
 
     fn measure(&self, buffers: &mut Buffers, i: usize, j: usize) -> f32 {
-        let distance = self.distances.measure(buffers, i, j) / self.distances.space.unit;
-        if distance == 0.0 { 0.0 } else { (distance as f32).max(f32::MIN_POSITIVE) }
+        narrow(self.distances.measure(buffers, i, j) / self.distances.space.unit)
     }
+}
+
+/// Keeps a positive distance positive.
+#[inline(always)]
+fn narrow(distance: f64) -> f32 {
+    if distance == 0.0 { 0.0 } else { (distance as f32).max(f32::MIN_POSITIVE) }
 }
