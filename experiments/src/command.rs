@@ -1,12 +1,13 @@
 //! The command line, and the order of its work.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Parser, value_parser};
 
-use crate::catalogue::{EXPERIMENTS, Experiment};
+use crate::catalogue::{EXPERIMENTS, Experiment, Part};
 use crate::data::{Missing, Store};
 use crate::journal::Journal;
 use crate::table::Table;
@@ -22,7 +23,7 @@ pub struct Options {
     /// An experiment, `all`, or `list` to see their names
     name: String,
 
-    /// Repetitions of each setting [default: as published]
+    /// Repetitions of each setting [default: as published, or our own choice]
     #[arg(long, value_name = "R", value_parser = value_parser!(u32).range(1..=1_000_000))]
     reps: Option<u32>,
 
@@ -42,9 +43,9 @@ pub struct Options {
     #[arg(long, value_name = "URL")]
     mirror: Option<String>,
 
-    /// Where tables, figures and progress are written
-    #[arg(long, value_name = "FOLDER", default_value = "results")]
-    out: PathBuf,
+    /// Where tables, figures and progress are written [default: results, or results/quick]
+    #[arg(long, value_name = "FOLDER")]
+    out: Option<PathBuf>,
 
     /// Run only these tables of the experiment
     #[arg(long, value_name = "a,b", value_delimiter = ',')]
@@ -65,13 +66,22 @@ pub fn run(options: &Options) -> Result<()> {
         |experiment: &&Experiment| options.name == "all" || options.name == experiment.name;
     let experiments: Vec<&Experiment> = EXPERIMENTS.iter().filter(chosen).collect();
     if options.name == "list" {
-        let lines = EXPERIMENTS.iter().map(|e| format!("{:<15} {}\n", e.name, e.title));
-        output::print(&lines.collect::<String>());
+        for experiment @ Experiment { name, title, .. } in &EXPERIMENTS {
+            output::print(&format!(
+                "{name}: {title}\n    {}\n",
+                experiment.table_names()?.join(" ")
+            ));
+        }
         return Ok(());
     } else if experiments.is_empty() {
         let names: Vec<&str> = EXPERIMENTS.iter().map(|experiment| experiment.name).collect();
         bail!("no experiment is called {:?}; there are {}", options.name, names.join(", "));
     }
+    let is_narrowed = !(options.tables.is_empty() && options.methods.is_empty());
+    ensure!(
+        !is_narrowed || options.name != "all",
+        "--tables and --methods need the name of one experiment"
+    );
     rayon::ThreadPoolBuilder::new()
         .num_threads(options.threads.map_or(0, usize::from))
         .build_global()?;
@@ -91,19 +101,12 @@ pub fn run(options: &Options) -> Result<()> {
 
 impl Options {
     fn run_one(&self, experiment: &Experiment, store: &Store) -> Result<()> {
-        let mut tables = Vec::new();
-        for part in experiment.parts {
-            match part(store) {
-                Ok(more) => tables.extend(more),
-                Err(error) if error.is::<Missing>() => {
-                    eprintln!("{}: tables skipped, since {error}", experiment.name)
-                }
-                Err(error) => return Err(error),
-            }
-        }
-        let progress = self.out.join("progress");
-        let mut sections = Vec::new();
-        for table in self.narrow(tables)? {
+        let names = experiment.table_names()?;
+        check("--tables", &self.tables, &names)?;
+        let out =
+            self.out.clone().unwrap_or(if self.quick { "results/quick" } else { "results" }.into());
+        let progress = out.join("progress");
+        for table in self.narrow(self.declare(experiment, store)?)? {
             std::fs::create_dir_all(&progress)
                 .with_context(|| format!("cannot create {}", progress.display()))?;
             let (start, path) =
@@ -112,23 +115,50 @@ impl Options {
                 Journal::open(&path).with_context(|| format!("cannot open {}", path.display()))?;
             let verdicts =
                 runner::run(&table, self.seed, journal).with_context(|| table.name.clone())?;
-            let section = output::write_table(&table, &verdicts, &self.out)?;
-            output::print(&section);
-            eprintln!("{} took {:.1} s", table.name, start.elapsed().as_secs_f64());
-            sections.push(section);
-            output::write_page(experiment, &self.command(experiment), &sections, &self.out)?;
+            output::write_table(&table, &verdicts, &self.arguments(experiment, &table), &out)?;
+            output::write_page(experiment, &names, &out)?;
+            eprintln!(
+                "{} took {:.1} s; see {}.md\n",
+                table.name,
+                start.elapsed().as_secs_f64(),
+                out.join(experiment.name).display()
+            );
         }
         Ok(())
     }
 
+    fn declare(&self, experiment: &Experiment, store: &Store) -> Result<Vec<Table>> {
+        let mut tables = Vec::new();
+        for part in experiment.parts {
+            let declared = match part {
+                Part::Synthetic(declare) => declare(),
+                Part::OnData(names, declare)
+                    if names.iter().any(|name| is_wanted(&self.tables, name)) =>
+                {
+                    declare(store)
+                }
+                Part::OnData(..) => continue,
+            };
+            match declared {
+                Err(error) if error.is::<Missing>() => {
+                    eprintln!("{}: tables skipped, since {error}", experiment.name)
+                }
+                declared => tables.extend(declared?),
+            }
+        }
+        Ok(tables)
+    }
+
     /// Keeps what was asked for.
     fn narrow(&self, mut tables: Vec<Table>) -> Result<Vec<Table>> {
-        self.check("--tables", &self.tables, tables.iter().map(|table| &*table.name))?;
-        tables.retain(|table| is_among(&self.tables, &table.name));
-        let methods = tables.iter().flat_map(|table| &table.methods);
-        self.check("--methods", &self.methods, methods.map(|method| &*method.name))?;
+        tables.retain(|table| is_wanted(&self.tables, &table.name));
+        let methods =
+            tables.iter().flat_map(|table| &table.methods).map(|method| method.name.clone());
+        if !tables.is_empty() {
+            check("--methods", &self.methods, &Vec::from_iter(BTreeSet::from_iter(methods)))?;
+        }
         for table in &mut tables {
-            table.methods.retain(|method| is_among(&self.methods, &method.name));
+            table.methods.retain(|method| is_wanted(&self.methods, &method.name));
             let repetitions = self.reps.or(self.quick.then_some(QUICK_REPETITIONS));
             table.repetitions = repetitions.map_or(table.repetitions, |count| count as usize);
             table.settings.truncate(if self.quick { QUICK_SETTINGS } else { usize::MAX });
@@ -137,45 +167,34 @@ impl Options {
         Ok(tables)
     }
 
-    fn check<'n>(
-        &self,
-        option: &str,
-        wanted: &[String],
-        names: impl Iterator<Item = &'n str>,
-    ) -> Result<()> {
-        let names = Vec::from_iter(std::collections::BTreeSet::from_iter(names));
-        ensure!(
-            wanted.is_empty() || self.name != "all",
-            "{option} needs the name of one experiment"
-        );
-        match wanted
-            .iter()
-            .find(|one| !names.iter().any(|name| name.eq_ignore_ascii_case(one.trim())))
-        {
-            Some(unknown) => {
-                bail!("{option} names {unknown:?}, but there are {}", names.join(", "))
-            }
-            None => Ok(()),
-        }
-    }
-
-    /// The command that gives this experiment's numbers.
-    fn command(&self, experiment: &Experiment) -> String {
-        let list = |option, names: &[String]| {
-            (!names.is_empty()).then(|| format!(" {option} '{}'", names.join(",")))
-        };
+    /// The arguments that give this table's numbers.
+    fn arguments(&self, experiment: &Experiment, table: &Table) -> String {
         let options = [
             self.quick.then(|| " --quick".into()),
             self.reps.map(|count| format!(" --reps {count}")),
             (self.seed != 0).then(|| format!(" --seed {}", self.seed)),
-            list("--tables", &self.tables),
-            list("--methods", &self.methods),
+            (!self.methods.is_empty()).then(|| format!(" --methods '{}'", self.methods.join(","))),
         ];
-        let options: String = options.into_iter().flatten().collect();
-        format!("cargo run --release -p experiments -- {}{options}", experiment.name)
+        format!(
+            "{} --tables {}{}",
+            experiment.name,
+            table.name,
+            String::from_iter(options.into_iter().flatten())
+        )
     }
 }
 
-fn is_among(wanted: &[String], name: &str) -> bool {
-    wanted.is_empty() || wanted.iter().any(|one| name.eq_ignore_ascii_case(one.trim()))
+fn is_same(one: &str, other: &str) -> bool {
+    one.replace(' ', "").eq_ignore_ascii_case(&other.replace(' ', ""))
+}
+
+fn is_wanted(wanted: &[String], name: &str) -> bool {
+    wanted.is_empty() || wanted.iter().any(|one| is_same(one, name))
+}
+
+fn check(option: &str, wanted: &[String], names: &[String]) -> Result<()> {
+    match wanted.iter().find(|one| !names.iter().any(|name| is_same(one, name))) {
+        Some(unknown) => bail!("{option} names {unknown:?}, but there are {}", names.join(", ")),
+        None => Ok(()),
+    }
 }

@@ -40,9 +40,12 @@ impl Journal {
         let cell = self.cells.entry((fields[0].into(), (*fields.get(1)?).into())).or_default();
         match fields[2..] {
             ["discard"] => cell.clear(),
-            [repetition, statistic, reject] => {
-                let verdict =
-                    Verdict { statistic: statistic.parse().ok()?, reject: reject.parse().ok()? };
+            [repetition, statistic, reject, fingerprint] => {
+                let verdict = Verdict {
+                    statistic: statistic.parse().ok()?,
+                    reject: reject.parse().ok()?,
+                    fingerprint: fingerprint.parse().ok()?,
+                };
                 cell.insert(repetition.parse().ok()?, verdict);
             }
             _ => {}
@@ -58,9 +61,9 @@ impl Journal {
         &mut self,
         cell: &Cell,
         repetition: usize,
-        Verdict { statistic, reject }: Verdict,
+        Verdict { statistic, reject, fingerprint }: Verdict,
     ) -> Result<()> {
-        self.append(cell, &format!("{repetition}\t{statistic:e}\t{reject}"))
+        self.append(cell, &format!("{repetition}\t{statistic:e}\t{reject}\t{fingerprint}"))
     }
 
     pub fn discard(&mut self, cell: &Cell) -> Result<()> {

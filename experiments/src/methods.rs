@@ -17,11 +17,27 @@ pub const ALPHA: f64 = 0.05;
 pub struct Verdict {
     pub statistic: f64,
     pub reject: bool,
+    /// Changes with the data or the test, even where the statistic is at its largest.
+    pub fingerprint: u64,
 }
 
 impl<Details> From<Outcome<Details>> for Verdict {
     fn from(outcome: Outcome<Details>) -> Self {
-        Self { statistic: outcome.statistic, reject: outcome.p_value <= ALPHA }
+        let Outcome { statistic, p_value, null_values, .. } = outcome;
+        let mix = |hash: u64, value: &f64| hash.rotate_left(7).wrapping_add(value.to_bits());
+        Self {
+            statistic,
+            reject: p_value <= ALPHA,
+            fingerprint: null_values.iter().fold(p_value.to_bits(), mix),
+        }
+    }
+}
+
+impl Verdict {
+    /// For an aggregated test that rejects by a correction of its own.
+    pub fn decided(outcome: Outcome<Decision>) -> Self {
+        let (reject, u, verdict) = (outcome.details.reject, outcome.details.u, Self::from(outcome));
+        Self { reject, fingerprint: verdict.fingerprint ^ u.to_bits(), ..verdict }
     }
 }
 
@@ -55,8 +71,7 @@ impl Method {
         build: impl Fn(&Trial) -> T + Sync + 'static,
     ) -> Self {
         Self::new(name, move |trial| {
-            let outcome = build(trial).test_pooled(&trial.data.pooled)?;
-            Ok(Verdict { statistic: outcome.statistic, reject: outcome.details.reject })
+            build(trial).test_pooled(&trial.data.pooled).map(Verdict::decided)
         })
     }
 
@@ -64,7 +79,7 @@ impl Method {
     pub fn estimate(name: &str, kernel: Kernel, factor: f64) -> Self {
         Self::new(name, move |trial| {
             let statistic = factor * mmd2(&trial.data.pooled, &kernel, Estimator::Unbiased)?;
-            Ok(Verdict { statistic, reject: false })
+            Ok(Verdict { statistic, reject: false, fingerprint: 0 })
         })
     }
 
@@ -166,15 +181,34 @@ pub fn default_xmmd() -> Method {
     Method::test("default xMMD", |trial| XMmd::default().seed(trial.seed))
 }
 
+pub fn paper_xss() -> Method {
+    Method::semi_supervised("xssMMD k-NN", XssMmd::paper())
+}
+
+/// The paper's form with its other regressors.
+pub fn paper_xss_others() -> [Method; 2] {
+    [
+        Method::semi_supervised(
+            "xssMMD kernel",
+            XssMmd::paper().regressor(KernelRegression::default()),
+        ),
+        Method::semi_supervised("xssMMD forest", XssMmd::paper().regressor(Forest::default())),
+    ]
+}
+
+pub fn default_xss() -> Method {
+    Method::semi_supervised("default xss k-NN", XssMmd::default())
+}
+
 /// The tests of the xssMMD paper, with k-NN, and then ours.
 pub fn xss_line_up(with_forest: bool) -> Vec<Method> {
     let default = XssMmd::default;
     let mut methods = vec![
         Method::test("MMD-perm", permutation_test),
         Method::test("xMMD", paper_xmmd),
-        Method::semi_supervised("xssMMD", XssMmd::paper()),
+        paper_xss(),
         default_xmmd(),
-        Method::semi_supervised("default xss k-NN", default()),
+        default_xss(),
         Method::semi_supervised(
             "default xss kernel",
             default().regressor(KernelRegression::default()),

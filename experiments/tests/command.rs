@@ -102,7 +102,7 @@ fn a_killed_run_resumes_where_it_was() {
 #[test]
 fn records_of_a_method_that_has_changed_are_not_reused() {
     let out = tempdir().unwrap();
-    let stale = (0..60).map(|repetition| format!("n=50;b=1.5\tCTT\t{repetition}\t7e0\ttrue\n"));
+    let stale = (0..60).map(|repetition| format!("n=50;b=1.5\tCTT\t{repetition}\t7e0\ttrue\t0\n"));
     fs::create_dir(out.path().join("progress")).unwrap();
     fs::write(out.path().join(JOURNAL), stale.collect::<String>()).unwrap();
     run(out.path(), SMALL);
@@ -113,12 +113,35 @@ fn records_of_a_method_that_has_changed_are_not_reused() {
 fn errors_name_the_choices() {
     for (arguments, expected) in [
         ("gauss", "there are gaussian, laplace"),
-        ("laplace --tables scale", "laplace-n, laplace-scale"),
+        ("laplace --tables scale", "laplace-scale, laplace-n"),
         ("xss --methods knn", "default xss k-NN"),
+        ("cifar --tables typo", "there are cifar"),
         ("xss --reps 0", "1..=1000000"),
     ] {
         let output = command(tempdir().unwrap().path(), arguments).output().unwrap();
         let message = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.code() == Some(2) && message.contains(expected), "{message}");
     }
+}
+
+/// With so plain a difference, the aggregated tests' statistics are at their largest on any data.
+#[test]
+fn records_of_other_data_are_not_reused() {
+    let (out, arguments) =
+        (tempdir().unwrap(), "perturbed --quick --tables perturbed-bumps --reps 3");
+    let journal = |seed| out.path().join(format!("progress/perturbed-bumps-{seed}.tsv"));
+    run(out.path(), &format!("{arguments} --seed 1"));
+    fs::copy(journal(1), journal(0)).unwrap();
+    run(out.path(), arguments);
+    assert_eq!(fs::read_to_string(journal(0)).unwrap().matches("discard").count(), 2 * 6);
+}
+
+#[test]
+fn a_run_of_one_table_keeps_the_others_on_the_page() {
+    let out = tempdir().unwrap();
+    for table in ["laplace-n", "laplace-limit"] {
+        run(out.path(), &format!("laplace --quick --tables {table}"));
+    }
+    let page = &files(out.path())["laplace.md"];
+    assert!(page.find("laplace-limit.svg").unwrap() < page.find("laplace-n.svg").unwrap());
 }

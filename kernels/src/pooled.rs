@@ -116,7 +116,8 @@ impl<'a> Pooled<'a> {
     }
 
     /// A copy with the pooled rows `x` as its X, and `y` as its Y. With precomputed matrices, it draws
-    /// samples from a collection whose distances were computed once.
+    /// samples from a collection whose distances were computed once. Each needs at least 2 rows, which may
+    /// repeat. Coordinates are copied as `f64`.
     ///
     /// ```
     /// use mmd_kernels::{Metric, Pooled, distance_matrix, median_heuristic};

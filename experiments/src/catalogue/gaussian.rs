@@ -6,12 +6,11 @@ use mmd_core::SpectralNull;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use crate::data::Store;
 use crate::methods::{ALPHA, Method, Verdict, defaults, fuse_paper};
 use crate::samplers::{mixture, normal};
 use crate::table::{Data, Setting, Table};
 
-pub fn tables(_: &Store) -> Result<Vec<Table>> {
+pub fn tables() -> Result<Vec<Table>> {
     let sigmas = [0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.2, 1.4, 1.6, 1.8, 2.0];
     let sizes = (500..=3000).step_by(500);
     Ok(vec![
@@ -61,10 +60,8 @@ fn bonferroni(name: &str, title: &str, shift: f64) -> Table {
             let test =
                 test.labelings(Labelings::SignFlips).permutations(permutations).seed(trial.seed);
             let outcome = test.test_pooled(&trial.data.pooled)?;
-            Ok(Verdict {
-                statistic: outcome.statistic,
-                reject: outcome.details.decide(ALPHA, correction)?.reject,
-            })
+            let decision = outcome.details.decide(ALPHA, correction)?;
+            Ok(Verdict::decided(outcome.with_details(decision)))
         })
     };
     Table::new(name, title, 500)

@@ -8,7 +8,6 @@ use mmd_core::{Effect, normal_tail};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use crate::data::Store;
 use crate::methods::{Method, default_xmmd, defaults, fuse_paper, mmd_o};
 use crate::samplers::laplace;
 use crate::table::{Data, Setting, Table};
@@ -37,7 +36,7 @@ fn true_mmd2(scale: f64) -> f64 {
     integral(1.0, 1.0) * (integral(1.0, 1.0) + integral(scale, scale) - 2.0 * integral(1.0, scale))
 }
 
-pub fn tables(_: &Store) -> Result<Vec<Table>> {
+pub fn tables() -> Result<Vec<Table>> {
     let (kernel, root) = (Kernel::gaussian(BANDWIDTH), 200_f64.sqrt());
     let large = draw(10_000, 3.0, &mut ChaCha8Rng::seed_from_u64(0))?;
     let (mean, deviation) =
@@ -51,8 +50,9 @@ pub fn tables(_: &Store) -> Result<Vec<Table>> {
         .protocol(LAW)
         .curves(parameter)
         .methods(fuse_paper(None))
-        .methods([mmd_o(None), default_xmmd()])
+        .methods([mmd_o(None)])
         .methods(defaults())
+        .methods([default_xmmd()])
     };
     Ok(vec![
         Table::new("laplace-limit", "√n·MMD² under the alternative, against its normal limit", 3000)

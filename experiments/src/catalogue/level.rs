@@ -18,7 +18,7 @@ fn table(name: &str, title: &str, setting: Setting) -> Table {
         .settings([setting.null(true)])
 }
 
-pub fn uniform(_: &Store) -> Result<Vec<Table>> {
+pub fn uniform() -> Result<Vec<Table>> {
     let cube = |d: usize, n: usize| {
         let setting = Setting::new(format!("uniform;d={d};n={n}"), move |draws| {
             let rng = &mut draws.own();

@@ -14,9 +14,7 @@ use anyhow::Result;
 
 use crate::data::Store;
 use crate::table::Table;
-
-/// Some tables, with the data sets that they need.
-type Part = fn(&Store) -> Result<Vec<Table>>;
+use Part::{OnData, Synthetic};
 
 pub struct Experiment {
     pub name: &'static str,
@@ -24,46 +22,70 @@ pub struct Experiment {
     pub parts: &'static [Part],
 }
 
+/// Some of an experiment's tables.
+pub enum Part {
+    Synthetic(fn() -> Result<Vec<Table>>),
+    /// Their names come first, so that a data set is loaded only if one of them is wanted.
+    OnData(&'static [&'static str], fn(&Store) -> Result<Vec<Table>>),
+}
+
 pub const EXPERIMENTS: [Experiment; 9] = [
     Experiment {
         name: "gaussian",
         title: "Gaussian mixtures, Bonferroni's rule, the spectral limit, and xssMMD on Gaussian covariates",
-        parts: &[gaussian::tables, xss_paper::tables],
+        parts: &[Synthetic(gaussian::tables), Synthetic(xss_paper::tables)],
     },
     Experiment {
         name: "laplace",
         title: "Laplace distributions of different scale",
-        parts: &[laplace::tables],
+        parts: &[Synthetic(laplace::tables)],
     },
     Experiment {
         name: "perturbed",
         title: "Perturbed uniform densities",
-        parts: &[perturbed::tables],
+        parts: &[Synthetic(perturbed::tables)],
     },
     Experiment {
         name: "level",
         title: "False alarms of the permutation tests",
-        parts: &[level::uniform, level::mnist],
+        parts: &[Synthetic(level::uniform), OnData(&["level-mnist"], level::mnist)],
     },
     Experiment {
         name: "mnist",
         title: "MNIST with missing digits, and with noisy covariates",
-        parts: &[mnist::tables],
+        parts: &[OnData(&["mnist-digits", "mnist-covariates"], mnist::tables)],
     },
     Experiment {
         name: "htru2",
         title: "Pulsars against other candidates",
-        parts: &[htru2::tables],
+        parts: &[OnData(&["htru2-pulsars"], htru2::tables)],
     },
-    Experiment { name: "cifar", title: "CIFAR-10 against CIFAR-10.1", parts: &[cifar::real] },
+    Experiment {
+        name: "cifar",
+        title: "CIFAR-10 against CIFAR-10.1",
+        parts: &[OnData(&["cifar"], cifar::real)],
+    },
     Experiment {
         name: "cifar-stand-in",
         title: "A stand-in for CIFAR-10.1, made from CIFAR-10 alone",
-        parts: &[cifar::stand_in],
+        parts: &[OnData(&["cifar-stand-in-power", "cifar-stand-in-level"], cifar::stand_in)],
     },
     Experiment {
         name: "xss",
         title: "The level of xssMMD, and what its guards do",
-        parts: &[xss_guards::tables],
+        parts: &[Synthetic(xss_guards::tables)],
     },
 ];
+
+impl Experiment {
+    pub fn table_names(&self) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        for part in self.parts {
+            match part {
+                Synthetic(declare) => names.extend(declare()?.into_iter().map(|table| table.name)),
+                OnData(declared, _) => names.extend(declared.iter().map(|&name| name.into())),
+            }
+        }
+        Ok(names)
+    }
+}

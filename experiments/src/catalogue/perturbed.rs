@@ -6,7 +6,6 @@ use anyhow::Result;
 use mmd_core::prelude::*;
 
 use crate::baselines::{AggStar, PaperFuse};
-use crate::data::Store;
 use crate::methods::{Method, agg_star, defaults, fuse_paper, grid_tests};
 use crate::samplers::{perturbed, uniform};
 use crate::table::{Data, Setting, Table};
@@ -26,7 +25,7 @@ fn setting(
     setting.null(bumps.1 == 0.0)
 }
 
-pub fn tables(_: &Store) -> Result<Vec<Table>> {
+pub fn tables() -> Result<Vec<Table>> {
     let mut tables = Vec::new();
     for d in [1, 2] {
         let two_bumps = |n, a| setting(format!("d={d};n={n};a={a}"), (n, d), (2, a), None);

@@ -4,10 +4,8 @@ use anyhow::Result;
 use mmd_testkit::Law;
 use mmd_testkit::semi_supervised::{Link, Population};
 use rand::RngExt;
-use xssmmd::XssMmd;
 
-use crate::data::Store;
-use crate::methods::{Method, xss_line_up};
+use crate::methods::{default_xss, paper_xss, xss_line_up};
 use crate::table::{Data, Setting, Table};
 
 fn setting(label: String, [first, second]: [Population; 2]) -> Setting {
@@ -17,7 +15,7 @@ fn setting(label: String, [first, second]: [Population; 2]) -> Setting {
     })
 }
 
-pub fn tables(_: &Store) -> Result<Vec<Table>> {
+pub fn tables() -> Result<Vec<Table>> {
     Ok(vec![level(), selective(), noise()])
 }
 
@@ -57,6 +55,7 @@ fn selective() -> Table {
         let fair = Population::new(Link::Sum(0.95), n, 10 * n);
         [0.1, 0.25, 0.5, 1.0].map(|selection| {
             setting(format!("n={n};shift={selection}"), [fair, Population { selection, ..fair }])
+                .null(true)
         })
     };
     Table::new("xss-selective", "False alarms when the labelling is selective", 5000)
@@ -65,7 +64,7 @@ fn selective() -> Table {
              deviations. That breaks the method's assumption. The default catches a shift of more than about 5/√n.",
         )
         .settings([30, 100, 300].into_iter().flat_map(row))
-        .methods([Method::semi_supervised("xssMMD", XssMmd::paper()), Method::semi_supervised("default xss k-NN", XssMmd::default())])
+        .methods([paper_xss(), default_xss()])
 }
 
 fn noise() -> Table {

@@ -6,17 +6,17 @@ use mmd_testkit::Table as Rows;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::Exp1;
-use xssmmd::{Forest, KernelRegression, XssMmd};
 
-use crate::data::Store;
-use crate::methods::{Method, paper_xmmd, permutation_test, xss_line_up};
+use crate::methods::{
+    Method, default_xss, paper_xmmd, paper_xss, paper_xss_others, permutation_test, xss_line_up,
+};
 use crate::samplers::{correlated, independent, project};
 use crate::table::{Data, Setting, Table};
 
 const THREE: &[usize] = &[0, 8, 9];
 const TEN: &[usize] = &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9];
 
-pub fn tables(_: &Store) -> Result<Vec<Table>> {
+pub fn tables() -> Result<Vec<Table>> {
     let scenarios = [(0.95, THREE), (0.95, TEN), (0.1, THREE), (0.1, TEN)];
     let mut tables: Vec<Table> = (1..).zip(scenarios).map(curves).collect();
     let counts = (0..10).map(|j| 2000 * j / 9);
@@ -65,12 +65,12 @@ fn curves((number, (correlation, summed)): (u8, (f64, &'static [usize]))) -> Tab
                 .map(|n| sums((n, 10 * n), correlation, summed, 0.3).at(n as f64)),
         )
         .methods(xss_line_up(number == 1))
+        .methods(paper_xss_others().into_iter().filter(|_| number == 1))
 }
 
 fn normality() -> [Table; 2] {
     let table =
         |name, title| Table::new(name, title, 10_000).histograms(|value| normal_tail(-value));
-    let paper = || Method::semi_supervised("xssMMD", XssMmd::paper());
     let unrelated = Setting::new("n=400;m=200", |draws| {
         let mut rng = draws.own();
         let mut draw =
@@ -84,15 +84,11 @@ fn normality() -> [Table; 2] {
                  0.9. The numbers are ours.",
             )
             .settings([unrelated])
-            .methods([
-                paper(),
-                Method::semi_supervised("xssMMD kernel", XssMmd::paper().regressor(KernelRegression::default())),
-                Method::semi_supervised("xssMMD forest", XssMmd::paper().regressor(Forest::default())),
-            ]),
+            .methods([paper_xss()]).methods(paper_xss_others()),
         table("xss-null-informative", "xssMMD under the null, with informative covariates")
             .protocol("Scenario 1 without its shift. The settings and numbers are ours.")
             .settings([sums((300, 3000), 0.95, THREE, 0.0)])
-            .methods([paper(), Method::semi_supervised("default xss k-NN", XssMmd::default())]),
+            .methods([paper_xss(), default_xss()]),
     ]
 }
 
@@ -140,8 +136,8 @@ fn joint() -> [Table; 4] {
             .methods([
                 Method::on_covariates("joint MMD-perm", true, permutation_test),
                 Method::on_covariates("joint xMMD", true, paper_xmmd),
-                Method::semi_supervised("xssMMD", XssMmd::paper()),
-                Method::semi_supervised("default xss k-NN", XssMmd::default()),
+                paper_xss(),
+                default_xss(),
             ])
     };
     let steps = [0.0, 0.2, 0.4, 0.6, 0.8];

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::io::{Cursor, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -79,16 +79,18 @@ impl Store {
             return Ok(bytes);
         }
         ensure!(self.downloads, Missing(path));
-        self.fetch(source, &path).with_context(|| {
+        let bytes = self.fetch(source).with_context(|| {
             format!(
                 "get {name} from {} and put it at {}, since it could not be downloaded",
                 source.url,
                 path.display()
             )
-        })
+        })?;
+        write_whole(&path, &bytes)?;
+        Ok(bytes)
     }
 
-    fn fetch(&self, source: &Source, path: &Path) -> Result<Vec<u8>> {
+    fn fetch(&self, source: &Source) -> Result<Vec<u8>> {
         let mirrored =
             |mirror: &String| format!("{}/{}", mirror.trim_end_matches('/'), file_name(source.url));
         let url = self.mirror.as_ref().map_or(source.url.into(), mirrored);
@@ -96,7 +98,6 @@ impl Store {
             .and_then(|bytes| unpack(bytes, &url, file_name(source.path)))
             .context(url)?;
         ensure!(source.checksum.matches(&bytes), "what arrived does not match its checksum");
-        write_whole(path, &bytes)?;
         Ok(bytes)
     }
 }

@@ -16,14 +16,19 @@ type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 const WIDTH: u32 = 960;
 const FONT: (&str, u32) = ("sans-serif", 16);
 const GRID: RGBColor = RGBColor(232, 232, 232);
+const BAR: RGBColor = RGBColor(86, 180, 233);
 const GREY: RGBColor = RGBColor(110, 110, 110);
 
-fn colour(method: usize) -> RGBColor {
-    const COLOURS: [u32; 11] = [
-        0x0072b2, 0xd55e00, 0x009e73, 0xe69f00, 0x56b4e9, 0xcc79a7, 0x8c564b, 0x000000, 0x7b2fbe,
-        0x9aa000, 0xe0004d,
-    ];
-    let [_, red, green, blue] = COLOURS[method % COLOURS.len()].to_be_bytes();
+/// The papers' forms take colours in one order and the defaults in another, so that each keeps its own.
+fn colour(method: usize, table: &Table) -> RGBColor {
+    const PAPER: &[u32] =
+        &[0x0072b2, 0xd55e00, 0x009e73, 0xe69f00, 0x56b4e9, 0xcc79a7, 0x8c564b, 0x8f8f8f];
+    const DEFAULT: &[u32] = &[0x000000, 0x7b2fbe, 0xe0004d, 0x9aa000, 0x00c8c8];
+    let is_default = table.methods[method].is_default();
+    let rank =
+        table.methods[..method].iter().filter(|other| other.is_default() == is_default).count();
+    let colours = if is_default { DEFAULT } else { PAPER };
+    let [_, red, green, blue] = colours[rank % colours.len()].to_be_bytes();
     RGBColor(red, green, blue)
 }
 
@@ -73,7 +78,7 @@ fn legend(area: &Area, table: &Table, has_published: bool) -> Result<()> {
         .methods
         .iter()
         .enumerate()
-        .map(|(k, method)| (spaced(&method.name), 4, colour(k).filled()));
+        .map(|(k, method)| (spaced(&method.name), 4, colour(k, table).filled()));
     let published = has_published.then(|| ("published".into(), 5, GREY.stroke_width(1)));
     for (line, (name, radius, style)) in (1..).zip(methods.chain(published)) {
         area.draw(&Circle::new((14, 22 * line), radius, style))?;
@@ -86,14 +91,12 @@ fn legend(area: &Area, table: &Table, has_published: bool) -> Result<()> {
 fn mark(
     plot: &DrawingArea<SVGBackend, Cartesian2d<Axis, Axis>>,
     rate: &Rate,
-    method: usize,
+    colour: RGBColor,
     place: impl Fn(f64) -> (f64, f64),
 ) -> Result<()> {
-    plot.draw(&PathElement::new([place(rate.low), place(rate.high)], colour(method).mix(0.6)))?;
-    plot.draw(&Circle::new(place(rate.power), 3, colour(method).filled()))?;
-    Ok(rate
-        .published
-        .map_or(Ok(()), |value| plot.draw(&Circle::new(place(value), 5, colour(method))))?)
+    plot.draw(&PathElement::new([place(rate.low), place(rate.high)], colour.mix(0.6)))?;
+    plot.draw(&Circle::new(place(rate.power), 3, colour.filled()))?;
+    Ok(rate.published.map_or(Ok(()), |value| plot.draw(&Circle::new(place(value), 5, colour)))?)
 }
 
 type Axis = plotters::coord::types::RangedCoordf64;
@@ -127,11 +130,11 @@ fn curves(area: &Area, table: &Table, rates: &[Rate], parameter: &str, highest: 
         let points = places.iter().map(|place| place + gap * dodge(method, table)).zip(own);
         plot.draw(&PathElement::new(
             Vec::from_iter(points.clone().map(|(x, rate)| (x, rate.power))),
-            colour(method),
+            colour(method, table),
         ))?;
-        points
-            .into_iter()
-            .try_for_each(|(x, rate)| mark(plot, rate, method, |value| (x, value)))?;
+        points.into_iter().try_for_each(|(x, rate)| {
+            mark(plot, rate, colour(method, table), |value| (x, value))
+        })?;
     }
     Ok(())
 }
@@ -158,7 +161,9 @@ fn dots(area: &Area, table: &Table, rates: &[Rate], highest: f64) -> Result<()> 
                 + Text::new(spaced(&setting.label), (-8, 0), text(HPos::Right))),
         )?;
         for (method, rate) in rates.iter().enumerate() {
-            mark(plot, rate, method, |value| (value, top - 0.5 - 0.8 * dodge(method, table)))?;
+            mark(plot, rate, colour(method, table), |value| {
+                (value, top - 0.5 - 0.8 * dodge(method, table))
+            })?;
         }
     }
     Ok(())
@@ -183,9 +188,8 @@ pub fn histograms(title: &str, panels: &[(&String, &[Bin])]) -> Result<String> {
                 .x_label_formatter(&number)
                 .y_label_formatter(&number);
             mesh.x_desc("statistic (line: its limit)").y_desc("density").draw()?;
-            let bar = |bin: &Bin| {
-                Rectangle::new([(bin.from, 0.0), (bin.to, bin.density)], colour(4).filled())
-            };
+            let bar =
+                |bin: &Bin| Rectangle::new([(bin.from, 0.0), (bin.to, bin.density)], BAR.filled());
             chart.draw_series(bins.iter().map(bar))?;
             let line = bins.iter().map(|bin| (bin.from.midpoint(bin.to), bin.limit));
             chart

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Rendered, csv, figures, markdown, spaced};
+use super::{Rendered, csv, figures, spaced};
 use crate::runner::Verdicts;
 use crate::table::Table;
 
@@ -76,7 +76,8 @@ pub fn render(table: &Table, verdicts: &Verdicts, limit: &dyn Fn(f64) -> f64) ->
     let panels: Vec<_> = names.iter().zip(bins.chunks(BINS)).collect();
     Ok(Rendered {
         csv: csv(&bins)?,
-        markdown: markdown(&rows),
+        cells: rows,
+        summary: String::new(),
         svg: figures::histograms(&table.title, &panels)?,
     })
 }

@@ -6,7 +6,7 @@ mod published;
 mod rates;
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
@@ -18,42 +18,52 @@ use crate::table::{Table, View};
 /// One table in each format.
 struct Rendered {
     csv: Vec<u8>,
-    markdown: String,
+    /// The header and then the rows, in Markdown.
+    cells: Vec<Vec<String>>,
+    /// Sentences to follow them.
+    summary: String,
     svg: String,
 }
 
-/// Writes the table's CSV and SVG files, and returns its section of the experiment's page.
-pub fn write_table(table: &Table, verdicts: &Verdicts, folder: &Path) -> Result<String> {
-    let Rendered { csv, markdown, svg } = match &table.view {
+const COMMAND: &str = "cargo run --release -p experiments --";
+
+/// Where a table's part of the page is kept between runs.
+fn section(folder: &Path, table: &str) -> PathBuf {
+    folder.join(format!("progress/{table}.md"))
+}
+
+/// Writes the table's files, and prints it. The command's `arguments` would give it again.
+pub fn write_table(
+    table: &Table,
+    verdicts: &Verdicts,
+    arguments: &str,
+    folder: &Path,
+) -> Result<()> {
+    let Rendered { csv, cells, summary, svg } = match &table.view {
         View::Histograms(limit) => histograms::render(table, verdicts, limit)?,
         View::Curves(_) | View::Dots => rates::render(table, verdicts)?,
     };
-    let Table { name, title, protocol, repetitions, .. } = table;
+    let (Table { name, title, protocol, repetitions, .. }, grid) = (table, markdown(&cells));
     write_whole(&folder.join(format!("{name}.csv")), &csv)?;
     write_whole(&folder.join(format!("{name}.svg")), svg.replace('\n', "").as_bytes())?;
-    Ok(format!(
-        "## {title}\n\n`{name}`, {repetitions} repetitions. {protocol}\n\n{markdown}\n![{title}]({name}.svg)\n\n"
-    ))
+    let text = format!(
+        "## {title}\n\n`{COMMAND} {arguments}`\n\n{repetitions} repetitions. {protocol}\n\n{grid}{summary}\n![{title}]({name}.svg)\n"
+    );
+    write_whole(&section(folder, name), text.as_bytes())?;
+    print(&format!("{title}, {repetitions} repetitions\n\n{}{summary}\n", aligned(&cells)));
+    Ok(())
 }
 
-pub fn write_page(
-    experiment: &Experiment,
-    command: &str,
-    sections: &[String],
-    folder: &Path,
-) -> Result<()> {
+/// Joins the latest version of each of the `tables` that has been run.
+pub fn write_page(experiment: &Experiment, tables: &[String], folder: &Path) -> Result<()> {
     let key = "A cell holds the share of repetitions that reject at α = 0.05, and its 95% interval. Below it stands any \
                published value: ✓ within two standard errors of ours, ~ within three, and ✗ beyond. `default` marks mmdkit's \
                tests as users get them. The others are the papers' forms.";
-    let page = format!(
-        "# {}\n\n```sh\n{command}\n```\n\n{key}\n\n{}",
-        experiment.title,
-        sections.concat()
-    );
-    write_whole(
-        &folder.join(format!("{}.md", experiment.name)),
-        (page.trim_end().to_owned() + "\n").as_bytes(),
-    )
+    let sections =
+        tables.iter().filter_map(|table| std::fs::read_to_string(section(folder, table)).ok());
+    let page =
+        format!("# {}\n\n{key}\n\n{}", experiment.title, Vec::from_iter(sections).join("\n"));
+    write_whole(&folder.join(format!("{}.md", experiment.name)), page.as_bytes())
 }
 
 /// The file appears complete or not at all.
@@ -64,7 +74,7 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
         let mut file =
             tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
         file.write_all(bytes)?;
-        Ok(file.persist(path).map(drop)?)
+        Ok(file.persist(path).map(drop).map_err(|failure| failure.error)?)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }
@@ -87,7 +97,25 @@ fn markdown(rows: &[Vec<String>]) -> String {
     [line(&rows[0]), rule].into_iter().chain(rows[1..].iter().map(line)).collect()
 }
 
+/// For a terminal: without the intervals, and with any published value beside ours.
+fn aligned(rows: &[Vec<String>]) -> String {
+    let plain = |cell: &String| match (cell.split_once(" <sub>"), cell.split_once("<br>")) {
+        (Some((ours, _)), Some((_, theirs))) => format!("{ours} ({theirs})"),
+        (Some((ours, _)), None) => ours.into(),
+        _ => cell.clone(),
+    };
+    let width = |column: usize| {
+        rows.iter().map(|row| plain(&row[column]).chars().count()).max().unwrap_or(0)
+    };
+    let padded = |(column, cell)| format!("{:<1$}  ", plain(cell), width(column));
+    rows.iter()
+        .map(|row| {
+            String::from_iter(row.iter().enumerate().map(padded)).trim_end().to_owned() + "\n"
+        })
+        .collect()
+}
+
 /// A name from `published.csv`, with room to breathe.
 fn spaced(name: &str) -> String {
-    name.replace(';', ", ")
+    name.replace(';', "; ")
 }

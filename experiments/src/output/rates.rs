@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Rendered, csv, figures, markdown, published, spaced};
+use super::{Rendered, csv, figures, published, spaced};
 use crate::methods::ALPHA;
 use crate::runner::Verdicts;
 use crate::table::Table;
@@ -71,12 +71,12 @@ pub fn render(table: &Table, verdicts: &Verdicts) -> Result<Rendered> {
             rates.push(Rate { setting, method, null, repetitions, power, low, high, published, z });
         }
     }
-    let text = grid(table, &rates) + &summary(table, &rates);
-    Ok(Rendered { csv: csv(&rates)?, markdown: text, svg: figures::rates(table, &rates)? })
+    let (cells, summary) = (grid(table, &rates), summary(table, &rates));
+    Ok(Rendered { csv: csv(&rates)?, cells, summary, svg: figures::rates(table, &rates)? })
 }
 
 /// A table of one setting is turned on its side.
-fn grid(table: &Table, rates: &[Rate]) -> String {
+fn grid(table: &Table, rates: &[Rate]) -> Vec<Vec<String>> {
     let names = table.methods.iter().map(|method| spaced(&method.name));
     let mut rows = vec![Vec::from_iter(std::iter::once(String::new()).chain(names))];
     for row in rates.chunks(table.methods.len()) {
@@ -88,7 +88,7 @@ fn grid(table: &Table, rates: &[Rate]) -> String {
         rows =
             names.iter().zip(cells).map(|(name, cell)| vec![name.clone(), cell.clone()]).collect();
     }
-    markdown(&rows)
+    rows
 }
 
 fn summary(table: &Table, rates: &[Rate]) -> String {
