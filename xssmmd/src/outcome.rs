@@ -49,7 +49,7 @@ pub enum LeftOut {
     /// With fewer than 16 labelled rows, a regression can be neither fitted nor judged.
     TooFewLabelled,
     /// Their covariates differ from those of the labelled rows, which are thus not a random subset.
-    /// About one check in 30 says so by chance.
+    /// Up to one check in 30 says so by chance.
     CovariatesDiffer {
         /// The covariate that differs most, counting from 0.
         column: usize,

@@ -20,6 +20,9 @@ use crate::{
 /// This many labelled rows give folds of 4.
 const FEWEST_LABELLED: usize = 16;
 
+/// One sample's predictions, or why none were made.
+type Fit = std::result::Result<[Fold; 2], LeftOut>;
+
 /// xssMMD: [`XMmd`](crate::XMmd), with its variance reduced by unlabelled covariates.
 ///
 /// | Setting | Default |
@@ -91,34 +94,15 @@ impl XssMmd {
         let fit = |side: usize| self.fit(&covariates[side], &witness.halves[side], side);
         let (x, y) = rayon::join(|| fit(0), || fit(1));
         let fits = [x?, y?];
+        let (plain, means) = estimates(&witness, &fits, form);
         let samples = [0, 1].map(|side| {
-            let (halves, folds) = (&witness.halves[side], fits[side].as_ref());
-            let weight =
-                |folds| if form == Form::Paper { 1.0 } else { weight(&halves.lessons, folds) };
+            let folds = fits[side].as_ref().map_err(|reason| *reason);
             Assistance {
                 unlabelled: covariates[side].unlabelled().len(),
-                r_squared: folds
-                    .map(|folds| r_squared(&halves.values, folds))
-                    .map_err(|reason| *reason),
-                weight: folds.map_or(0.0, weight),
+                r_squared: folds.map(|folds| r_squared(&witness.halves[side].values, folds)),
+                weight: means[side].weight,
             }
         });
-
-        let mut plain = witness.plain_means(form);
-        let mut means = plain;
-        let is_corrected = samples.iter().any(|sample| sample.weight > 0.0);
-        for (side, halves) in witness.halves.iter().enumerate().filter(|_| is_corrected) {
-            if form == Form::Guarded {
-                plain[side] = Mean::plain(&halves.values, witness.cautious_spread());
-            }
-            means[side] = match (&fits[side], form, samples[side].weight) {
-                (Err(_), ..) | (.., 0.0) => plain[side],
-                (Ok(folds), Form::Paper, _) => Mean::paper(&halves.values, folds),
-                (Ok(folds), _, weight) => {
-                    Mean::weighted(halves, witness.cautious_spread(), folds, weight)
-                }
-            };
-        }
         let [plain, helped] = [plain, means].map(|[x, y]| x.variance + y.variance);
         let variance_ratio = if plain > 1e-24 { helped / plain } else { 1.0 };
 
@@ -127,13 +111,7 @@ impl XssMmd {
         Ok(outcome.with_details(XssDetails { kernel, mmd2, variance_ratio, samples }))
     }
 
-    /// One sample's predictions, or why none were made.
-    fn fit(
-        &self,
-        covariates: &Covariates,
-        halves: &Halves,
-        side: usize,
-    ) -> Result<std::result::Result<[Fold; 2], LeftOut>> {
+    fn fit(&self, covariates: &Covariates, halves: &Halves, side: usize) -> Result<Fit> {
         let CrossSettings { form, split, seed, .. } = self.settings;
         let fit = CrossFit { regressor: &*self.regressor, scaling: self.scaling, split, form };
         match self.objection(covariates, halves) {
@@ -153,6 +131,33 @@ impl XssMmd {
             selection::check(covariates, &halves.witness_rows)
         }
     }
+}
+
+/// Each sample's estimate without its unlabelled rows, and with them.
+fn estimates(witness: &Witness, fits: &[Fit; 2], form: Form) -> ([Mean; 2], [Mean; 2]) {
+    let (halves, plain) = (&witness.halves, witness.plain_means(form));
+    if form == Form::Paper {
+        let helped = |side: usize| {
+            fits[side]
+                .as_ref()
+                .map_or(plain[side], |folds| Mean::paper(&halves[side].values, folds))
+        };
+        return (plain, [0, 1].map(helped));
+    }
+    let weights = [0, 1]
+        .map(|side| fits[side].as_ref().map_or(0.0, |folds| weight(&halves[side].lessons, folds)));
+    if weights == [0.0; 2] {
+        return (plain, plain);
+    }
+    let spread = witness.cautious_spread();
+    let plain = halves.each_ref().map(|half| Mean::plain(&half.values, spread));
+    let helped = |side: usize| match &fits[side] {
+        Ok(folds) if weights[side] > 0.0 => {
+            Mean::weighted(&halves[side], spread, folds, weights[side])
+        }
+        _ => plain[side],
+    };
+    (plain, [0, 1].map(helped))
 }
 
 impl CrossTest for XssMmd {

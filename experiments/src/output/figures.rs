@@ -63,8 +63,7 @@ pub fn rates(table: &Table, rates: &[Rate]) -> Result<String> {
     figure(&table.title, height, |area| {
         let longest =
             table.methods.iter().map(|method| spaced(&method.name).len()).max().unwrap_or(0);
-        let (plot, key) =
-            area.split_horizontally(WIDTH - 60 - (13 * longest.clamp(10, 60) / 2) as u32);
+        let (plot, key) = area.split_horizontally(WIDTH - 60 - 7 * longest.clamp(10, 60) as u32);
         legend(&key, table, rates.iter().any(|rate| rate.published.is_some()))?;
         match table.view {
             View::Curves(parameter) => curves(&plot, table, rates, parameter, highest),
