@@ -1,4 +1,4 @@
-//! Permutation tests of statistics that depend on the labels only through sums over one sample.
+//! Permutation tests of statistics that depend on the labels only through a sum over one sample.
 
 use faer::Mat;
 
@@ -8,34 +8,32 @@ use crate::{NullTable, Outcome, Result, Settings};
 
 /// Ranks `observed` among the values that `statistic` takes under random labelings, in linear time.
 ///
-/// Each of `rows` holds F numbers for one pooled row, and the first `m` are X. `statistic` is given
-/// their sums over the rows that a labeling puts in X. If `observed` is that function of the first `m`
-/// rows, the level is exact.
+/// `values` holds one number for each pooled row, and the first `m` are X. `statistic` is given their
+/// sum over the rows that a labeling puts in X. If `observed` is that function of the first `m` rows,
+/// the level is exact.
 ///
 /// ```
-/// let rows = [[5.0], [6.0], [7.0], [0.0], [1.0]];
-/// let outcome = mmd_core::permute_sums(&rows, 3, 18.0, |[sum]| sum, (999, 0))?;
+/// let outcome = mmd_core::permute_sums(&[5.0, 6.0, 7.0, 0.0, 1.0], 3, 18.0, |sum| sum, (999, 0))?;
 /// assert_eq!(outcome.p_value, 0.1);
 /// # Ok::<(), mmd_core::Error>(())
 /// ```
-pub fn permute_sums<const F: usize>(
-    rows: &[[f64; F]],
+pub fn permute_sums(
+    values: &[f64],
     m: usize,
     observed: f64,
-    statistic: impl Fn([f64; F]) -> f64,
+    statistic: impl Fn(f64) -> f64,
     (permutations, seed): (usize, u64),
 ) -> Result<Outcome> {
-    check_limits(rows.len() as u128, permutations as u128, F as u128)?;
-    let n = rows.len().saturating_sub(m);
+    check_limits(values.len() as u128, permutations as u128, 1)?;
+    let n = values.len().saturating_sub(m);
     mmd_kernels::engine::positive("the size of each sample", m.min(n) as f64)?;
     let settings = Settings { permutations, seed, ..Settings::default() };
     let labels = Labels::new((m, n), &settings)?;
-    let weights = Mat::from_fn(rows.len(), F, |i, f| rows[i][f]);
+    let weights = Mat::from_fn(values.len(), 1, |i, _| values[i]);
     let sums = project(settings.tuning.instructions, &labels, 0..labels.count, weights.as_ref());
     // The label bits mark the smaller sample.
-    let totals: [f64; F] = std::array::from_fn(|f| rows.iter().map(|row| row[f]).sum());
-    let over_x =
-        |b: usize| std::array::from_fn(|f| if m > n { totals[f] - sums[f][b] } else { sums[f][b] });
+    let total: f64 = values.iter().sum();
+    let over_x = |b: usize| if m > n { total - sums[0][b] } else { sums[0][b] };
     let null_values = (1..labels.count).map(|labeling| statistic(over_x(labeling)));
     let table =
         NullTable { kernels: Vec::new(), exhaustive: labels.exhaustive, requested: permutations };

@@ -48,9 +48,9 @@ pub(crate) fn test(
         return Ok(Outcome::from_normal(statistic));
     }
     let variance = witness.plain_means(settings.form).iter().map(|mean| mean.variance).sum();
-    let relabeled = |[sum]: [f64; 1]| studentise(sum / m + sum / n, variance);
+    let relabeled = |sum: f64| studentise(sum / m + sum / n, variance);
     let draws = (settings.permutations, settings.seed);
-    let mut outcome = permute_sums(values.as_chunks().0, m as usize, statistic, relabeled, draws)?;
+    let mut outcome = permute_sums(&values, m as usize, statistic, relabeled, draws)?;
     // A correction moves the statistic off the few values that tied rows allow, and perhaps past them all.
     if x.weight + y.weight > 0.0 {
         outcome.p_value = outcome.p_value.max(normal_tail(statistic));
