@@ -29,6 +29,9 @@ pub enum View {
     Curves(&'static str),
     /// Rejection rates, with a line for each setting.
     Dots,
+    /// The rows that the last method needs for 60% power, beside those that the best other one needs.
+    /// Each setting is a scenario at one size, labelled "scenario;n=size", with the size as its parameter.
+    RowsSaved,
     /// The statistics, against the distribution function of their limit.
     Histograms(Box<dyn Fn(f64) -> f64 + Sync>),
 }
@@ -62,6 +65,10 @@ impl Table {
 
     pub fn histograms(self, limit: impl Fn(f64) -> f64 + Sync + 'static) -> Self {
         Self { view: View::Histograms(Box::new(limit)), ..self }
+    }
+
+    pub fn rows_saved(self) -> Self {
+        Self { view: View::RowsSaved, ..self }
     }
 
     pub fn same_data(self) -> Self {

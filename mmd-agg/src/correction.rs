@@ -2,12 +2,11 @@
 
 use std::borrow::Cow;
 
-use mmd_core::Result;
 use mmd_core::kernels::Error;
 use mmd_core::kernels::engine::positive;
+use mmd_core::{Ranks, Result};
 
 use crate::AggDetails;
-use crate::ranks::Ranks;
 
 /// How u is found.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

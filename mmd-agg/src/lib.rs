@@ -3,7 +3,6 @@
 mod agg;
 mod correction;
 mod outcome;
-mod ranks;
 mod statistic;
 mod weights;
 

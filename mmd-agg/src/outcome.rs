@@ -1,10 +1,9 @@
 //! What MMDAgg reports beside the common outcome.
 
 use mmd_core::kernels::Kernel;
-use mmd_core::{NullTable, Result, check_alpha};
+use mmd_core::{NullTable, Ranks, Result, check_alpha};
 
 use crate::Correction;
-use crate::ranks::Ranks;
 
 /// The evidence of each kernel. [`AggDetails::decide`] reads it at any level.
 #[derive(Clone, Debug)]

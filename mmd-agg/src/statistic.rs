@@ -1,9 +1,7 @@
 //! The statistic: rank each kernel over one pool of all labelings, then take minₖ pₖ/wₖ.
 
-use mmd_core::{KernelNull, TIE};
+use mmd_core::{KernelNull, Ranks, TIE};
 use rayon::prelude::*;
-
-use crate::ranks::Ranks;
 
 /// How extreme each labeling is. All labelings are treated alike, which makes the level exact.
 pub(crate) struct Evidence {

@@ -1,172 +1,191 @@
-//! Decides which columns are tested, and which column of one file goes with which of the other.
+//! Decides which columns are tested, and checks that they can be.
 
-use std::collections::{HashMap, HashSet};
+use anyhow::{Result, anyhow, ensure};
+use mmd_core::kernels::Side;
+use mmd_drift::{Comparison, Error, Match, Matching, Selection};
 
-use anyhow::{Result, bail, ensure};
-use mmd_core::kernels::Sample;
-
-use crate::arguments::TestArguments;
+use crate::arguments::{Method, TestArguments};
 use crate::input::{Place, Table};
+use crate::kinds;
 use crate::labelled::{self, Covariates};
-use crate::row_labels::labels_rows;
 
-/// Two samples with the same columns.
 pub struct Samples {
-    pub reference: Sample<'static>,
-    pub current: Sample<'static>,
+    /// The columns that are tested. If responses were named, the labelled rows of those.
+    pub comparison: Comparison<'static>,
     /// Those of each file, if responses were named.
     pub covariates: Option<[Covariates; 2]>,
     /// What was skipped or assumed on the way.
     pub notes: Vec<String>,
 }
 
-/// A column, and its position in each file that has it.
-struct Column {
-    name: String,
-    places: [Option<usize>; 2],
-}
-
-/// What names are compared by.
-fn key(name: &str) -> String {
-    name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+pub fn align(tables: &mut [Table; 2], arguments: &TestArguments) -> Result<Samples> {
+    let aligned = choose(tables, arguments);
+    aligned
+        .map_err(|error| error.downcast().map_or_else(|other| other, |error| reword(error, tables)))
 }
 
 /// Keeps the responses, and the columns asked for or else all but row labels, less those ignored.
-pub fn align(mut tables: [Table; 2], arguments: &TestArguments) -> Result<Samples> {
+fn choose(tables: &mut [Table; 2], arguments: &TestArguments) -> Result<Samples> {
     let mut notes: Vec<String> =
         tables.iter_mut().flat_map(|table| table.notes.drain(..)).collect();
-    let mut columns = pair(&tables, &mut notes)?;
-    let only = requested("--columns", &arguments.columns, &columns)?;
-    let ignored = requested("--ignore", &arguments.ignore, &columns)?;
-    let responses = requested("--responses", &arguments.responses, &columns)?;
-    ensure!(responses.is_disjoint(&ignored), "a column is named in both --responses and --ignore");
-    let responses: Vec<Column> =
-        columns.extract_if(.., |column| responses.contains(&key(&column.name))).collect();
-    columns.retain(|column| !ignored.contains(&key(&column.name)));
-    let is_label = |column: &Column| labels_rows(&column.name, column.places, &tables);
-    if !only.is_empty() {
-        columns.retain(|column| only.contains(&key(&column.name)));
-    } else if !(responses.is_empty() && columns.iter().all(is_label)) {
-        for Column { name, .. } in columns.extract_if(.., |column| is_label(column)) {
-            notes.push(format!(
-                "Column {name:?} was left out, since it numbers or dates the rows. Name it in --columns to use it."
-            ));
-        }
-    }
-
-    let tested = if responses.is_empty() { &columns } else { &responses };
-    ensure!(!tested.is_empty(), "no column is left to test");
-    let garbled = columns
-        .iter()
-        .chain(&responses)
-        .any(|column| column.name.contains(char::REPLACEMENT_CHARACTER));
-    for Column { name, places } in tested {
-        let Some(side) = places.iter().position(Option::is_none) else { continue };
-        let advice = match (garbled, responses.is_empty()) {
-            (true, _) => "one header is not UTF-8, so save both files as UTF-8".into(),
-            (false, true) => format!("leave it out with --ignore {name:?}"),
-            (false, false) => "both files need every response".into(),
+    let names = names(tables, &mut notes)?;
+    let cells = |tables: &[Table; 2]| -> Result<[mmd_drift::Table<'static>; 2]> {
+        let one = |side: usize| {
+            mmd_drift::Table::new(
+                names[side].iter().zip(tables[side].fields.iter().map(|field| field.cells.clone())),
+            )
         };
-        bail!(
-            "column {name:?} is in {} but not in {}; {advice}",
-            tables[1 - side].file,
-            tables[side].file
+        Ok([one(0)?, one(1)?])
+    };
+    let mut matching = Matching::new(cells(tables)?.each_ref())?;
+    let categorical = matching.find("categorical", &arguments.categorical)?;
+    matching
+        .columns
+        .iter()
+        .for_each(|column| kinds::settle(column, tables, categorical.contains(column)));
+    let cells = cells(tables)?;
+
+    let responses = matching.find("responses", &arguments.responses)?;
+    let ignored = matching.find("ignore", &arguments.ignore)?;
+    ensure!(
+        !responses.iter().any(|column| ignored.contains(column)),
+        "a column is named in both --responses and --ignore"
+    );
+    matching.select(
+        cells.each_ref(),
+        &Selection { columns: arguments.columns.clone(), ignore: arguments.ignore.clone() },
+    )?;
+    matching.columns.retain(|column| !responses.contains(column));
+    matching.left_out.retain(|(name, _)| responses.iter().all(|column| column.name != *name));
+    if !matching.left_out.is_empty() {
+        let listed = Vec::from_iter(
+            matching.left_out.iter().map(|(name, label)| format!("{name:?} ({label})")),
         );
+        let (is, it) = if listed.len() == 1 { ("was", "it") } else { ("were", "one") };
+        notes.push(format!(
+            "{} {is} left out. Name {it} in --columns to test it.",
+            listed.join(", ")
+        ));
+    }
+    if !responses.is_empty() {
+        return partly_labelled(tables, &responses, &matching.columns, notes);
     }
 
-    let [first, second] = tables;
-    if responses.is_empty() {
-        let reference = first.into_sample(&places(&columns, 0))?;
-        let current = second.into_sample(&places(&columns, 1))?;
-        return Ok(Samples { reference, current, covariates: None, notes });
+    // A column that one file lacks is told before any fault in a cell.
+    matching.columns.iter().try_for_each(Match::check)?;
+    for (side, table) in tables.iter().enumerate() {
+        let places = places(&matching.columns, side);
+        match arguments.method {
+            Method::Auto => table.check_readable(&places)?,
+            _ => table.check_complete(&places, false)?,
+        }
+        notes.extend(table.remarks(&places));
     }
-    for Column { name, places } in &columns {
+    Ok(Samples {
+        comparison: Comparison::of_matching(matching, cells.each_ref())?,
+        covariates: None,
+        notes,
+    })
+}
+
+fn partly_labelled(
+    tables: &[Table; 2],
+    responses: &[Match],
+    covariates: &[Match],
+    mut notes: Vec<String>,
+) -> Result<Samples> {
+    if let Err(Error::OneSided { name, lacking }) = responses.iter().try_for_each(Match::check) {
+        return Err(anyhow!(
+            "{}; both files need every response",
+            one_sided(&name, lacking, tables)
+        ));
+    }
+    for Match { name, places } in covariates {
         if let Some(lacking) = places.iter().position(Option::is_none) {
-            notes.push(format!(
-                "Covariate {name:?} is in {} only.",
-                [&second, &first][lacking].file
-            ));
+            notes.push(format!("Covariate {name:?} is in {} only.", tables[1 - lacking].file));
         }
     }
     let divide =
-        |table, side| labelled::divide(table, &places(&responses, side), &places(&columns, side));
-    let ((reference, v), (current, w)) = (divide(&first, 0)?, divide(&second, 1)?);
-    Ok(Samples { reference, current, covariates: Some([v, w]), notes })
+        |side| labelled::divide(&tables[side], &places(responses, side), &places(covariates, side));
+    let ((x, v), (y, w)) = (divide(0)?, divide(1)?);
+    let matching = Matching::new([&x, &y])?;
+    Ok(Samples {
+        comparison: Comparison::of_matching(matching, [&x, &y])?,
+        covariates: Some([v, w]),
+        notes,
+    })
 }
 
 /// Where one file has these columns, if it does.
-fn places(columns: &[Column], side: usize) -> Vec<Place<'_>> {
+fn places(columns: &[Match], side: usize) -> Vec<Place<'_>> {
     columns.iter().filter_map(|column| Some((column.places[side]?, &*column.name))).collect()
 }
 
-/// All columns, in the order of the reference: matched by name if both files have names, else by position.
-fn pair(tables: &[Table; 2], notes: &mut Vec<String>) -> Result<Vec<Column>> {
+/// The names that each file's columns are matched by. Unless both have a header, they go by position.
+fn names(tables: &[Table; 2], notes: &mut Vec<String>) -> Result<[Vec<String>; 2]> {
     let [first, second] = tables;
     let (first_file, second_file) = (&first.file, &second.file);
     let names = match (&first.names, &second.names) {
-        (Some(one), Some(other)) if one != other => return by_name(tables),
-        (Some(names), Some(_)) => names.clone(),
+        (Some(one), Some(other)) => return Ok([one.clone(), other.clone()]),
         (Some(names), None) | (None, Some(names)) => {
             let named = if first.names.is_some() { first_file } else { second_file };
             notes.push(format!("Only {named} has a header, so columns were matched by position."));
             names.clone()
         }
-        (None, None) => (1..=first.width()).map(|number| number.to_string()).collect(),
+        (None, None) => (1..=first.fields.len()).map(|number| number.to_string()).collect(),
     };
     ensure!(
-        first.width() == second.width(),
+        first.fields.len() == second.fields.len(),
         "{first_file} has {} column(s) and {second_file} has {}, but without a header in each they need the same number",
-        first.width(),
-        second.width(),
+        first.fields.len(),
+        second.fields.len(),
     );
     // Channels first against channels last would pass for a table of the right width.
-    ensure!(
-        first.row_shape == second.row_shape
-            || first.row_shape.len().min(second.row_shape.len()) < 2,
-        "each row has the shape {:?} in {first_file} but {:?} in {second_file}",
-        first.row_shape,
-        second.row_shape,
-    );
-    let column = |(place, name)| Column { name, places: [Some(place); 2] };
-    Ok(names.into_iter().enumerate().map(column).collect())
+    if let (Some(one), Some(other)) = (&first.row_shape, &second.row_shape) {
+        ensure!(
+            one == other || one.len().min(other.len()) < 2,
+            "each row has the shape {one:?} in {first_file} but {other:?} in {second_file}"
+        );
+    }
+    Ok([names.clone(), names])
 }
 
-fn by_name(tables: &[Table; 2]) -> Result<Vec<Column>> {
-    let mut columns: Vec<Column> = Vec::new();
-    let mut known = HashMap::new();
-    for (side, table) in tables.iter().enumerate() {
-        for (place, name) in table.names.iter().flatten().enumerate() {
-            let index = *known.entry(key(name)).or_insert_with(|| {
-                columns.push(Column { name: name.clone(), places: [None; 2] });
-                columns.len() - 1
-            });
-            ensure!(
-                columns[index].places[side].replace(place).is_none(),
-                "{} has two columns named {name:?}, so they cannot be matched with the other file's",
-                table.file
-            );
+fn one_sided(name: &str, lacking: Side, tables: &[Table; 2]) -> String {
+    let lacking = usize::from(lacking == Side::Y);
+    format!(
+        "column {name:?} is in {} but not in {}",
+        tables[1 - lacking].file,
+        tables[lacking].file
+    )
+}
+
+/// In terms of files and options.
+fn reword(error: Error, tables: &[Table; 2]) -> anyhow::Error {
+    let [first, second] = tables.each_ref().map(|table| &table.file);
+    match error {
+        Error::OneSided { name, lacking } => {
+            let mut names = tables.iter().flat_map(|table| table.names.iter().flatten());
+            match names.any(|name| name.contains(char::REPLACEMENT_CHARACTER)) {
+                true => anyhow!(
+                    "{}; one header is not UTF-8, so save both files as UTF-8",
+                    one_sided(&name, lacking, tables)
+                ),
+                false => anyhow!(
+                    "{}; leave it out with --ignore {name:?}",
+                    one_sided(&name, lacking, tables)
+                ),
+            }
         }
+        Error::Duplicate { name, side } => anyhow!(
+            "{} has two columns named {name:?}, so they cannot be matched with the other file's",
+            if side == Side::X { first } else { second }
+        ),
+        Error::Kinds { name, kinds: [one, other] } => {
+            anyhow!(
+                "column {name:?} holds {one} in {first} but {other} in {second}; leave it out with --ignore {name:?}"
+            )
+        }
+        Error::Unknown { .. } => anyhow!("--{error}"),
+        error => error.into(),
     }
-    Ok(columns)
-}
-
-/// The keys of the names given to an option, each of which must be a column's.
-fn requested(option: &str, names: &[String], columns: &[Column]) -> Result<HashSet<String>> {
-    const LISTED: usize = 12;
-    let known: HashSet<String> = columns.iter().map(|column| key(&column.name)).collect();
-    let mut keys = HashSet::new();
-    let mut rest = names;
-    while let Some(name) = rest.first() {
-        // A name with commas in it arrives in pieces.
-        let joined = (1..=rest.len()).map(|pieces| (pieces, key(&rest[..pieces].join(","))));
-        let Some((pieces, found)) = joined.into_iter().find(|(_, key)| known.contains(key)) else {
-            let listed: Vec<_> =
-                columns.iter().take(LISTED).map(|c| format!("{:?}", c.name)).collect();
-            let more = if columns.len() > LISTED { ", …" } else { "" };
-            bail!("{option} names {name:?}, but the columns are {}{more}", listed.join(", "));
-        };
-        keys.insert(found);
-        rest = &rest[pieces..];
-    }
-    Ok(keys)
 }

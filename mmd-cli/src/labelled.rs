@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 use mmd_core::kernels::Sample;
+use mmd_drift::Column;
 
 use crate::input::{Place, Table};
 
@@ -18,7 +19,7 @@ pub fn divide(
     table: &Table,
     responses: &[Place],
     covariates: &[Place],
-) -> Result<(Sample<'static>, Covariates)> {
+) -> Result<(mmd_drift::Table<'static>, Covariates)> {
     table.check_numeric(responses)?;
     table.check_complete(covariates, true)?;
     let (mut labelled, mut unlabelled) = (Vec::new(), Vec::new());
@@ -46,5 +47,7 @@ pub fn divide(
         false => gather(&[&labelled[..], &unlabelled].concat(), covariates)?,
     };
     let names = covariates.iter().map(|&(_, name)| name.into()).collect();
-    Ok((gather(&labelled, responses)?, Covariates { names, sample, unlabelled: unlabelled.len() }))
+    let cells = Column::each_of(gather(&labelled, responses)?);
+    let responses = mmd_drift::Table::new(responses.iter().map(|&(_, name)| name).zip(cells))?;
+    Ok((responses, Covariates { names, sample, unlabelled: unlabelled.len() }))
 }

@@ -1,52 +1,63 @@
 //! Runs the chosen test with the command line's settings.
 
-use mmd_agg::{Agg, Correction};
-use mmd_core::prelude::*;
-use mmd_core::{Mmd, Outcome, Result};
+use clap::ValueEnum;
+use mmd_agg::Agg;
+use mmd_core::{Mmd, Result};
+use mmd_drift::prelude::*;
 use mmd_fuse::Fuse;
+use mmd_report::{Report, Run};
 use xssmmd::{Calibration, CrossTest, Forest, KernelRegression, Ridge, XMmd, XssMmd};
 
 use crate::arguments::{Method, Regressor, TestArguments};
-use crate::assistance::Assistance;
 use crate::columns::Samples;
 use crate::labelled::Covariates;
 use crate::progress;
-use crate::report::{Finding, KernelRow};
 
-pub fn run(arguments: &TestArguments, samples: &Samples) -> Result<Finding> {
-    match (arguments.method, &samples.covariates) {
-        (_, Some(covariates)) => semi_supervised(arguments, samples, covariates),
-        (Method::Fuse, _) => {
-            let outcome = test(Fuse::default(), arguments, samples)?;
-            let scores = outcome.details.kernels.iter();
-            let rows = scores.map(|score| KernelRow::new(&score.kernel, score.mmd2, score.share));
-            Finding::new(&outcome, arguments.alpha, rows.collect())
-        }
-        (Method::Agg, _) => {
-            let outcome = test(Agg::default(), arguments, samples)?;
-            let decision = outcome.details.decide(arguments.alpha, Correction::Pooled)?;
-            let rows = decision.kernels.iter().map(KernelRow::from);
-            Finding::new(&outcome, arguments.alpha, rows.collect())
-        }
-        (Method::Median, _) => {
-            let outcome = test(Mmd::default(), arguments, samples)?;
-            let row = KernelRow::new(&outcome.details.kernel, outcome.statistic, 1.0);
-            Finding::new(&outcome, arguments.alpha, vec![row])
-        }
-        (Method::Xmmd | Method::Xss, _) => {
-            let outcome =
-                cross(XMmd::default(), arguments).test(&samples.reference, &samples.current)?;
-            let row = KernelRow::new(&outcome.details.kernel, outcome.details.mmd2, 1.0);
-            Finding::new(&outcome, arguments.alpha, vec![row])
-        }
+pub fn run(arguments: &TestArguments, samples: &Samples, sources: [String; 2]) -> Result<Report> {
+    let comparison = &samples.comparison;
+    let responses = samples.covariates.iter().flat_map(|_| comparison.names()).cloned().collect();
+    let run = Run { sources, responses, ..Run::on(comparison, arguments.alpha, arguments.seed) };
+    if arguments.method == Method::Auto {
+        let outcome = permuting(Auto::default(), arguments).compare(comparison)?;
+        let mut report = Report::new(&outcome, run)?;
+        report.explain(comparison, &Explanation::new(comparison, &outcome, arguments.alpha)?);
+        return Ok(report);
     }
+    let [x, y] = [0, 1].map(|side| {
+        Column::stack(&Vec::from_iter(comparison.columns().iter().map(|both| &both[side])))
+    });
+    match (arguments.method, &samples.covariates) {
+        (_, Some(covariates)) => semi_supervised(arguments, [x, y], covariates, run),
+        (Method::Fuse, _) => Report::new(&permuting(Fuse::default(), arguments).test(x, y)?, run),
+        (Method::Agg, _) => Report::new(&permuting(Agg::default(), arguments).test(x, y)?, run),
+        (Method::Median, _) => Report::new(&permuting(Mmd::default(), arguments).test(x, y)?, run),
+        _ => Report::new(&cross(XMmd::default(), arguments).test(x, y)?, run),
+    }
+}
+
+/// With all that the page shows. For a test that names no columns, the column view does.
+pub fn illustrated(
+    mut report: Report,
+    arguments: &TestArguments,
+    comparison: &Comparison,
+) -> Result<Report> {
+    if report.explained.is_none() {
+        let p_values = permuting(Auto::default(), arguments).compare_columns(comparison)?;
+        report.explain(
+            comparison,
+            &Explanation::of_columns(comparison, &p_values, arguments.alpha, report.reject),
+        );
+    }
+    report.add_distributions(comparison);
+    Ok(report)
 }
 
 fn semi_supervised(
     arguments: &TestArguments,
-    samples: &Samples,
+    [x, y]: [Sample; 2],
     covariates @ [v, w]: &[Covariates; 2],
-) -> Result<Finding> {
+    run: Run,
+) -> Result<Report> {
     let test = cross(XssMmd::default(), arguments);
     let test = match arguments.regressor {
         Regressor::Knn => test,
@@ -54,10 +65,16 @@ fn semi_supervised(
         Regressor::Kernel => test.regressor(KernelRegression::default()),
         Regressor::Ridge => test.regressor(Ridge::default()),
     };
-    let outcome = test.test(&samples.reference, &v.sample, &samples.current, &w.sample)?;
-    let row = KernelRow::new(&outcome.details.kernel, outcome.details.mmd2, 1.0);
-    let assistance = Some(Assistance::new(arguments.regressor, &outcome.details, covariates));
-    Ok(Finding { assistance, ..Finding::new(&outcome, arguments.alpha, vec![row])? })
+    let outcome = test.test(&x, &v.sample, &y, &w.sample)?;
+    let (mut report, regressor) =
+        (Report::new(&outcome, run)?, arguments.regressor.to_possible_value());
+    let covariates = covariates.each_ref().map(|found| (&found.names[..], found.unlabelled));
+    report.assist(
+        regressor.as_ref().map_or("", |value| value.get_name()),
+        &outcome.details,
+        covariates,
+    );
+    Ok(report)
 }
 
 fn cross<T: CrossTest>(test: T, arguments: &TestArguments) -> T {
@@ -65,14 +82,9 @@ fn cross<T: CrossTest>(test: T, arguments: &TestArguments) -> T {
     test.permutations(arguments.permutations).seed(arguments.seed).calibration(calibration)
 }
 
-fn test<T: PermutationTest>(
-    test: T,
-    arguments: &TestArguments,
-    samples: &Samples,
-) -> Result<Outcome<T::Details>> {
+fn permuting<T: PermutationTest>(test: T, arguments: &TestArguments) -> T {
     test.permutations(arguments.permutations)
         .seed(arguments.seed)
         .engine(if arguments.exact { Engine::Exact } else { Engine::Auto })
         .on_progress(progress::bar())
-        .test(&samples.reference, &samples.current)
 }

@@ -5,6 +5,7 @@ mod common;
 use common::{assert_error, json, mmd, result};
 use mmd_agg::{Agg, Correction};
 use mmd_core::Mmd;
+use mmd_drift::Auto;
 use mmd_fuse::prelude::*;
 use mmd_testkit::{Law, Problem, Table};
 
@@ -28,9 +29,12 @@ fn json_holds_the_bits_of_the_library() {
     for (engine, exact) in [(Engine::Auto, &[][..]), (Engine::Exact, &["--exact"])] {
         let fuse = Fuse::default().permutations(500).seed(3).engine(engine).test(&x, &y).unwrap();
         let median = Mmd::default().permutations(500).seed(3).engine(engine).test(&x, &y).unwrap();
-        for (method, statistic, p_value) in
-            [("fuse", fuse.statistic, fuse.p_value), ("median", median.statistic, median.p_value)]
-        {
+        let auto = Auto::default().permutations(500).seed(3).engine(engine).test(&x, &y).unwrap();
+        for (method, statistic, p_value) in [
+            ("auto", auto.statistic, auto.p_value),
+            ("fuse", fuse.statistic, fuse.p_value),
+            ("median", median.statistic, median.p_value),
+        ] {
             let options =
                 ["--method", method, "--permutations", "500", "--seed", "3", "--alpha", "0.1"];
             let found = json(csv(&x), csv(&y), &[&options, exact].concat());
@@ -67,9 +71,15 @@ fn the_status_is_one_only_for_drift_on_request() {
 #[test]
 fn the_readme_examples_give_their_verdicts() {
     let example = |name| std::fs::read_to_string(format!("../examples/{name}.csv")).unwrap();
+    let readme = std::fs::read_to_string("../README.md").unwrap();
+    let orders = summary(&example("orders-march"), &example("orders-april"));
+    let named = orders
+        .replace(" of b", " of examples/orders-april.csv")
+        .replace(" a (", " examples/orders-march.csv (");
+    assert!(readme.contains(&named.replace(" b (", " examples/orders-april.csv (")), "{orders}");
     assert!(
         summary(&example("reference"), &example("current"))
-            .starts_with("Drift detected: p = 0.0005")
+            .contains("correlation of load and latency")
     );
     assert!(summary(&example("reference"), &example("holdout")).starts_with("No drift detected"));
 }
@@ -94,7 +104,7 @@ fn bad_settings_are_errors_that_name_them() {
     assert_error(run(&["--alpha", "1e-300"]), &["alpha is 1e-300", "at least 1e-7"]);
     assert_error(run(&["--permutations", "0"]), &["permutations is 0"]);
     assert_error(run(&["--threads", "0"]), &["--threads"]);
-    assert_error(run(&["--method", "best"]), &["fuse, agg, median"]);
+    assert_error(run(&["--method", "best"]), &["auto, fuse, agg, median"]);
 }
 
 #[test]
@@ -116,4 +126,16 @@ fn agg_gives_the_table_of_the_library() {
     let text = String::from_utf8(mmd(csv(&x), csv(&y), &options).stdout).unwrap();
     let marked = text.lines().filter(|line| line.ends_with("  drift")).count();
     assert!(marked > 0 && marked == decision.kernels.iter().filter(|row| row.rejects).count());
+}
+
+#[test]
+fn help_has_examples_and_shells_get_completions() {
+    let output = |arguments: &[&str]| {
+        let output = std::process::Command::new(env!("CARGO_BIN_EXE_mmd")).args(arguments).output();
+        String::from_utf8(output.unwrap().stdout).unwrap()
+    };
+    assert!(output(&["test", "--help"]).contains("Examples:\n  mmd test "));
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        assert!(output(&["completions", shell]).contains("fail-on-drift"), "{shell}");
+    }
 }

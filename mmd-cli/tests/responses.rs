@@ -155,7 +155,7 @@ fn errors_name_their_cause() {
     );
     assert_error(with("", &["--responses", "z"]), &["--responses names \"z\""]);
     assert_error(with("", &["--responses", "y", "--ignore", "Y"]), &["both"]);
-    assert_error(with("", &[]), &["a: line 3", "name it in --responses"]);
+    assert_error(with("", &["--method", "fuse"]), &["a: line 3", "Only --method auto"]);
     assert_error(with("", &["--method", "xss"]), &["--responses"]);
     assert_error(with("", &["--regressor", "forest"]), &["--responses"]);
     assert_error(with("", &["--method", "fuse", "--responses", "y"]), &["--method xss"]);

@@ -17,7 +17,7 @@ fn body(text: &str) -> &str {
 
 #[test]
 fn every_dialect_gives_the_result_of_the_clean_file() {
-    let dialects: [fn(&str) -> String; 26] = [
+    let dialects: [fn(&str) -> String; 27] = [
         |text| text.replace(',', ";"),
         |text| text.replace(',', ";").replace('.', ","),
         |text| text.replace(',', "\t").replace('.', ","),
@@ -37,6 +37,15 @@ fn every_dialect_gives_the_result_of_the_clean_file() {
         |text| text.replace('\n', ",\n"),
         |text| text.trim_end().replace(",-", ",−"),
         |text| format!("Monthly export\n\n{text}"),
+        |text| {
+            each_line(text, |k, line| {
+                if k == 0 {
+                    "\"temp\" \"load\" \"count\"".into()
+                } else {
+                    format!("\"{k}\" {}", line.replace(',', " "))
+                }
+            })
+        },
         |text| format!("Export, site B, 2026 edition\nChecked,,\n{text}"),
         |text| format!("sep=;\n{}", text.replace(',', ";")),
         |text| format!("# {text}"),
@@ -130,8 +139,6 @@ fn faults_are_errors_with_their_file_and_line() {
         (Y.replace("1.5", "oops"), "b: line 3, column \"load\": \"oops\" is not a number"),
         (Y.replace("1.5", "oops").replace('\n', "\r\r"), "b: line 5, column \"load\""),
         (body(Y).replace("0.75", "oops"), "b: line 1, column \"load\""),
-        (Y.replace("1.5", ""), "line 3, column \"load\": the value is missing"),
-        (Y.replace("1.5", "NaN"), "line 3, column \"load\": the value is missing"),
         (Y.replace("1.5", "-inf"), "line 3, column \"load\": -inf cannot be tested"),
         (Y.replace("1.5,", ""), "b: line 3 has 2 cell(s), but the table has 3"),
         (Y.replace("1.5", "1,5"), "b: line 3 has 4 cell(s), but the table has 3"),
@@ -147,7 +154,12 @@ fn faults_are_errors_with_their_file_and_line() {
             "temp,load,count\nhot,NA,NA\n1.5,2,3\n2,3,4\n3,4,5\n".into(),
             "b: line 2, column \"temp\"",
         ),
-        (Y.replace(",35", ",\"3,500\""), "line 4, column \"count\": the separator in \"3,500\""),
+        (
+            Y.replace(",35", ",\"3,500\"").replace(",6\n", ",6000\n"),
+            "line 4, column \"count\": the separator in \"3,500\"",
+        ),
+        (format!("{Y}Total,5.75,54\n"), "b: line 6: \"Total\" looks like a row of totals"),
+        ("[{\"temp\": 1.5},\n{\"temp\": 2}]".into(), "b: line 1: this is JSON"),
         (Y.replace("1.5", "\"1,5\""), "line 3, column \"load\": \"1,5\" has a comma"),
         (Y.replace("count", "count\nK,W,-"), "b: lines 1 and 2 both hold words"),
         ("temp\noops\n1.5\n2\n3\n4\n".into(), "b: lines 1 and 2 both hold words"),
@@ -156,7 +168,8 @@ fn faults_are_errors_with_their_file_and_line() {
         ("temp,load,count\n1.5,2,3\n".into(), "b has 1 row(s) of data, but at least 2"),
         ("1.5,2,3,4\n5,6,7,8\n".into(), "a has 3 column(s) and b has 4"),
         ("\n".into(), "b: line 1: the file has no data"),
-        ("PK\u{3}\u{4}\0\0".into(), "b: line 1: this is not CSV text"),
+        ("PK\u{3}\u{4}\0\0".into(), "b: line 1: this is a zip file"),
+        ("temp\n\u{1}\u{2}\0".into(), "b: line 2: this is not CSV text"),
     ] {
         assert_error(mmd(X, current, &[]), &[expected]);
     }

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod arithmetic;
+mod divisions;
 mod effect;
 mod engine;
 mod error;
@@ -11,6 +12,7 @@ mod normal;
 mod outcome;
 mod pairs;
 mod progress;
+mod ranks;
 mod settings;
 mod spectrum;
 mod sums;
@@ -18,8 +20,9 @@ mod test;
 mod triangle;
 mod witness;
 
+pub use divisions::Divisions;
 pub use effect::Effect;
-pub use engine::{KernelNull, NullTable};
+pub use engine::{KernelNull, NullTable, Request};
 pub use error::{Error, Result};
 pub use estimators::{Estimator, mmd2};
 pub use labelings::Labelings;
@@ -29,6 +32,7 @@ pub use normal::upper_tail as normal_tail;
 pub use outcome::{Outcome, TIE, check_alpha};
 pub use pairs::Pairs;
 pub use progress::Progress;
+pub use ranks::Ranks;
 pub use settings::{Engine, Settings, Tuning};
 pub use spectrum::SpectralNull;
 pub use sums::permute_sums;

@@ -57,8 +57,13 @@ impl Settings {
     /// The number of permutations unless another is asked for.
     pub const DEFAULT_PERMUTATIONS: usize = 2000;
 
+    /// The seed of everything random.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
     /// B: the number of labelings asked for besides the observed one.
-    pub(crate) fn requested(&self) -> usize {
+    pub fn requested(&self) -> usize {
         match &self.labelings {
             Labelings::Given(labelings) => labelings.len(),
             Labelings::Permutations | Labelings::SignFlips => self.permutations,

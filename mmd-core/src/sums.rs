@@ -1,10 +1,6 @@
 //! Permutation tests of statistics that depend on the labels only through a sum over one sample.
 
-use faer::Mat;
-
-use crate::engine::{check_limits, project};
-use crate::labelings::Labels;
-use crate::{NullTable, Outcome, Result, Settings};
+use crate::{Divisions, Outcome, Result, Settings};
 
 /// Ranks `observed` among the values that `statistic` takes under random labelings, in linear time.
 ///
@@ -24,19 +20,14 @@ pub fn permute_sums(
     statistic: impl Fn(f64) -> f64,
     (permutations, seed): (usize, u64),
 ) -> Result<Outcome> {
-    check_limits(values.len() as u128, permutations as u128, 1)?;
     let n = values.len().saturating_sub(m);
-    mmd_kernels::engine::positive("the size of each sample", m.min(n) as f64)?;
     let settings = Settings { permutations, seed, ..Settings::default() };
-    let labels = Labels::new((m, n), &settings)?;
-    let weights = Mat::from_fn(values.len(), 1, |i, _| values[i]);
-    let sums = project(settings.tuning.instructions, &labels, 0..labels.count, weights.as_ref());
+    let divisions = Divisions::new((m, n), &settings)?;
+    let sums = divisions.sums(values);
     // The label bits mark the smaller sample.
     let total: f64 = values.iter().sum();
     let over_x = |b: usize| if m > n { total - sums[0][b] } else { sums[0][b] };
-    let null_values = (1..labels.count).map(|labeling| statistic(over_x(labeling)));
-    let table =
-        NullTable { kernels: Vec::new(), exhaustive: labels.exhaustive, requested: permutations };
+    let null_values = (1..divisions.labelings()).map(|labeling| statistic(over_x(labeling)));
     let statistics = std::iter::once(observed).chain(null_values).collect();
-    Ok(Outcome::from_statistics(&table, statistics, 0.0, ()))
+    Ok(Outcome::from_statistics(&divisions.empty_table(), statistics, 0.0, ()))
 }

@@ -62,12 +62,15 @@ pub fn against(label: String, mnist: &Arc<Mnist>, digits: &[u8]) -> Setting {
         (Arc::clone(mnist), [ALL_DIGITS, digits].map(|digits| mnist.of_digits(digits)));
     Setting::new(label, move |draws| {
         let mut rng = draws.own();
-        let [x, y] = pools.each_ref().map(|pool| {
-            let images = (0..500).map(|_| pool[rng.random_range(0..pool.len() as u32) as usize]);
-            Rows { values: images.flat_map(|image| mnist.small(image)).collect(), columns: 49 }
-        });
+        let [x, y] = pools.each_ref().map(|pool| small_images(&mnist, pool, 500, &mut rng));
         Data::new(x, y)
     })
+}
+
+/// Drawn from the `pool` with replacement.
+pub fn small_images(mnist: &Mnist, pool: &[usize], rows: usize, rng: &mut ChaCha8Rng) -> Rows {
+    let images = (0..rows).map(|_| pool[rng.random_range(0..pool.len() as u32) as usize]);
+    Rows { values: images.flat_map(|image| mnist.small(image)).collect(), columns: 49 }
 }
 
 /// Each digit's first 4,000 training images are its pool.

@@ -1,6 +1,7 @@
 //! Every experiment. To add one, write a function that declares its tables, and list it here.
 
 mod cifar;
+mod drift;
 mod gaussian;
 mod htru2;
 mod laplace;
@@ -29,7 +30,7 @@ pub enum Part {
     OnData(&'static [&'static str], fn(&Store) -> Result<Vec<Table>>),
 }
 
-pub const EXPERIMENTS: [Experiment; 9] = [
+pub const EXPERIMENTS: [Experiment; 10] = [
     Experiment {
         name: "gaussian",
         title: "Gaussian mixtures, Bonferroni's rule, the spectral limit, and xssMMD on Gaussian covariates",
@@ -74,6 +75,11 @@ pub const EXPERIMENTS: [Experiment; 9] = [
         name: "xss",
         title: "The level of xssMMD, and what its guards do",
         parts: &[Synthetic(xss_guards::tables)],
+    },
+    Experiment {
+        name: "drift",
+        title: "The default test against MMD-FUSE and MMDAgg",
+        parts: &[OnData(&["drift-suite"], drift::suite), Synthetic(drift::unseen)],
     },
 ];
 

@@ -7,6 +7,7 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::histograms::Bin;
 use super::rates::Rate;
+use super::rows_saved::{POWER, Scenario};
 use super::spaced;
 use crate::methods::ALPHA;
 use crate::table::{Table, View};
@@ -166,6 +167,49 @@ fn dots(area: &Area, table: &Table, rates: &[Rate], highest: f64) -> Result<()> 
         }
     }
     Ok(())
+}
+
+/// A panel for each scenario, with its sizes on a logarithmic axis.
+pub fn power_curves(table: &Table, scenarios: &[Scenario]) -> Result<String> {
+    let (lines, methods) = (scenarios.len().div_ceil(3), table.methods.len());
+    figure(&format!("{}: power by rows a side", table.title), 60 + 190 * lines as u32, |area| {
+        let (panels, key) = area.split_horizontally(WIDTH - 150);
+        legend(&key, table, false)?;
+        for (area, (name, sizes, rates)) in panels.split_evenly((lines, 3)).iter().zip(scenarios) {
+            let (first, last) = (sizes[0].ln() - 0.1, sizes[sizes.len() - 1].ln() + 0.1);
+            let mut chart = ChartBuilder::on(area);
+            let chart =
+                chart.caption(name, FONT).margin(8).x_label_area_size(22).y_label_area_size(36);
+            let mut chart = chart.build_cartesian_2d(first..last, 0.0..1.02)?;
+            let mut mesh = chart.configure_mesh();
+            mesh.disable_mesh()
+                .label_style(FONT)
+                .x_labels(0)
+                .y_labels(3)
+                .y_label_formatter(&number)
+                .draw()?;
+            let plot = chart.plotting_area();
+            plot.draw(&PathElement::new([(first, POWER), (last, POWER)], GREY))?;
+            for size in sizes.iter().step_by(sizes.len().div_ceil(5)) {
+                plot.draw(
+                    &(EmptyElement::at((size.ln(), 0.0))
+                        + Text::new(size.to_string(), (0, 13), text(HPos::Center))),
+                )?;
+            }
+            for method in 0..methods {
+                let points =
+                    sizes.iter().map(|size| size.ln()).zip(rates[method..].iter().step_by(methods));
+                plot.draw(&PathElement::new(
+                    Vec::from_iter(points.clone().map(|(x, rate)| (x, rate.power))),
+                    colour(method, table),
+                ))?;
+                points.into_iter().try_for_each(|(x, rate)| {
+                    mark(plot, rate, colour(method, table), |value| (x, value))
+                })?;
+            }
+        }
+        Ok(())
+    })
 }
 
 /// Each panel has a name, bars for the statistics, and a line for their limit.

@@ -4,6 +4,7 @@ mod figures;
 mod histograms;
 mod published;
 mod rates;
+mod rows_saved;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -41,6 +42,7 @@ pub fn write_table(
 ) -> Result<()> {
     let Rendered { csv, cells, summary, svg } = match &table.view {
         View::Histograms(limit) => histograms::render(table, verdicts, limit)?,
+        View::RowsSaved => rows_saved::render(table, verdicts)?,
         View::Curves(_) | View::Dots => rates::render(table, verdicts)?,
     };
     let (Table { name, title, protocol, repetitions, .. }, grid) = (table, markdown(&cells));
@@ -56,9 +58,17 @@ pub fn write_table(
 
 /// Joins the latest version of each of the `tables` that has been run.
 pub fn write_page(experiment: &Experiment, tables: &[String], folder: &Path) -> Result<()> {
-    let key = "A cell holds the share of repetitions that reject at α = 0.05, and its 95% interval. Below it stands any \
-               published value: ✓ within two standard errors of ours, ~ within three, and ✗ beyond. `default` marks mmdkit's \
-               tests as users get them. The others are the papers' forms.";
+    let key = match experiment.name {
+        "drift" => {
+            "A cell holds the rows a side at which a test has 60% power at α = 0.05, interpolated between the sizes that \
+                    were run. *Rows saved* is that of the better of FUSE and Agg over that of `auto`."
+        }
+        _ => {
+            "A cell holds the share of repetitions that reject at α = 0.05, and its 95% interval. Below it stands any \
+              published value: ✓ within two standard errors of ours, ~ within three, and ✗ beyond. `default` marks mmdkit's \
+              tests as users get them. The others are the papers' forms."
+        }
+    };
     let sections =
         tables.iter().filter_map(|table| std::fs::read_to_string(section(folder, table)).ok());
     let page =

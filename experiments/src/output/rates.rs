@@ -52,7 +52,8 @@ impl Rate<'_> {
     }
 }
 
-pub fn render(table: &Table, verdicts: &Verdicts) -> Result<Rendered> {
+/// Setting by setting.
+pub fn all<'t>(table: &'t Table, verdicts: &Verdicts) -> Result<Vec<Rate<'t>>> {
     let (mut rates, repetitions) = (Vec::new(), table.repetitions);
     let counterparts = published::all()?;
     for (setting, row) in table.settings.iter().zip(verdicts) {
@@ -71,6 +72,11 @@ pub fn render(table: &Table, verdicts: &Verdicts) -> Result<Rendered> {
             rates.push(Rate { setting, method, null, repetitions, power, low, high, published, z });
         }
     }
+    Ok(rates)
+}
+
+pub fn render(table: &Table, verdicts: &Verdicts) -> Result<Rendered> {
+    let rates = all(table, verdicts)?;
     let (cells, summary) = (grid(table, &rates), summary(table, &rates));
     Ok(Rendered { csv: csv(&rates)?, cells, summary, svg: figures::rates(table, &rates)? })
 }

@@ -1,171 +1,123 @@
-//! Reads a file into a table of numbers, remembering what was wrong with each column.
+//! Reads a file into a table, remembering what was wrong with each column.
 //!
-//! A column that is not numeric is an error only if it is tested.
+//! A flaw in a column is an error only if the column is tested.
 
+mod cell;
+mod field;
 mod npy;
+mod parquet;
+mod table;
 mod text;
+mod xlsx;
 
+use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
-use mmd_core::kernels::{Element, Sample};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+
+pub use field::{Field, Flaw};
+pub use table::{Place, Table};
+
+/// The name that stands for it.
+pub const STANDARD_INPUT: &str = "-";
 
 /// Far above any image or embedding, and low enough that the bookkeeping for each column stays small.
 const MOST_COLUMNS: usize = 2_000_000;
 
-/// Row-major values. A cell that is not a number holds NaN.
-enum Values {
-    F64(Vec<f64>),
-    F32(Vec<f32>),
-    U8(Vec<u8>),
+/// A small packed file must not fill the memory.
+const MOST_CELLS: u128 = 1 << 30;
+const MOST_UNPACKED: u64 = 1 << 32;
+
+/// How files start that are not read, and what to do with them.
+const OTHER_FORMATS: [(&[u8], &str); 9] = [
+    (
+        b"\xd0\xcf\x11\xe0",
+        "an xls workbook or an encrypted one; save it as xlsx, without a password",
+    ),
+    (b"\x28\xb5\x2f\xfd", "packed with zstd; unpack it"),
+    (b"\xfd7zXZ", "packed with xz; unpack it"),
+    (b"BZh91AY", "packed with bzip2; unpack it"),
+    (b"ARROW1", "an Arrow or Feather file; save it as Parquet"),
+    (b"{\"", "JSON; save it as CSV or Parquet"),
+    (b"[{", "JSON; save it as CSV or Parquet"),
+    (b"<!", "a web page, not a table"),
+    (b"<?xml", "XML; save it as CSV or Parquet"),
+];
+
+/// The options that bear on one file.
+pub struct Reading<'a> {
+    pub sheet: Option<&'a str>,
+    /// Cells that are missing, besides the usual ones.
+    pub missing: &'a [String],
 }
 
-/// A cell that cannot be tested.
-#[derive(Clone)]
-struct Flaw {
-    row: usize,
-    problem: String,
-}
+/// The format is told by the content, whatever the name.
+pub fn read(path: &Path, reading: &Reading) -> Result<Table> {
+    let is_piped = path == Path::new(STANDARD_INPUT);
+    let file = if is_piped { "standard input".into() } else { path.display().to_string() };
+    let mut bytes = Vec::new();
+    let found = match is_piped {
+        true => std::io::stdin().read_to_end(&mut bytes).map(drop),
+        false => std::fs::read(path).map(|read| bytes = read),
+    };
+    found.with_context(|| format!("cannot read {file}"))?;
 
-/// What is wrong with a column.
-#[derive(Clone, Default)]
-struct Flaws {
-    /// The first missing value, which in a response marks an unlabelled row.
-    missing: Option<Flaw>,
-    other: Option<Flaw>,
-}
-
-pub struct Table {
-    /// The file's name, for messages.
-    pub file: String,
-    pub rows: usize,
-    /// The header, if there is one.
-    pub names: Option<Vec<String>>,
-    /// The number of columns or, for an array of images, the dimensions of one.
-    pub row_shape: Vec<usize>,
-    /// What was skipped or assumed.
-    pub notes: Vec<String>,
-    values: Values,
-    /// One entry for each column.
-    flaws: Vec<Flaws>,
-    /// In a text file, the line on which each row starts.
-    lines: Vec<u64>,
-}
-
-/// A column's position in a table, and what messages call it.
-pub type Place<'a> = (usize, &'a str);
-
-pub fn read(path: &Path) -> Result<Table> {
-    let file = path.display().to_string();
-    let bytes = std::fs::read(path).with_context(|| format!("cannot read {file}"))?;
-    let is_npy = bytes.starts_with(npy::MAGIC);
-    let table = if is_npy { npy::read(&file, &bytes) } else { text::read(&file, &bytes) };
-    let table = table.with_context(|| file.clone())?;
+    let mut table = parse(bytes, reading).with_context(|| file.clone())?;
     ensure!(table.rows >= 2, "{file} has {} row(s) of data, but at least 2 are needed", table.rows);
-    Ok(table)
+    table.notes.iter_mut().for_each(|note| *note = format!("{file}: {note}"));
+    Ok(Table { file, ..table })
 }
 
-fn check_width(columns: usize) -> Result<()> {
+fn parse(mut bytes: Vec<u8>, reading: &Reading) -> Result<Table> {
+    if bytes.starts_with(b"\x1f\x8b") {
+        let mut unpacked = Vec::new();
+        let mut decoder = flate2::read::MultiGzDecoder::new(&bytes[..]).take(MOST_UNPACKED + 1);
+        decoder.read_to_end(&mut unpacked).context("the gzip file is damaged or cut short")?;
+        ensure!(
+            decoder.limit() > 0,
+            "it unpacks to more than the limit of {} GiB",
+            MOST_UNPACKED >> 30
+        );
+        bytes = unpacked;
+    }
+    let start =
+        Vec::from_iter(bytes.iter().take(64).copied().filter(|byte| !byte.is_ascii_whitespace()));
+    if let Some((_, what)) = OTHER_FORMATS.iter().find(|(magic, _)| start.starts_with(magic)) {
+        bail!("line 1: this is {what}");
+    }
+    match bytes.first_chunk() {
+        Some(b"\x93NUM") => npy::read(&bytes),
+        Some(b"PAR1") if bytes.contains(&0) => without_panics(|| parquet::read(bytes, reading)),
+        Some(b"PK\x03\x04") => without_panics(|| xlsx::read(&bytes, reading)),
+        _ => text::read(&bytes, reading),
+    }
+}
+
+/// The libraries for Parquet and xlsx panic on some damaged files.
+fn without_panics(read: impl FnOnce() -> Result<Table> + std::panic::UnwindSafe) -> Result<Table> {
+    thread_local!(static IS_READING: std::cell::Cell<bool> = const { std::cell::Cell::new(false) });
+    static QUIET: std::sync::Once = std::sync::Once::new();
+    QUIET.call_once(|| {
+        let usual = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            if !IS_READING.get() {
+                usual(panic);
+            }
+        }));
+    });
+    IS_READING.set(true);
+    let table = std::panic::catch_unwind(read);
+    IS_READING.set(false);
+    table.unwrap_or_else(|_| Err(anyhow!("the file is damaged")))
+}
+
+fn check_size(rows: usize, columns: usize) -> Result<()> {
     ensure!(columns > 0, "there are 0 columns, but at least 1 is needed");
     ensure!(
         columns <= MOST_COLUMNS,
         "there are {columns} columns, but the limit is {MOST_COLUMNS}"
     );
+    let cells = rows as u128 * columns as u128;
+    ensure!(cells <= MOST_CELLS, "there are {cells} cells, but the limit is {MOST_CELLS}");
     Ok(())
-}
-
-/// Why a number cannot be tested, if it cannot.
-fn out_of_range(value: f64) -> Option<String> {
-    use mmd_core::kernels::LARGEST_VALUE;
-    let problem = || {
-        format!("{value:e} cannot be tested: values must be finite and within ±{LARGEST_VALUE:e}")
-    };
-    (value.is_nan() || value.abs() > LARGEST_VALUE).then(problem)
-}
-
-impl Table {
-    pub fn width(&self) -> usize {
-        self.flaws.len()
-    }
-
-    pub fn get(&self, row: usize, column: usize) -> f64 {
-        let at = row * self.width() + column;
-        match &self.values {
-            Values::F64(values) => values[at],
-            Values::F32(values) => values[at].into(),
-            Values::U8(values) => values[at].into(),
-        }
-    }
-
-    /// Where to find a row, such as "data.csv: line 7".
-    pub fn locate(&self, row: usize) -> String {
-        match self.lines.get(row) {
-            Some(line) => format!("{}: line {line}", self.file),
-            None => format!("{}: row {}", self.file, row + 1),
-        }
-    }
-
-    /// Checks that each cell of these columns is a number or missing.
-    pub fn check_numeric(&self, columns: &[Place]) -> Result<()> {
-        let first =
-            columns.iter().find_map(|&(at, name)| Some((self.flaws[at].other.as_ref()?, name)));
-        first.map_or(Ok(()), |(flaw, name)| {
-            bail!(
-                "{}\nTo mark a row as unlabelled, leave the cell blank or write NA.",
-                self.describe(flaw, name)
-            )
-        })
-    }
-
-    /// Checks that each cell of these columns is a number. `dispensable` says that all could be left out.
-    pub fn check_complete(&self, columns: &[Place], dispensable: bool) -> Result<()> {
-        let flawed = columns.iter().filter_map(|&(at, name)| {
-            let Flaws { missing, other } = &self.flaws[at];
-            Some((missing.iter().chain(other).min_by_key(|flaw| flaw.row)?, at, name))
-        });
-        let flawed: Vec<(&Flaw, usize, &str)> = flawed.collect();
-        let Some(&(flaw, at, name)) = flawed.first() else { return Ok(()) };
-        let listed: Vec<&str> = flawed.iter().map(|&(.., name)| name).take(20).collect();
-        let advice = match flawed.len() {
-            count if count == columns.len() && !dispensable => String::new(),
-            1 => format!("\nCorrect the cell, or leave the column out with --ignore {name:?}"),
-            count => format!(
-                "\n{count} columns have such cells. Leave them out with --ignore {:?}",
-                listed.join(",")
-            ),
-        };
-        let hint = match self.flaws[at].other.is_none() {
-            true => {
-                "\nOnly responses may be missing. If this column is one, name it in --responses."
-            }
-            false => "",
-        };
-        bail!("{}{advice}{hint}", self.describe(flaw, name))
-    }
-
-    fn describe(&self, Flaw { row, problem }: &Flaw, name: &str) -> String {
-        format!("{}, column {name:?}: {problem}", self.locate(*row))
-    }
-
-    /// These columns, each of which must be complete.
-    pub fn into_sample(self, columns: &[Place]) -> Result<Sample<'static>> {
-        self.check_complete(columns, false)?;
-        let (width, places) = (self.width(), columns.iter().map(|&(at, _)| at).collect::<Vec<_>>());
-        match self.values {
-            Values::F64(values) => select(values, width, &places),
-            Values::F32(values) => select(values, width, &places),
-            Values::U8(values) => select(values, width, &places),
-        }
-    }
-}
-
-fn select<T: Element>(
-    mut values: Vec<T>,
-    width: usize,
-    places: &[usize],
-) -> Result<Sample<'static>> {
-    if !places.iter().copied().eq(0..width) {
-        values = values.chunks(width).flat_map(|row| places.iter().map(|&at| row[at])).collect();
-    }
-    Ok(Sample::from_vec(values, places.len())?)
 }

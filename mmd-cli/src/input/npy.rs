@@ -1,15 +1,14 @@
 //! NumPy's NPY format: any real number type, byte order and layout, with one row per first index.
 
 use anyhow::{Context, Result, bail, ensure};
-use mmd_core::kernels::Element;
+use mmd_core::kernels::{Element, Sample};
+use mmd_drift::Column;
 use npyz::half::f16;
 use npyz::{DType, Deserialize, NpyFile, NpyHeader, Order, TypeChar};
 
-use super::{Flaw, Flaws, Table, Values, check_width, out_of_range};
+use super::{Field, Flaw, Table, check_size};
 
-pub const MAGIC: &[u8] = b"\x93NUMPY";
-
-pub fn read(file: &str, mut bytes: &[u8]) -> Result<Table> {
+pub fn read(mut bytes: &[u8]) -> Result<Table> {
     let header =
         NpyHeader::from_reader(&mut bytes).context("the NPY header is damaged or cut short")?;
     let DType::Plain(kind) = header.dtype() else {
@@ -19,42 +18,28 @@ pub fn read(file: &str, mut bytes: &[u8]) -> Result<Table> {
     let (&rows, row_shape) =
         shape.split_first().context("the array is a single value, with no rows")?;
     let width = row_shape.iter().fold(1_usize, |width, &length| width.saturating_mul(length));
-    check_width(width)?;
+    // The length of the file bounds the rows.
+    check_size(0, width)?;
 
     let array = Array { header, bytes, rows, width };
-    let values = match (kind.type_char(), kind.size_field()) {
-        (TypeChar::Float, 8) => Values::F64(array.values(|value: f64| value)?),
-        (TypeChar::Float, 4) => Values::F32(array.values(|value: f32| value)?),
-        (TypeChar::Float, 2) => Values::F32(array.values(f16::to_f32)?),
-        (TypeChar::Bool, 1) => Values::U8(array.values(|value: bool| value.into())?),
-        (TypeChar::Uint, 1) => Values::U8(array.values(|value: u8| value)?),
-        (TypeChar::Uint, 2) => Values::F32(array.values(|value: u16| value.into())?),
-        (TypeChar::Uint, 4) => Values::F64(array.values(|value: u32| value.into())?),
-        (TypeChar::Uint, 8) => Values::F64(array.values(|value: u64| value as f64)?),
-        (TypeChar::Int, 1) => Values::F32(array.values(|value: i8| value.into())?),
-        (TypeChar::Int, 2) => Values::F32(array.values(|value: i16| value.into())?),
-        (TypeChar::Int, 4) => Values::F64(array.values(|value: i32| value.into())?),
-        (TypeChar::Int, 8) => Values::F64(array.values(|value: i64| value as f64)?),
+    let fields = match (kind.type_char(), kind.size_field()) {
+        (TypeChar::Float, 8) => array.fields(|value: f64| value)?,
+        (TypeChar::Float, 4) => array.fields(|value: f32| value)?,
+        (TypeChar::Float, 2) => array.fields(f16::to_f32)?,
+        (TypeChar::Bool, 1) => array.fields(|value: bool| u8::from(value))?,
+        (TypeChar::Uint, 1) => array.fields(|value: u8| value)?,
+        (TypeChar::Uint, 2) => array.fields(|value: u16| f32::from(value))?,
+        (TypeChar::Uint, 4) => array.fields(|value: u32| f64::from(value))?,
+        (TypeChar::Uint, 8) => array.fields(|value: u64| value as f64)?,
+        (TypeChar::Int, 1) => array.fields(|value: i8| f32::from(value))?,
+        (TypeChar::Int, 2) => array.fields(|value: i16| f32::from(value))?,
+        (TypeChar::Int, 4) => array.fields(|value: i32| f64::from(value))?,
+        (TypeChar::Int, 8) => array.fields(|value: i64| value as f64)?,
         _ => bail!(
             "the array's type is {kind}, but floats of up to 64 bits, integers or booleans are needed"
         ),
     };
-    let flaws = match &values {
-        Values::F64(values) => flaws(values, width),
-        Values::F32(values) => flaws(values, width),
-        Values::U8(_) => vec![Flaws::default(); width],
-    };
-    let (file, row_shape) = (file.into(), row_shape.to_vec());
-    Ok(Table {
-        file,
-        rows,
-        names: None,
-        row_shape,
-        notes: Vec::new(),
-        values,
-        flaws,
-        lines: Vec::new(),
-    })
+    Ok(Table { rows, row_shape: Some(row_shape.to_vec()), fields, ..Table::default() })
 }
 
 struct Array<'a> {
@@ -65,6 +50,25 @@ struct Array<'a> {
 }
 
 impl Array<'_> {
+    fn fields<Stored: Deserialize, T: Element>(
+        &self,
+        convert: fn(Stored) -> T,
+    ) -> Result<Vec<Field>> {
+        let values = self.values(convert)?;
+        let mut flaws = vec![[None, None]; self.width];
+        for (row, values) in values.chunks(self.width).enumerate() {
+            for (flaws, &value) in flaws.iter_mut().zip(values) {
+                if let Some(flaw) = Flaw::of_number(row, value.into()) {
+                    flaws[usize::from(value.into().is_nan())].get_or_insert(flaw);
+                }
+            }
+        }
+        let columns = Column::each_of(Sample::from_vec(values, self.width)?).into_iter().zip(flaws);
+        Ok(columns
+            .map(|(cells, [fault, missing])| Field { fault, missing, ..Field::new(cells) })
+            .collect())
+    }
+
     /// The values in row-major order.
     fn values<Stored: Deserialize, T: Copy>(&self, convert: fn(Stored) -> T) -> Result<Vec<T>> {
         let (found, expected) =
@@ -94,18 +98,4 @@ impl Array<'_> {
             (0..self.rows).flat_map(|row| starts.iter().map(move |&start| start as usize + row));
         Ok(cells.map(|at| values[at]).collect())
     }
-}
-
-fn flaws<T: Element>(values: &[T], width: usize) -> Vec<Flaws> {
-    let mut flaws = vec![Flaws::default(); width];
-    for (row, values) in values.chunks(width).enumerate() {
-        for (flaws, &value) in flaws.iter_mut().zip(values) {
-            let value: f64 = value.into();
-            let first = if value.is_nan() { &mut flaws.missing } else { &mut flaws.other };
-            if first.is_none() {
-                *first = out_of_range(value).map(|problem| Flaw { row, problem });
-            }
-        }
-    }
-    flaws
 }

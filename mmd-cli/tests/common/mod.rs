@@ -1,5 +1,7 @@
 //! Runs the `mmd` binary on files with given contents.
 
+#![allow(dead_code, reason = "each test file uses its own part")]
+
 use std::process::{Command, Output};
 
 use serde_json::Value;
@@ -23,7 +25,12 @@ pub fn json(reference: impl AsRef<[u8]>, current: impl AsRef<[u8]>, options: &[&
 /// What `--json` prints, less what differs between two ways to save the same data.
 pub fn result(reference: impl AsRef<[u8]>, current: impl AsRef<[u8]>, options: &[&str]) -> Value {
     let mut json = json(reference, current, options);
-    json.as_object_mut().unwrap().retain(|field, _| field != "seconds" && field != "notes");
+    json.as_object_mut()
+        .unwrap()
+        .retain(|field, _| !["seconds", "notes", "typical"].contains(&&**field));
+    // Without a header, the columns have other names.
+    let features = json.get_mut("features").and_then(Value::as_array_mut);
+    features.into_iter().flatten().for_each(|feature| feature["name"] = Value::Null);
     json
 }
 

@@ -151,7 +151,7 @@ fn centre(run: &Run, sizes: &Sizes, within: Vec<Vec<f64>>, row_sums: &[RowSums])
     let centred = Mat::from_fn(run.design.rows, means.len(), |i, k| {
         row_sums[k].to_x[i] + row_sums[k].to_y[i] - sizes.degrees[i] * means[k]
     });
-    let own = project(run.instructions, &run.labels, 0..run.labels.count, centred.as_ref());
+    let own = project(run.instructions, run.labels, 0..run.labels.count, centred.as_ref());
     let finish = |(k, (within, own)): (usize, (Vec<f64>, Vec<f64>))| {
         let mean = means[k];
         let within = within.iter().zip(&sizes.within).map(|(sum, size)| sum - size * mean);

@@ -23,7 +23,7 @@ use crate::arithmetic::standard_deviation;
 use crate::labelings::{BLOCK, Labels};
 use crate::pairs::{Design, pairs_among};
 use crate::progress::Tracker;
-use crate::{Engine, Result, Settings};
+use crate::{Divisions, Engine, Result, Settings};
 use source::{Curve, Source};
 
 /// [`Engine::Auto`] is exact up to this many pooled rows.
@@ -65,6 +65,10 @@ pub struct KernelNull {
     /// The unbiased MMD², or the paired one under sign flips, for each labeling.
     /// The first is the observed one.
     pub mmd2: Vec<f64>,
+    /// If the [`Request`] asked for it, for each labeling: the sum over the smaller sample's rows (X's if
+    /// m = n) of the centred kernel's row sums. It is far from 0 if one sample lies where the pooled
+    /// rows are denser. MMD² cancels this term.
+    pub spread: Option<Vec<f64>>,
     /// The mean of k² over the pairs of different rows.
     pub mean_square: f64,
     /// Values of `mmd2` that are closer than this may differ by rounding alone.
@@ -72,6 +76,17 @@ pub struct KernelNull {
     /// If the counting engine produced the values, its estimate of their root-mean-square error as
     /// a share of their standard deviation.
     pub binning_error: Option<f64>,
+}
+
+/// One of the tables that [`Divisions::into_null_tables`] computes.
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'r> {
+    /// The rows. Row i must stand for the same observation in every request.
+    pub pooled: &'r Pooled<'r>,
+    /// The kernels on them.
+    pub kernels: &'r [Kernel],
+    /// Whether [`KernelNull::spread`] is wanted, which takes up to half as long again.
+    pub spread: bool,
 }
 
 impl KernelNull {
@@ -99,52 +114,67 @@ impl NullTable {
     /// kernels × (rows + permutations). A larger request is refused before any work is done.
     pub fn new(pooled: &Pooled, kernels: &[Kernel], settings: &Settings) -> Result<Self> {
         check_limits(pooled.rows() as u128, settings.requested() as u128, kernels.len() as u128)?;
-        let mut labels = Labels::new(pooled.sizes(), settings)?;
-        let unit = if labels.partners.is_empty() { 1 } else { 2 };
-        let design = Design::new(settings.pairs, pooled.rows(), unit)?;
-        let order = (!design.is_complete()).then(|| labels.shuffle_rows(pooled, settings.seed));
-        let shuffled = order.as_ref().map(|order| pooled.reordered(order));
-        let pooled = shuffled.as_ref().unwrap_or(pooled);
-        let run = Run {
-            pooled,
-            design,
-            labels,
-            instructions: settings.tuning.instructions,
-            tile: settings.tuning.tile,
-            tracker: Tracker::new(settings.monitor.clone()),
-        };
-        let counts = match settings.engine {
-            Engine::Auto => pooled.rows() > EXACT_UP_TO,
-            engine => engine == Engine::Counting,
-        };
-
-        let groups = source::group(pooled, kernels)?;
-        for group in &groups {
-            run.tracker.plan(run.pass_work(counts, group.members.len()) + group.extra_work(&run));
-        }
-        let evaluate = |group: &source::Group| {
-            let (source, curves) = group.open(kernels, &run)?;
-            let nulls = run.evaluate(&source, &curves, counts)?;
-            Ok(group.members.iter().copied().zip(nulls).collect::<Vec<_>>())
-        };
-        let together = if pooled.rows() <= SOURCES_IN_PARALLEL_UP_TO { 4 } else { 1 };
-        let mut nulls = Vec::new();
-        for groups in groups.chunks(together) {
-            let results: Vec<Result<_>> = groups.par_iter().map(evaluate).collect();
-            for result in results {
-                nulls.extend(result?);
-            }
-        }
-        nulls.sort_by_key(|(index, _)| *index);
-        for (index, null) in &nulls {
-            finite(null.mean_square + null.mmd2[0], &kernels[*index])?;
-        }
-        Ok(Self {
-            kernels: nulls.into_iter().map(|(_, null)| null).collect(),
-            exhaustive: run.labels.exhaustive,
-            requested: settings.requested(),
-        })
+        let request = Request { pooled, kernels, spread: false };
+        Ok(Divisions::new(pooled.sizes(), settings)?.into_null_tables(&[request])?.remove(0))
     }
+}
+
+/// Runs the engine for each request, on one design and with one count of progress.
+pub(crate) fn null_tables(
+    mut labels: Labels,
+    requests: &[Request],
+    settings: &Settings,
+) -> Result<Vec<NullTable>> {
+    let (rows, unit) = (labels.rows(), if labels.partners.is_empty() { 1 } else { 2 });
+    let design = Design::new(settings.pairs, rows, unit)?;
+    let first = requests.first().filter(|_| !design.is_complete());
+    let order = first.map(|first| labels.shuffle_rows(first.pooled, settings.seed));
+    let reorder = |order| requests.iter().map(move |request| request.pooled.reordered(order));
+    let shuffled: Vec<Pooled> = order.as_deref().into_iter().flat_map(reorder).collect();
+    let tracker = Tracker::new(settings.monitor.clone());
+    let runs = (0..requests.len()).map(|k| Run {
+        pooled: shuffled.get(k).unwrap_or(requests[k].pooled),
+        spread: requests[k].spread,
+        design,
+        labels: &labels,
+        instructions: settings.tuning.instructions,
+        tile: settings.tuning.tile,
+        tracker: &tracker,
+    });
+    let runs: Vec<Run> = runs.collect();
+    let counts = match settings.engine {
+        Engine::Auto => rows > EXACT_UP_TO,
+        engine => engine == Engine::Counting,
+    };
+
+    let mut groups = Vec::new();
+    for (k, run) in runs.iter().enumerate() {
+        for group in source::group(run.pooled, requests[k].kernels)? {
+            tracker.plan(run.pass_work(counts, group.members.len()) + group.extra_work(run));
+            groups.push((k, group));
+        }
+    }
+    let evaluate = |(k, group): &(usize, _)| {
+        let (source, curves) = source::Group::open(group, requests[*k].kernels, &runs[*k])?;
+        let nulls = runs[*k].evaluate(&source, &curves, counts)?;
+        Ok(group.members.iter().map(|&index| (*k, index)).zip(nulls).collect::<Vec<_>>())
+    };
+    let together = if rows <= SOURCES_IN_PARALLEL_UP_TO { 4 } else { 1 };
+    let mut nulls = Vec::new();
+    for groups in groups.chunks(together) {
+        let results: Vec<Result<_>> = groups.par_iter().map(evaluate).collect();
+        for result in results {
+            nulls.extend(result?);
+        }
+    }
+    nulls.sort_by_key(|(place, _)| *place);
+    let (exhaustive, requested) = (labels.exhaustive, settings.requested());
+    let mut tables = vec![NullTable { kernels: Vec::new(), exhaustive, requested }; requests.len()];
+    for ((k, index), null) in nulls {
+        finite(null.mean_square + null.mmd2[0], &requests[k].kernels[index])?;
+        tables[k].kernels.push(null);
+    }
+    Ok(tables)
 }
 
 pub(crate) fn check_limits(
@@ -182,14 +212,19 @@ struct Sums {
 /// What the engines share during one run.
 struct Run<'r> {
     pooled: &'r Pooled<'r>,
+    spread: bool,
     design: Design,
-    labels: Labels,
+    labels: &'r Labels,
     instructions: Instructions,
     tile: usize,
-    tracker: Tracker,
+    tracker: &'r Tracker,
 }
 
 impl Run<'_> {
+    fn needs_own(&self) -> bool {
+        self.spread || self.labels.sizes.0 != self.labels.sizes.1
+    }
+
     fn batches(&self) -> impl Iterator<Item = Range<usize>> {
         let count = self.labels.count;
         (0..count).step_by(BATCH).map(move |first| first..count.min(first + BATCH))
@@ -232,6 +267,8 @@ impl Run<'_> {
 
     fn finish(&self, source: &Source, curve: &Curve, sums: Sums, partners: &[f64]) -> KernelNull {
         let Sums { cross: mut mmd2, own, mean, variance, binning_error } = sums;
+        let zeros = || vec![0.0; self.labels.count];
+        let spread = self.spread.then(|| own.clone().unwrap_or_else(zeros));
         let (m, n) = self.labels.sizes;
         let (m, n) = (m.min(n) as f64, m.max(n) as f64);
         // Each pair of an incomplete design stands for this many.
@@ -240,8 +277,7 @@ impl Run<'_> {
         let across = within_m + within_n + 2.0 * factor / (m * n);
         // Over ordered pairs, the smaller sample sums to own − cross and the other to −own − cross.
         if partners.is_empty() || source.only_distance().is_some() {
-            let own = own.unwrap_or_else(|| vec![0.0; mmd2.len()]);
-            for (value, own) in mmd2.iter_mut().zip(own) {
+            for (value, own) in mmd2.iter_mut().zip(own.unwrap_or_else(zeros)) {
                 *value = own * (within_m - within_n) - *value * across;
             }
         } else {
@@ -252,6 +288,7 @@ impl Run<'_> {
         let mean_square = |mean: f64| source.mean_square().unwrap_or(variance + mean * mean);
         KernelNull {
             mmd2,
+            spread,
             mean_square: mean_square(mean + curve.constant()),
             rounding: ROUNDING * mean_square(mean).sqrt(),
             binning_error,

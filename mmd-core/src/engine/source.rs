@@ -173,7 +173,7 @@ pub(super) struct CentredGram<'p> {
 impl<'p> CentredGram<'p> {
     fn new(kernel: &'p Kernel, run: &Run<'p>) -> Result<Self> {
         let gram = Gram::for_mmd(run.pooled, kernel, run.instructions)?;
-        let sums = RowSums::of_gram(&gram, run.design, run.labels.sizes.0, &run.tracker)?;
+        let sums = RowSums::of_gram(&gram, run.design, run.labels.sizes.0, run.tracker)?;
         let pairs = run.design.count as f64;
         let mean_square = finite(sums.total_squares() / pairs, kernel)?;
         let effects = match run.design.is_complete() {

@@ -1,6 +1,7 @@
 //! Ways to divide the pooled rows between X and Y, stored as one bit per row and labeling.
 
 mod sampler;
+mod tally;
 
 use mmd_kernels::Pooled;
 use mmd_kernels::engine::{Draw, positive};

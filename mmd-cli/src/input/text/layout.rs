@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
 
-use super::cell::Cell;
 use super::records::{Record, Records};
+use crate::input::cell::{Cell, parse_time};
 
 /// In order of preference. A comma comes late because it may be a decimal mark.
-const DELIMITERS: [u8; 5] = [b'\t', b';', b'|', b',', b' '];
+pub const DELIMITERS: [u8; 5] = [b'\t', b';', b'|', b',', b' '];
 
 /// The layout is read from this many lines, or from the first few of them if they are very long.
 const LINES: usize = 200;
@@ -69,6 +69,9 @@ impl Head {
         let share = numbers.iter().filter(|&&number| number).count() as f64 / numbers.len() as f64;
         match (self.usual(Record::len) > 1, self.delimiter) {
             // Words and dates have spaces too.
+            (true, b' ') if (share > 0.0 || self.usual(Record::len) > 2) && self.is_regular() => {
+                (share - 0.5).max(-0.0005)
+            }
             (true, b' ') => share - 0.5,
             // A delimiter inside cells does not divide the header alike.
             (true, _) if self.records.iter().all(|r| r.len() == self.records[0].len()) => {
@@ -78,6 +81,46 @@ impl Head {
             (false, b',') => -0.001,
             (false, _) => -1.0,
         }
+    }
+
+    /// Whether all records after the first have the same number of cells.
+    fn is_regular(&self) -> bool {
+        self.records[1..].windows(2).all(|pair| pair[0].len() == pair[1].len())
+    }
+
+    /// R's `write.table` gives each row a name, and the header no cell for it.
+    fn has_row_names(&self) -> bool {
+        let [header, rows @ ..] = &self.records[..] else { return false };
+        let names: HashSet<_> = rows.iter().map(|row| row.cells().next()).collect();
+        let is_named = |(number, row): (usize, &Record)| {
+            row.len() == header.len() + 1
+                && (row.starts_with_quote && header.starts_with_quote
+                    || row.cells().next() == Some(&number.to_string()))
+        };
+        is_words(header)
+            && !is_comment(header)
+            && rows.len() > 1
+            && names.len() == rows.len()
+            && (1..).zip(rows).all(is_named)
+            && (header.len() > 1 || header.starts_with_quote)
+    }
+
+    /// Whether at least half of the record's words come again in their column, as categories do.
+    fn recurs(&self, record: &Record) -> bool {
+        let mut below = self
+            .records
+            .iter()
+            .filter(|other| other.line > record.line && !other.cells().eq(record.cells()));
+        let mut again = vec![false; record.len()];
+        below.by_ref().for_each(|other| {
+            for ((again, cell), other) in again.iter_mut().zip(record.cells()).zip(other.cells()) {
+                *again |= !cell.is_empty() && cell == other;
+            }
+        });
+        let is_word = |cell: &&str| Cell::parse(cell) == Cell::Text;
+        let repeated =
+            record.cells().zip(again).filter(|(cell, again)| *again && is_word(cell)).count();
+        2 * repeated >= record.cells().filter(is_word).count()
     }
 
     /// The table starts at its first full record or, if lines of words follow that, at the last of
@@ -103,14 +146,18 @@ impl Head {
         };
         let opening = opening.filter(|&k| k == first || follows(k));
         let headers = opening.filter(|k| is_full(k) && self.is_header(&self.records[*k]));
-        let has_numbers = !self.body().iter().all(is_words);
+        let has_numbers =
+            10 * self.body().iter().filter(|record| is_words(record)).count() <= self.body().len();
         headers.last().filter(|_| has_numbers).unwrap_or(first)
     }
 
     fn is_header(&self, record: &Record) -> bool {
         let cells: Vec<Cell> = record.cells().map(Cell::parse).collect();
         if !cells.iter().any(|cell| cell.is_number()) {
-            return cells.contains(&Cell::Text);
+            let is_data = |cell: &str| parse_time(cell).is_some();
+            return cells.contains(&Cell::Text)
+                && !self.recurs(record)
+                && !record.cells().all(is_data);
         }
         // Names may be whole numbers, such as years, but a fraction is data.
         let has_name = self.body().iter().any(|below| {
@@ -170,20 +217,31 @@ impl Head {
 }
 
 impl Layout {
-    pub fn detect(text: &str) -> Result<Self> {
+    pub fn detect(text: &str, delimiters: &[u8]) -> Result<Self> {
         let mut end = 0;
         for (count, line) in text.split_inclusive('\n').take(LINES).enumerate() {
             if end < BYTES || count < LONG_LINES {
                 end += line.len();
             }
         }
-        let heads =
-            DELIMITERS.into_iter().rev().map(|delimiter| Head::new(&text[..end], delimiter));
+        let heads = delimiters.iter().rev().map(|&delimiter| Head::new(&text[..end], delimiter));
         let heads = heads.filter(|head| !head.records.is_empty());
         let head = heads.max_by(|a, b| a.score().total_cmp(&b.score()));
         let head = head.context("line 1: the file has no data")?;
         let (fields, filled) = (head.usual(Record::len), head.usual(Record::filled));
 
+        if head.has_row_names() {
+            let names =
+                std::iter::once("").chain(head.records[0].cells()).map(Into::into).collect();
+            let (delimiter, first_line) = (head.delimiter, head.records[1].line);
+            return Ok(Self {
+                delimiter,
+                width: fields,
+                names: Some(names),
+                first_line,
+                notes: Vec::new(),
+            });
+        }
         let start = head.start(filled);
         let records = &head.records[..];
         let (titles, first) = (&records[..start], &records[start]);

@@ -1,33 +1,43 @@
 //! Delimited text, as spreadsheets, pandas, R and NumPy write it.
 
-mod cell;
 mod layout;
 mod records;
 
 use anyhow::{Result, bail, ensure};
+use mmd_core::kernels::Sample;
+use mmd_drift::Column;
 
-use super::{Flaw, Flaws, Table, Values, check_width, out_of_range};
-use cell::{Cell, Mark};
-use layout::Layout;
+use super::field::{Decimals, Reader};
+use super::{Reading, Table, check_size};
+use layout::{DELIMITERS, Layout};
 use records::{Record, Records};
 
-pub fn read(file: &str, bytes: &[u8]) -> Result<Table> {
+/// How a last row that adds up the others starts.
+const TOTALS: [&str; 5] = ["total", "totals", "total:", "grand total", "sum"];
+
+pub fn read(bytes: &[u8], reading: &Reading) -> Result<Table> {
     let (mut text, ..) = encoding_rs::UTF_8.decode(bytes);
     if text.contains('\r') {
         text = text.replace("\r\n", "\n").replace('\r', "\n").into();
     }
-    if let Some(at) = text.find('\0') {
+    if let Some(at) = text.bytes().position(|byte| byte < 8) {
         bail!(
-            "line {}: this is not CSV text or an NPY array (unpack a compressed file, and save a spreadsheet as UTF-8 CSV)",
+            "line {}: this is not CSV text, Parquet, xlsx or NPY; if it is text, save it as UTF-8",
             text[..at].matches('\n').count() + 1
         );
     }
-    let Layout { delimiter, width, names, first_line, mut notes } = Layout::detect(&text)?;
-    check_width(width)?;
+    parse(&text, &DELIMITERS, reading)
+}
 
-    let mut columns = vec![Column::default(); width];
+/// Lines end in `\n`, and cells are divided by one of the `delimiters`.
+pub fn parse(text: &str, delimiters: &[u8], reading: &Reading) -> Result<Table> {
+    let Layout { delimiter, width, names, first_line, mut notes } =
+        Layout::detect(text, delimiters)?;
+    check_size(0, width)?;
+
+    let mut readers = vec![Reader::default(); width];
     let (mut values, mut lines, mut empty_rows) = (Vec::new(), Vec::new(), 0);
-    let (mut records, mut record) = (Records::new(&text, delimiter), Record::default());
+    let (mut records, mut record) = (Records::new(text, delimiter), Record::default());
     let mut gaps = Gaps::default();
     while records.read(&mut record)? {
         let (line, filled) = (record.line, record.filled());
@@ -46,8 +56,8 @@ pub fn read(file: &str, bytes: &[u8]) -> Result<Table> {
             "line {line} has {} cell(s), but the table has {width} column(s)",
             if filled > width { filled } else { record.len() },
         );
-        let cells = columns.iter_mut().zip(record.cells());
-        values.extend(cells.map(|(column, text)| column.read(text, lines.len())));
+        let cells = readers.iter_mut().zip(record.cells());
+        values.extend(cells.map(|(reader, text)| reader.read(text, lines.len(), reading.missing)));
         lines.push(line);
     }
     if width == 1 {
@@ -59,26 +69,41 @@ pub fn read(file: &str, bytes: &[u8]) -> Result<Table> {
         ));
     }
 
-    let uses = |mark: Mark| columns.iter().any(|column| column.first[mark as usize].is_some());
+    let shown = readers.iter().map(Reader::decimals);
+    let decimals = shown.fold(Decimals::default(), |a, b| Decimals {
+        points: a.points || b.points,
+        commas: a.commas || b.commas,
+    });
+    let columns = readers.into_iter().zip(Column::each_of(Sample::from_vec(values, width)?));
     // Semicolons are the delimiter where commas mark decimals and points may mark thousands.
-    let points_may_group = uses(Mark::Comma) || (delimiter == b';' && !uses(Mark::Point));
-    let commas_may_group = !uses(Mark::Comma);
-    let flaws = columns
-        .into_iter()
-        .map(|column| column.flaws(points_may_group, commas_may_group))
-        .collect();
-    let notes = notes.into_iter().map(|note| format!("{file}: {note}")).collect();
-    let (rows, values) = (values.len() / width, Values::F64(values));
-    Ok(Table {
-        file: file.into(),
-        rows,
+    let fields = columns.map(|(reader, cells)| reader.finish(cells, decimals, delimiter == b';'));
+    let table = Table {
+        rows: lines.len(),
         names,
-        row_shape: vec![width],
         notes,
-        values,
-        flaws,
+        fields: fields.collect(),
         lines,
-    })
+        ..Table::default()
+    };
+    check_totals(&table)?;
+    Ok(table)
+}
+
+/// Refuses a last row with a word such as "Total" that no other row has.
+fn check_totals(Table { fields, lines, .. }: &Table) -> Result<()> {
+    for words in fields.iter().filter_map(|field| field.words.as_ref()) {
+        let (last, code) =
+            (&words.levels[words.levels.len() - 1], Some(words.levels.len() as u32 - 1));
+        if TOTALS.contains(&&*last.to_lowercase())
+            && words.codes.iter().position(|&other| other == code) == Some(lines.len() - 1)
+        {
+            bail!(
+                "line {}: {last:?} looks like a row of totals, and not an observation; remove it",
+                lines[lines.len() - 1]
+            );
+        }
+    }
+    Ok(())
 }
 
 /// Empty lines between rows, which may be rows whose values are missing.
@@ -113,57 +138,5 @@ impl Gaps {
                 "line {line} is blank, which in a file of one column may be a missing value; fill it in or remove it"
             ),
         }
-    }
-}
-
-/// What has been seen in a column.
-#[derive(Clone, Default)]
-struct Column {
-    flaws: Flaws,
-    /// For each [`Mark`], the row and text of the first number written with it.
-    first: [Option<(usize, String)>; 5],
-}
-
-impl Column {
-    fn read(&mut self, text: &str, row: usize) -> f64 {
-        let (cell, flaw) = (Cell::parse(text), |problem| Flaw { row, problem });
-        let Flaws { missing, other } = &mut self.flaws;
-        match cell {
-            _ if other.is_some() => {}
-            Cell::Number(value, mark) => {
-                self.first[mark as usize].get_or_insert_with(|| (row, text.into()));
-                *other = out_of_range(value).map(flaw);
-            }
-            Cell::Missing if missing.is_none() => {
-                *missing = Some(flaw(format!("the value is missing ({text:?})")));
-            }
-            Cell::Missing => {}
-            Cell::Text => {
-                let start: String = text.chars().take(60).collect();
-                *other = Some(flaw(format!("{start:?} is not a number")));
-            }
-        }
-        if let Cell::Number(value, _) = cell { value } else { f64::NAN }
-    }
-
-    /// If every cell is a number, the first whose meaning is in doubt is the flaw.
-    fn flaws(self, points_may_group: bool, commas_may_group: bool) -> Flaws {
-        let [_, point, point_or_group, comma, comma_or_group] = self.first;
-        let grouped = |(row, text): (usize, String)| {
-            let advice = "save the file with commas between cells, decimal points and no thousands separators";
-            let problem =
-                format!("the separator in {text:?} could mark decimals or thousands; {advice}");
-            Flaw { row, problem }
-        };
-        let mixed = point.and(comma.or(comma_or_group.clone())).map(|(row, text)| {
-            let problem = format!(
-                "{text:?} has a comma, but other numbers in the column have a decimal point"
-            );
-            Flaw { row, problem }
-        });
-        let doubtful = point_or_group
-            .filter(|_| points_may_group)
-            .or(comma_or_group.filter(|_| commas_may_group));
-        Flaws { other: self.flaws.other.or(mixed).or(doubtful.map(grouped)), ..self.flaws }
     }
 }

@@ -5,11 +5,12 @@ use std::io::Cursor;
 
 use anyhow::{Result, ensure};
 
-use super::cell::Cell;
+use crate::input::cell::Cell;
 
 #[derive(Clone, Default)]
 pub struct Record {
     pub line: u64,
+    pub starts_with_quote: bool,
     fields: csv::StringRecord,
 }
 
@@ -70,6 +71,7 @@ impl<'t> Records<'t> {
             let raw = &bytes[start.byte() as usize..self.reader.position().byte() as usize];
             record.line =
                 start.line() + raw.iter().take_while(|&&byte| byte == b'\n').count() as u64;
+            record.starts_with_quote = raw.trim_ascii_start().starts_with(b"\"");
             if record.fields.as_slice().contains('\n') {
                 check_quotes(raw, self.delimiter, record)?;
             }

@@ -105,7 +105,7 @@ impl Counter<'_> {
     /// Row sums give `own`, and each curve's scale where the labelings cannot.
     fn needs_row_sums(&self) -> bool {
         let labels = &self.run.labels;
-        labels.sizes.0 != labels.sizes.1 || !labels.random || labels.count < ENOUGH_LABELINGS
+        self.run.needs_own() || !labels.random || labels.count < ENOUGH_LABELINGS
     }
 
     /// Keeps the table of [`Degrees`] within 4 GiB.
@@ -138,10 +138,9 @@ impl Counter<'_> {
             None if !self.needs_row_sums() => None,
             None => Some(sparse::row_sums(run, &self.fill, bins, &occupied, weights)?),
         };
-        let unequal = run.labels.sizes.0 != run.labels.sizes.1;
-        let own = row_sums.as_ref().filter(|_| unequal);
+        let own = row_sums.as_ref().filter(|_| run.needs_own());
         let own = own
-            .map(|sums| project(run.instructions, &run.labels, 0..run.labels.count, sums.as_ref()));
+            .map(|sums| project(run.instructions, run.labels, 0..run.labels.count, sums.as_ref()));
         let mut own = own.into_iter().flatten();
         let finish = |(k, cross): (usize, Vec<f64>)| {
             let (mean, variance, error) = (table.means[k], table.variances[k], table.errors[k]);

@@ -43,7 +43,7 @@ pub(super) fn count(
             sorted.scatter(&patch, 8 * words);
             counters.make_room();
             dispatch!(run.instructions.level(), simd => {
-                count_patch(simd, &run.labels, &patch, &sorted, &mut window, &mut counters);
+                count_patch(simd, run.labels, &patch, &sorted, &mut window, &mut counters);
             });
             run.tracker.advance(patch.pairs())?;
         }

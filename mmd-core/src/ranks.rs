@@ -1,10 +1,19 @@
-//! One kernel's MMD² under a pool of labelings, in order.
+//! A statistic's values under a pool of labelings, in order.
 
-use mmd_core::{KernelNull, TIE};
 use rayon::prelude::*;
 
+use crate::arithmetic::standard_deviation;
+use crate::{KernelNull, TIE};
+
+/// The p-value that each labeling would have if it were the observed one. Tests that combine several
+/// statistics compare them on this scale.
+///
+/// ```
+/// let ranks = mmd_core::Ranks::new(&[3.0, 9.0, 3.0, 1.0], 0.0);
+/// assert_eq!((ranks.p_value(9.0), ranks.p_value(3.0), ranks.largest(3)), (0.25, 0.75, 1.0));
+/// ```
 #[derive(Clone, Debug)]
-pub(crate) struct Ranks {
+pub struct Ranks {
     /// Each value and its labeling, the largest first.
     descending: Vec<(f64, usize)>,
     /// Values this close count as tied.
@@ -12,6 +21,12 @@ pub(crate) struct Ranks {
 }
 
 impl Ranks {
+    /// `values` holds one for each labeling, and `rounding` bounds their arithmetic error.
+    pub fn new(values: &[f64], rounding: f64) -> Self {
+        let tolerance = rounding.max(TIE * standard_deviation(values));
+        Self { descending: descending(values), tolerance }
+    }
+
     /// Each kernel's ranks among the first `size` labelings.
     pub fn of_each(kernels: &[KernelNull], size: usize) -> Vec<Self> {
         let one = |null: &KernelNull| Self {
@@ -19,6 +34,14 @@ impl Ranks {
             tolerance: null.rounding.max(TIE * null.moments().1),
         };
         kernels.par_iter().map(one).collect()
+    }
+
+    /// The value that has `above` others before it.
+    ///
+    /// # Panics
+    /// If there are not that many.
+    pub fn largest(&self, above: usize) -> f64 {
+        self.descending[above].0
     }
 
     fn share(&self, count: usize) -> f64 {
@@ -40,7 +63,7 @@ impl Ranks {
         })
     }
 
-    /// The value that MMD² must exceed for its p-value to be one that `rejects`.
+    /// The value that the statistic must exceed for its p-value to be one that `rejects`.
     pub fn quantile(&self, rejects: impl Fn(f64) -> bool) -> f64 {
         let rejected = (1..self.descending.len()).take_while(|&count| rejects(self.share(count)));
         self.descending[rejected.count()].0

@@ -1,0 +1,75 @@
+//! For every labeling at once, how many of some rows have their bit set.
+
+use mmd_kernels::engine::vectorised;
+
+use super::{BLOCK, Labels, WORDS};
+
+/// One bit for each labeling of a block.
+type Bits = [u64; WORDS];
+
+/// Single precision holds counts of this many binary digits exactly.
+const DIGITS: usize = 24;
+
+impl Labels {
+    /// Appends one count for each labeling.
+    pub fn tally(&self, rows: &[u32], counts: &mut Vec<f32>) {
+        let (start, depth) = (counts.len(), (usize::BITS - rows.len().leading_zeros()) as usize);
+        counts.resize(start + self.count.next_multiple_of(BLOCK), 0.0);
+        let blocks = self.bits.chunks(self.rows()).zip(counts[start..].chunks_mut(BLOCK));
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut digits = [[0; WORDS]; DIGITS];
+                for (bits, counts) in blocks {
+                    add_rows(bits, rows, &mut digits[..depth.max(2)]);
+                    expand(&digits[..depth], counts);
+                }
+            },
+        );
+        counts.truncate(start + self.count);
+    }
+}
+
+/// Sets `digits` to the binary digits of the sum, lowest first, with carry-save adders.
+#[inline(always)]
+fn add_rows(bits: &[Bits], rows: &[u32], digits: &mut [Bits]) {
+    let (mut ones, mut twos) = ([0; WORDS], [0; WORDS]);
+    digits.fill([0; WORDS]);
+    for four in rows.chunks(4) {
+        let row = |k: usize| four.get(k).map_or([0; WORDS], |&row| bits[row as usize]);
+        let (first, second) = (add(&mut ones, row(0), row(1)), add(&mut ones, row(2), row(3)));
+        let mut carry = add(&mut twos, first, second);
+        for digit in &mut digits[2..] {
+            carry = add(digit, carry, [0; WORDS]);
+        }
+    }
+    (digits[0], digits[1]) = (ones, twos);
+}
+
+/// Adds two bits to a digit, and returns the carry.
+#[inline(always)]
+fn add(digit: &mut Bits, a: Bits, b: Bits) -> Bits {
+    let mut carry = [0; WORDS];
+    for word in 0..WORDS {
+        let either = a[word] ^ b[word];
+        carry[word] = (a[word] & b[word]) | (either & digit[word]);
+        digit[word] ^= either;
+    }
+    carry
+}
+
+#[inline(always)]
+fn expand(digits: &[Bits], counts: &mut [f32]) {
+    for (word, counts) in counts.as_chunks_mut::<64>().0.iter_mut().enumerate() {
+        let (mut low, mut high) = ([0_u32; 32], [0_u32; 32]);
+        for digit in digits.iter().rev() {
+            for bit in 0..32 {
+                low[bit] = 2 * low[bit] + (digit[word] as u32 >> bit & 1);
+                high[bit] = 2 * high[bit] + ((digit[word] >> 32) as u32 >> bit & 1);
+            }
+        }
+        for bit in 0..32 {
+            (counts[bit], counts[32 + bit]) = (low[bit] as i32 as f32, high[bit] as i32 as f32);
+        }
+    }
+}

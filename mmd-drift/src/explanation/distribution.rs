@@ -1,0 +1,106 @@
+//! A column in both tables, as bars to draw.
+
+use super::tally::{Entry, Tally};
+use crate::Comparison;
+
+/// The most levels or distinct values that get a bar each.
+const BARS: usize = 12;
+
+/// The fewest and the most bins of a histogram.
+const BINS: (f64, f64) = (8.0, 30.0);
+
+/// The share of each table's rows in each bin or level of one column.
+///
+/// ```
+/// use mmd_drift::{Distribution, prelude::*};
+///
+/// let (x, y) = (Table::from_sample(&[0.0, 1.0]), Table::from_sample(&[1.0, f64::NAN]));
+/// let bars = Distribution::new(&Comparison::new(&x, &y, &Selection::default())?, 0).bars;
+/// assert_eq!(bars, [("0".into(), [0.5, 0.0]), ("1".into(), [0.5, 0.5]), ("missing".into(), [0.0, 0.5])]);
+/// # Ok::<(), mmd_drift::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Distribution {
+    /// For a column of many values, bins of equal width.
+    pub bins: Vec<[f64; 2]>,
+    /// Their edges, as text: one more than there are bins, or none.
+    pub edges: Vec<String>,
+    /// What is in no bin, by name: levels, a few distinct values, far tails and missing cells.
+    pub bars: Vec<(String, [f64; 2])>,
+}
+
+fn total<'e>(entries: impl IntoIterator<Item = &'e Entry>) -> [f64; 2] {
+    entries
+        .into_iter()
+        .fold([0.0; 2], |sums, (_, counts)| [sums[0] + counts[0], sums[1] + counts[1]])
+}
+
+impl Distribution {
+    /// Of the column at this position among those tested.
+    ///
+    /// # Panics
+    /// If there is none.
+    pub fn new(comparison: &Comparison, column: usize) -> Self {
+        let (mut tally, mut found) = (Tally::new(comparison, column), Self::default());
+        let mut others = Vec::new();
+        if tally.levels.is_some() {
+            let mut entries = std::mem::take(&mut tally.entries);
+            let larger = |entry: &Entry| tally.shares(entry.1).into_iter().fold(0.0, f64::max);
+            entries.sort_by(|a, b| larger(b).total_cmp(&larger(a)));
+            others = entries.split_off(if entries.len() > BARS { BARS - 1 } else { entries.len() });
+            tally.entries = entries;
+        }
+        match tally.entries.len() > BARS {
+            true => found.fill_bins(&tally),
+            false => tally
+                .entries
+                .iter()
+                .for_each(|entry| found.add(&tally, tally.name(entry.0), entry.1)),
+        }
+        found.add(&tally, format!("{} others", others.len()), total(&others));
+        found.add(&tally, "missing".into(), tally.missing());
+        found
+    }
+
+    fn add(&mut self, tally: &Tally, name: String, counts: [f64; 2]) {
+        self.bars.extend((counts != [0.0; 2]).then(|| (name, tally.shares(counts))));
+    }
+
+    /// The bins reach as far as the values do, unless that would squeeze the middle 98% of each table.
+    fn fill_bins(&mut self, tally: &Tally) {
+        let (entries, sides) =
+            (&tally.entries, [0, 1].into_iter().filter(|&side| tally.present[side] > 0.0));
+        let (first, last) = (entries[0].0, entries[entries.len() - 1].0);
+        let low = sides.clone().map(|side| tally.quantile(side, 0.01)).fold(last, f64::min);
+        let high = sides.clone().map(|side| tally.quantile(side, 0.99)).fold(first, f64::max);
+        let margin = if high > low { (high - low) / 4.0 } else { f64::INFINITY };
+        let (low, high) = (first.max(low - margin), last.min(high + margin));
+
+        // A round width keeps rounded values from falling unevenly into the bins.
+        let fewest_cells = sides.map(|side| tally.present[side]).fold(f64::INFINITY, f64::min);
+        let finest =
+            entries.windows(2).map(|pair| pair[1].0 - pair[0].0).fold(f64::INFINITY, f64::min);
+        let wanted = ((high - low) / (1.5 * fewest_cells.sqrt()).clamp(BINS.0, BINS.1))
+            .max(0.999 * finest)
+            .max(1e-300);
+        let power = 10_f64.powf(wanted.log10().floor());
+        let width =
+            [1.0, 2.0, 5.0].into_iter().find(|factor| factor * power >= wanted).unwrap_or(10.0)
+                * power;
+        let bin = |value: f64| (value / width + 1e-9).floor();
+        let (start, count) =
+            (bin(low), (bin(high) - bin(low)).clamp(0.0, 2.0 * BINS.1) as usize + 1);
+
+        let within = |bins: std::ops::Range<f64>| {
+            let [from, to] = [bins.start, bins.end]
+                .map(|edge| entries.partition_point(|entry| bin(entry.0) - start < edge));
+            total(&entries[from..to])
+        };
+        self.bins = (0..count).map(|k| tally.shares(within(k as f64..k as f64 + 1.0))).collect();
+        self.edges =
+            (0..=count).map(|k| tally.format.write_to((start + k as f64) * width, width)).collect();
+        self.add(tally, format!("below {}", self.edges[0]), within(f64::NEG_INFINITY..0.0));
+        self.add(tally, format!("from {}", self.edges[count]), within(count as f64..f64::INFINITY));
+    }
+}

@@ -1,0 +1,117 @@
+//! Where the drift is and how large, in plain terms.
+
+mod distribution;
+mod effect;
+mod tally;
+mod typical;
+
+use mmd_core::{Outcome, Result};
+use rayon::prelude::*;
+
+use crate::{AutoDetails, Comparison, Format, View};
+pub use distribution::Distribution;
+use tally::Tally;
+pub use typical::Typical;
+
+/// Where the drift is and how large, in plain terms. The crate's first example shows its use.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// Every column, the most drifted first: by p-value, and then by distance.
+    pub features: Vec<Feature>,
+    /// If there is drift but no column has drifted, the view that saw most of it.
+    pub view: Option<View>,
+    /// If a correlation has changed, a clause such as "correlation of a and b 0.81 → 0.35".
+    pub correlation: Option<String>,
+    /// If there is drift, the rows that show it best.
+    pub typical: Option<Typical>,
+}
+
+/// What happened to one column.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Feature {
+    /// Its position among the columns tested.
+    pub column: usize,
+    /// Its name.
+    pub name: String,
+    /// Adjusted for the number of columns.
+    pub p_value: f64,
+    /// Whether the test rejects and this p-value is at most α. The chance that any unchanged column is
+    /// marked is about α at most.
+    pub drifted: bool,
+    /// From 0 to 1, the largest difference between the tables in the share of rows that are below some
+    /// value or missing (Kolmogorov's distance), or in some set of levels (total variation).
+    pub distance: f64,
+    /// The clearest changes, such as "median 10.2 → 11.4", "missing 0% → 38%" or "new level: c (12%)".
+    pub effect: String,
+    /// The levels that only the current table has, the commonest first.
+    pub new_levels: Vec<String>,
+}
+
+impl Explanation {
+    /// Explains the `outcome` that [`Auto`](crate::Auto) gave on `comparison`, at the level `alpha`.
+    pub fn new(
+        comparison: &Comparison,
+        outcome: &Outcome<AutoDetails>,
+        alpha: f64,
+    ) -> Result<Self> {
+        let (details, rejects) = (&outcome.details, outcome.rejects(alpha)?);
+        let mut explanation =
+            Self::of_columns(comparison, &details.column_p_values, alpha, rejects);
+        if !rejects {
+            return Ok(explanation);
+        }
+        let drifted = explanation.features.iter().filter(|feature| feature.drifted);
+        let mut columns: Vec<usize> = drifted.map(|feature| feature.column).collect();
+        // A shift in either column moves the pair's statistic too.
+        let correlation = details.correlation.as_ref().filter(|pair| {
+            let is_first = columns.is_empty() && details.views[0].view == View::Correlations;
+            is_first || pair.p_value <= alpha && !pair.columns.iter().any(|k| columns.contains(k))
+        });
+        explanation.correlation = correlation.map(|pair| {
+            let [first, second] = pair.columns.map(|k| &comparison.names()[k]);
+            format!(
+                "correlation of {first} and {second} {}",
+                Format::Number.change(pair.values.map(|r| (100.0 * r).round() / 100.0))
+            )
+        });
+        if columns.is_empty() {
+            let is_joint = |view: &View| *view != View::Columns;
+            explanation.view = details.views.iter().map(|found| found.view).find(is_joint);
+            columns.extend(correlation.iter().flat_map(|pair| pair.columns));
+        }
+        explanation.typical = Some(Typical::new(comparison, columns, explanation.view, details)?);
+        Ok(explanation)
+    }
+
+    /// The features alone, from the p-values of [`Auto::compare_columns`](crate::Auto::compare_columns).
+    /// None is marked as drifted unless some test `rejects`.
+    ///
+    /// # Panics
+    /// If there are more p-values than columns.
+    pub fn of_columns(
+        comparison: &Comparison,
+        p_values: &[f64],
+        alpha: f64,
+        rejects: bool,
+    ) -> Self {
+        let feature = |(column, &p_value): (usize, &f64)| {
+            let tally = Tally::new(comparison, column);
+            Feature {
+                column,
+                name: comparison.names()[column].clone(),
+                p_value,
+                drifted: rejects && p_value <= alpha,
+                distance: tally.distance(),
+                effect: effect::describe(&tally),
+                new_levels: tally.only_in(1).iter().map(|&(value, _)| tally.name(value)).collect(),
+            }
+        };
+        let mut features: Vec<Feature> = p_values.par_iter().enumerate().map(feature).collect();
+        features.sort_by(|a, b| {
+            a.p_value.total_cmp(&b.p_value).then(b.distance.total_cmp(&a.distance))
+        });
+        Self { features, view: None, correlation: None, typical: None }
+    }
+}

@@ -1,0 +1,15 @@
+#![doc = include_str!("../README.md")]
+#![allow(missing_docs, reason = "the fields are those of the JSON output, which the manual lists")]
+
+mod assistance;
+mod charts;
+mod explained;
+mod methods;
+mod page;
+mod report;
+mod summary;
+
+pub use assistance::{Assistance, Unlabelled};
+pub use explained::{Explained, FeatureRow, TypicalRow, TypicalRows};
+pub use methods::{KernelRow, Method, Role, ViewRow};
+pub use report::{Report, Run, Seconds};

@@ -1,0 +1,77 @@
+//! The report as one HTML page.
+
+use std::io::Write;
+use std::path::Path;
+
+use minijinja::value::Serde;
+use minijinja::{Environment, UndefinedBehavior, context};
+use mmd_drift::Format;
+
+use crate::charts::{Null, Shape, families};
+use crate::{Report, TypicalRows};
+
+/// The columns that are listed without having drifted.
+const UNCHANGED: usize = 200;
+
+impl Report {
+    /// One page with no script, and nothing to fetch. All text from the data is escaped.
+    pub fn html(&self) -> String {
+        let mut environment = Environment::new();
+        environment.set_undefined_behavior(UndefinedBehavior::Strict);
+        environment.add_filter("number", |value: f64| Format::Number.write(value));
+        environment.add_filter("share", |value: f64| Format::Share.write(value));
+
+        let explained = self.explained.as_ref();
+        let features = explained.map_or(&[][..], |explained| {
+            &explained.features
+                [..explained.features.len().min(explained.drifted().len() + UNCHANGED)]
+        });
+        let cards = features
+            .iter()
+            .filter_map(|feature| Some((feature, Shape::new(feature.distribution.as_ref()?))));
+        let typical = explained.and_then(|explained| explained.typical.as_ref());
+        let views = self.views.iter().map(|view| (view, view.finding));
+        let context = context! {
+            verdict => Serde(self.verdict()),
+            reject => self.reject,
+            statistic => self.statistic,
+            permutations => self.permutations,
+            facts => Serde(self.facts()),
+            sources => Serde(&self.run.sources),
+            findings => explained.map(|explained| explained.findings(self.reject)).unwrap_or_default(),
+            size => typical.map(TypicalRows::size),
+            features => Serde(features),
+            unlisted => explained.map_or(0, |explained| explained.features.len() - features.len()),
+            cards => Serde(Vec::from_iter(cards)),
+            typical => Serde(typical),
+            null => Serde(Null::new(self)),
+            views => Serde(Vec::from_iter(views)),
+            kernels => Serde(families(&self.kernels)),
+            assistance => Serde(&self.assistance),
+            notes => Serde(&self.notes),
+            style => include_str!("page.css"),
+        };
+        // The name's ending turns escaping on.
+        environment
+            .render_named_str("page.html", include_str!("page.html"), context)
+            .expect("the template fits the report")
+    }
+
+    /// Writes the [page](Self::html) to a file, which appears whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> std::io::Result<()> {
+        let path = path.as_ref();
+        // A device or a pipe must not be replaced.
+        if path.metadata().is_ok_and(|found| !found.is_file()) {
+            return std::fs::write(path, self.html());
+        }
+        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let folder = path.parent().unwrap_or(&path);
+        let mut file =
+            tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+        if let Ok(old) = path.metadata() {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.write_all(self.html().as_bytes())?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    }
+}

@@ -1,0 +1,146 @@
+//! Everything that a run found.
+
+use mmd_core::{Outcome, Result};
+use mmd_drift::{Comparison, Format};
+use serde::Serialize;
+
+use crate::{Assistance, Explained, KernelRow, Method, ViewRow};
+
+/// What was tested, and how.
+#[derive(Clone, Debug, Serialize)]
+pub struct Run {
+    /// What the two samples are called, such as the names of their files.
+    #[serde(skip)]
+    pub sources: [String; 2],
+    /// The columns tested, if they should be named.
+    #[serde(skip)]
+    pub responses: Vec<String>,
+    pub alpha: f64,
+    pub m: usize,
+    pub n: usize,
+    pub dimensions: usize,
+    pub seed: u64,
+}
+
+impl Run {
+    /// On samples called "reference" and "current".
+    pub fn new((m, n): (usize, usize), dimensions: usize, alpha: f64, seed: u64) -> Self {
+        let sources = ["reference", "current"].map(Into::into);
+        Self { sources, responses: Vec::new(), alpha, m, n, dimensions, seed }
+    }
+
+    /// On the tables of a comparison.
+    pub fn on(comparison: &Comparison, alpha: f64, seed: u64) -> Self {
+        Self::new(comparison.sizes(), comparison.names().len(), alpha, seed)
+    }
+}
+
+/// The time taken.
+#[derive(Clone, Debug, Serialize)]
+pub struct Seconds {
+    pub read: f64,
+    pub test: f64,
+}
+
+/// Everything that a run found. It serialises as `mmd test --json` prints, and displays as a summary.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    pub method: &'static str,
+    pub statistic: f64,
+    pub p_value: f64,
+    pub reject: bool,
+    pub smallest_p_value: f64,
+    pub permutations: usize,
+    pub exhaustive: bool,
+    #[serde(flatten)]
+    pub run: Run,
+    #[serde(flatten)]
+    pub explained: Option<Explained>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub views: Vec<ViewRow>,
+    pub kernels: Vec<KernelRow>,
+    #[serde(flatten)]
+    pub assistance: Option<Assistance>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seconds: Option<Seconds>,
+    /// What was skipped or assumed, as sentences.
+    pub notes: Vec<String>,
+    #[serde(skip)]
+    pub(crate) title: &'static str,
+    #[serde(skip)]
+    pub(crate) null_values: Vec<f64>,
+}
+
+impl Report {
+    /// Fails if the test could not be read at the run's α.
+    pub fn new<D: Method>(outcome: &Outcome<D>, run: Run) -> Result<Self> {
+        let (reject, kernels) = (outcome.rejects(run.alpha)?, D::kernels(outcome, run.alpha)?);
+        let (views, mut notes) = (outcome.details.views(), Vec::new());
+        if outcome.smallest_p_value > run.alpha {
+            notes.push(format!(
+                "The test could not have rejected: with so few distinct rows, no p-value below {:.3} is possible.",
+                outcome.smallest_p_value
+            ));
+        }
+        // The default test shows no MMD², so it speaks only of samples that are far too alike.
+        if D::IS_UNBIASED
+            && kernels.iter().all(|row| row.mmd2 < 0.0)
+            && (views.is_empty() || outcome.p_value > 0.999)
+        {
+            notes.push(
+                "MMD² is negative because its estimate is unbiased: it averages 0 without drift, and falls \
+                 below 0 when the samples are more alike than two random draws, as when they share rows."
+                    .into(),
+            );
+        }
+        Ok(Self {
+            method: D::NAMES[0],
+            statistic: outcome.statistic,
+            p_value: outcome.p_value,
+            reject,
+            smallest_p_value: outcome.smallest_p_value,
+            permutations: outcome.null_values.len(),
+            exhaustive: outcome.exhaustive,
+            run,
+            explained: None,
+            views,
+            kernels,
+            assistance: None,
+            seconds: None,
+            notes,
+            title: D::NAMES[1],
+            null_values: outcome.null_values.clone(),
+        })
+    }
+
+    /// "Drift detected" or its opposite, and the comparison that says so.
+    pub(crate) fn verdict(&self) -> [String; 2] {
+        let (verdict, relation) =
+            if self.reject { ("Drift detected", "≤") } else { ("No drift detected", ">") };
+        let (p_value, alpha) = (Format::Number.write(self.p_value), self.run.alpha);
+        [verdict.into(), format!("p = {p_value} {relation} alpha = {alpha}")]
+    }
+
+    /// What was tested and how, each with its heading.
+    pub(crate) fn facts(&self) -> [(&'static str, String); 4] {
+        let Run { sources: [reference, current], responses, m, n, dimensions, seed, .. } =
+            &self.run;
+        let labelings = match self.exhaustive {
+            true => format!("all {} labelings", self.permutations + 1),
+            false if self.permutations == 0 => format!("normal approximation, seed {seed}"),
+            false => format!("{} permutations, seed {seed}", self.permutations),
+        };
+        let rows = if self.assistance.is_some() { "labelled rows" } else { "rows" };
+        [
+            ("reference", format!("{reference} ({m} {rows})")),
+            ("current", format!("{current} ({n} {rows})")),
+            if responses.is_empty() {
+                ("columns", dimensions.to_string())
+            } else {
+                ("responses", responses.join(","))
+            },
+            ("test", format!("{}, {labelings}", self.title)),
+        ]
+    }
+}

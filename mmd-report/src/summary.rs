@@ -1,0 +1,153 @@
+//! The result as text for a terminal.
+
+use std::fmt::{self, Display, Formatter};
+
+use mmd_drift::Format;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use crate::{Assistance, Explained, KernelRow, Report, Role, TypicalRows};
+
+/// The terms of a fused statistic, and the drifted columns, that are listed.
+const KERNELS: usize = 3;
+const COLUMNS: usize = 10;
+
+/// The most room that a column's name gets.
+const NAME_WIDTH: usize = 28;
+
+impl Display for Report {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}\n", self.verdict().join(": "))?;
+        let explained = self.explained.as_ref().filter(|_| !self.views.is_empty());
+        if let Some(explained) = explained {
+            columns(f, explained, self.reject)?;
+            explained.typical.iter().try_for_each(|rows| typical(f, rows, &self.run.sources[1]))?;
+        }
+        for (heading, fact) in self.facts() {
+            writeln!(f, "  {heading:<10} {}", printable(&fact))?;
+        }
+        if self.views.is_empty() {
+            writeln!(f, "  statistic  {}\n", short(self.statistic))?;
+            kernels(f, &self.kernels)?;
+        }
+        self.assistance.iter().try_for_each(|assistance| unlabelled(f, assistance))?;
+
+        if !self.notes.is_empty() {
+            writeln!(f)?;
+        }
+        self.notes.iter().try_for_each(|note| writeln!(f, "Note: {}", printable(note)))
+    }
+}
+
+/// Text from a file must not steer the terminal.
+fn printable(text: &str) -> String {
+    let is_steering =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars()
+        .map(|c| if is_steering(c) { c.escape_default().to_string() } else { c.into() })
+        .collect()
+}
+
+/// Cut or padded to `width` places on a terminal.
+fn fitted(text: &str, width: usize) -> String {
+    let mut text = text.to_owned();
+    if text.width() > width {
+        let mut used = 1;
+        let fits = |letter: &char| {
+            used += letter.width().unwrap_or(0);
+            used <= width
+        };
+        text = text.chars().take_while(fits).chain(['…']).collect();
+    }
+    format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
+}
+
+fn columns(f: &mut Formatter<'_>, explained: &Explained, reject: bool) -> fmt::Result {
+    let (findings, drifted) = (explained.findings(reject), explained.drifted());
+    findings.iter().try_for_each(|finding| writeln!(f, "{}", printable(finding)))?;
+    let (title, listed) = match drifted.len() {
+        0 if !reject || explained.correlation.is_some() => {
+            return if reject { writeln!(f) } else { Ok(()) };
+        }
+        0 => ("closest", &explained.features[..1]),
+        count => ("column", &drifted[..count.min(COLUMNS)]),
+    };
+    let names = Vec::from_iter(listed.iter().map(|feature| printable(&feature.name)));
+    let width = names.iter().map(|name| name.width()).fold(title.len(), usize::max).min(NAME_WIDTH);
+    writeln!(f, "\n  {title:<width$}  {:>6}  distance  change", "p")?;
+    for (name, feature) in names.iter().zip(listed) {
+        let (name, p_value, effect) =
+            (fitted(name, width), short(feature.p_value), printable(&feature.effect));
+        writeln!(f, "  {name}  {p_value:>6}  {:>8.2}  {effect}", feature.distance)?;
+    }
+    if drifted.len() > COLUMNS {
+        writeln!(
+            f,
+            "  … and {} more, which the JSON and the HTML report list",
+            drifted.len() - COLUMNS
+        )?;
+    }
+    writeln!(f)
+}
+
+fn typical(f: &mut Formatter<'_>, rows: &TypicalRows, source: &str) -> fmt::Result {
+    writeln!(f, "  size       {}", rows.size())?;
+    let Some(first) = rows.current.first() else { return Ok(()) };
+    let places = Vec::from_iter(
+        rows.current.iter().map(|row| row.line.unwrap_or(row.row as u64).to_string()),
+    );
+    let (unit, plural) = (
+        if first.line.is_some() { "line" } else { "row" },
+        if places.len() > 1 { "s" } else { "" },
+    );
+    writeln!(f, "  typical    {unit}{plural} {} of {}", places.join(", "), printable(source))
+}
+
+fn kernels(f: &mut Formatter<'_>, rows: &[KernelRow]) -> fmt::Result {
+    let mut listed: Vec<&KernelRow> = rows.iter().collect();
+    let titles = if let Role::Term { .. } = rows[0].role {
+        let share = |row: &KernelRow| if let Role::Term { share } = row.role { share } else { 0.0 };
+        listed.sort_by(|a, b| share(b).total_cmp(&share(a)));
+        listed.truncate(KERNELS);
+        format!("{:>6}", "share")
+    } else {
+        format!("{:>10} {:>8} {:>9}", "quantile", "p", "threshold")
+    };
+    let title = match rows.len() {
+        count if count > listed.len() => format!("top {KERNELS} of {count} kernels"),
+        _ => "kernel".into(),
+    };
+    writeln!(f, "  {title:<20} {:>10} {:>10} {titles}", "bandwidth", "MMD²")?;
+    for KernelRow { kernel, bandwidth, mmd2, role } in listed {
+        let bandwidth = bandwidth.map_or_else(String::new, short);
+        write!(f, "  {kernel:<20} {bandwidth:>10} {:>10} ", short(*mmd2))?;
+        match *role {
+            Role::InView { z, .. } => writeln!(f, "{z:>6.1}")?,
+            Role::Term { share } => writeln!(f, "{:>5.0}%", 100.0 * share)?,
+            Role::Test { quantile, p_value, threshold, reject, .. } => {
+                let [quantile, p_value, threshold] = [quantile, p_value, threshold].map(short);
+                let mark = if reject { "  drift" } else { "" };
+                writeln!(f, "{quantile:>10} {p_value:>8} {threshold:>9}{mark}")?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn unlabelled(f: &mut Formatter<'_>, assistance: &Assistance) -> fmt::Result {
+    writeln!(
+        f,
+        "\n  {:<9} {:>10} {:>10} {:>10} {:>6}",
+        "", "unlabelled", "covariates", "R²", "weight"
+    )?;
+    for (file, found) in ["reference", "current"].into_iter().zip(&assistance.unlabelled) {
+        let r_squared = found.r_squared.map_or("not used".into(), |value| format!("{value:.2}"));
+        let (rows, covariates, weight) = (found.rows, found.covariates.len(), found.weight);
+        writeln!(f, "  {file:<9} {rows:>10} {covariates:>10} {r_squared:>10} {weight:>6.2}")?;
+    }
+    let percent = 100.0 * assistance.variance_ratio;
+    writeln!(f, "\n  The variance is {percent:.0}% of what the labelled rows alone give.")
+}
+
+fn short(value: f64) -> String {
+    Format::Number.write(value)
+}
