@@ -257,6 +257,17 @@ def scaling(bench: Bench) -> None:
         row(shape, 2 * count, duration(seconds), f"{per_pair[-1]:.1f} ns", relative, memory)
 
 
+def default_test(bench: Bench) -> None:
+    """The jobs take turns, as in `scaling`."""
+    header("m + n × d", "MMD-FUSE", "`auto`", "Ratio", "With its explanation", "Ratio")
+    jobs = [FUSE, {"job": "auto", "explained": False}, {"job": "auto", "explained": True}]
+    for shape in square(*[(rows, width) for width in (10, 50, 784) for rows in (100, 500, 5000)]):
+        rounds = [[bench.mmdkit(shape, job, 0.4)["median"] for job in jobs] for _ in range(3)]
+        fuse, *ours = (statistics.median(times) for times in zip(*rounds, strict=True))
+        cells = [cell for seconds in ours for cell in (duration(seconds), f"{seconds / fuse:.1f}×")]
+        row(shape, duration(fuse), *cells)
+
+
 def linear_time(bench: Bench) -> None:
     header("Job", "m + n × d", "Time", "Per row", "Peak memory")
     band, xss = {**FUSE, "band": 200}, {**XSS, "forest": False}
@@ -272,11 +283,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=2, help="for both sides (default: 2)")
     parser.add_argument(
-        "--only", default="", help="a job or a peer, such as MMDAgg or kerneltests, or 'scaling'"
+        "--only", default="", help="a job or a peer, such as MMDAgg, or 'auto' or 'scaling'"
     )
     arguments = parser.parse_args()
     cases = [case for case in CASES if arguments.only.lower() in case.title.lower()]
-    if not cases and arguments.only != "scaling":
+    if not cases and arguments.only not in ("auto", "scaling"):
         parser.error(f"no job or peer is called {arguments.only!r}")
 
     subprocess.run(["cargo", "build", "--release", "--workspace"], cwd=ROOT, check=True)
@@ -288,6 +299,8 @@ def main() -> None:
         print(f"Median times on {arguments.threads} thread(s), with {instructions} instructions.")
         if cases:
             against_peers(bench, cases)
+        if arguments.only in ("", "auto"):
+            default_test(bench)
         if arguments.only in ("", "scaling"):
             scaling(bench)
             linear_time(bench)

@@ -8,6 +8,7 @@ use mmd_agg::{Agg, Correction};
 use mmd_core::kernels::engine::Instructions;
 use mmd_core::kernels::{distance_matrix, gram_matrix};
 use mmd_core::{Estimator, Mmd, SpectralNull, mmd2, witness};
+use mmd_drift::{Auto, Comparison, Explanation, Selection, Table};
 use mmd_fuse::prelude::*;
 use serde::Deserialize;
 use xssmmd::{Forest, XssMmd};
@@ -30,6 +31,9 @@ enum Job {
     Fuse {
         bandwidths: usize,
         band: Option<usize>,
+    },
+    Auto {
+        explained: bool,
     },
     Agg {
         permutations: usize,
@@ -71,6 +75,14 @@ impl Job {
                     .pairs(band.map_or(Pairs::All, Pairs::Band))
                     .test(x, y)?
                     .p_value
+            }
+            Self::Auto { explained: false } => Auto::default().test(x, y)?.p_value,
+            Self::Auto { explained: true } => {
+                let tables = [x, y].map(Table::from_sample);
+                let comparison = Comparison::new(&tables[0], &tables[1], &Selection::default())?;
+                let outcome = Auto::default().compare(&comparison)?;
+                // At this level it rejects, so that the typical rows are found too.
+                Explanation::new(&comparison, &outcome, 0.9999)?.features[0].p_value
             }
             Self::Agg { permutations } => {
                 let outcome = Agg::default().permutations(permutations).test(x, y)?;

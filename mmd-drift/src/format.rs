@@ -50,7 +50,7 @@ impl Format {
                 let for_step = if step == 0.0 { 0 } else { -magnitude(100.0 * step) };
                 trimmed(
                     100.0 * value,
-                    (-magnitude(from_end)).max(i32::from(from_end < 10.0)).max(for_step.min(3)),
+                    (-magnitude(from_end)).max(i32::from(value < 0.1)).max(for_step.min(3)),
                 ) + "%"
             }
             Self::Number if value == 0.0 || !value.is_finite() => (value + 0.0).to_string(),

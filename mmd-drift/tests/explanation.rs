@@ -82,7 +82,7 @@ fn drift_in_no_single_column_names_its_view() {
     assert!(flipped.features.iter().all(|feature| !feature.drifted));
     assert_eq!(flipped.view, Some(View::Correlations));
     assert!(
-        flipped.correlation.as_ref().unwrap().starts_with("correlation of 2 and 4 0."),
+        flipped.correlation.as_ref().unwrap().starts_with("correlation of 2 and 4 went 0."),
         "{flipped:?}"
     );
     assert_eq!(flipped.typical.unwrap().columns, [1, 3]);

@@ -67,7 +67,7 @@ impl Null {
         let step = [0.2, 0.5, 1.0]
             .map(|factor| factor * power)
             .into_iter()
-            .find(|step| (end - start) / step < 6.0)
+            .find(|step| (end - start) / step < 7.5)
             .unwrap_or(2.0 * power);
         let values = (0..8).map(|k| ((start / step).ceil() + f64::from(k)) * step);
         let to_scale =

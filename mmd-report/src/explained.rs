@@ -101,14 +101,15 @@ impl Explained {
         let (drifted, all) = (self.drifted().len(), self.features.len());
         let first = match (drifted, self.view.as_ref().zip(self.finding)) {
             (0, Some((view, finding))) => {
-                format!("No single column drifted. The {view} view saw that {finding}.")
+                format!("No single column drifted, but {finding} (the {view} view).")
             }
             (0, None) if reject => "No single column drifted.".into(),
             (0, None) => return Vec::new(),
             _ => format!("{drifted} of {all} column{} drifted.", if all == 1 { "" } else { "s" }),
         };
+        let lead = if drifted == 0 { "The" } else { "Also, the" };
         std::iter::once(first)
-            .chain(self.correlation.iter().map(|change| format!("Changed: {change}.")))
+            .chain(self.correlation.iter().map(|change| format!("{lead} {change}.")))
             .collect()
     }
 }

@@ -14,13 +14,12 @@ impl Labels {
     /// Appends one count for each labeling.
     pub fn tally(&self, rows: &[u32], counts: &mut Vec<f32>) {
         let (start, depth) = (counts.len(), (usize::BITS - rows.len().leading_zeros()) as usize);
-        counts.resize(start + self.count.next_multiple_of(BLOCK), 0.0);
-        let blocks = self.bits.chunks(self.rows()).zip(counts[start..].chunks_mut(BLOCK));
+        counts.reserve(self.count.next_multiple_of(BLOCK));
         vectorised(
             #[inline(always)]
             || {
                 let mut digits = [[0; WORDS]; DIGITS];
-                for (bits, counts) in blocks {
+                for bits in self.bits.chunks(self.rows()) {
                     add_rows(bits, rows, &mut digits[..depth.max(2)]);
                     expand(&digits[..depth], counts);
                 }
@@ -58,18 +57,22 @@ fn add(digit: &mut Bits, a: Bits, b: Bits) -> Bits {
     carry
 }
 
+/// Appends the counts of one block.
 #[inline(always)]
-fn expand(digits: &[Bits], counts: &mut [f32]) {
-    for (word, counts) in counts.as_chunks_mut::<64>().0.iter_mut().enumerate() {
-        let (mut low, mut high) = ([0_u32; 32], [0_u32; 32]);
-        for digit in digits.iter().rev() {
-            for bit in 0..32 {
-                low[bit] = 2 * low[bit] + (digit[word] as u32 >> bit & 1);
-                high[bit] = 2 * high[bit] + ((digit[word] >> 32) as u32 >> bit & 1);
+fn expand(digits: &[Bits], counts: &mut Vec<f32>) {
+    for word in 0..WORDS {
+        let mut halves = [[0.0; 32]; 2];
+        let mut value = 1.0;
+        for digit in digits {
+            for (counts, bits) in
+                halves.iter_mut().zip([digit[word] as u32, (digit[word] >> 32) as u32])
+            {
+                for (bit, count) in counts.iter_mut().enumerate() {
+                    *count = if bits & 1 << bit == 0 { *count } else { *count + value };
+                }
             }
+            value *= 2.0;
         }
-        for bit in 0..32 {
-            (counts[bit], counts[32 + bit]) = (low[bit] as i32 as f32, high[bit] as i32 as f32);
-        }
+        counts.extend_from_slice(halves.as_flattened());
     }
 }

@@ -101,6 +101,10 @@ impl Distribution {
         self.edges =
             (0..=count).map(|k| tally.format.write_to((start + k as f64) * width, width)).collect();
         self.add(tally, format!("below {}", self.edges[0]), within(f64::NEG_INFINITY..0.0));
-        self.add(tally, format!("from {}", self.edges[count]), within(count as f64..f64::INFINITY));
+        self.add(
+            tally,
+            format!("{} and up", self.edges[count]),
+            within(count as f64..f64::INFINITY),
+        );
     }
 }

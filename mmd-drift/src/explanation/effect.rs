@@ -90,21 +90,21 @@ fn by_level(tally: &Tally, changes: &mut Vec<Change>) -> Option<String> {
     (!new.is_empty()).then(|| format!("new level{plural}: {names} ({rows} of rows{spelling})"))
 }
 
-/// Each table's mean of `of(side, position, value)`, and the z-score of their difference.
-fn means(tally: &Tally, of: impl Fn(usize, usize, f64) -> f64) -> ([f64; 2], f64) {
-    let mean = |side: usize, then: &dyn Fn(f64) -> f64| {
-        let terms = tally
-            .entries
-            .iter()
-            .enumerate()
-            .map(|(k, &(value, counts))| counts[side] * then(of(side, k, value)));
-        terms.sum::<f64>() / tally.present[side]
+/// Each table's mean of `of(side, position, value)`.
+fn mean(tally: &Tally, of: impl Fn(usize, usize, f64) -> f64) -> [f64; 2] {
+    let add = |sums: [f64; 2], (k, &(value, counts)): (usize, &Entry)| {
+        [0, 1].map(|side| sums[side] + counts[side] * of(side, k, value))
     };
-    let means = [0, 1].map(|side| mean(side, &|value| value));
-    let centre = (means[0] * tally.present[0] + means[1] * tally.present[1])
-        / (tally.present[0] + tally.present[1]);
-    let squares = [0, 1].map(|side| mean(side, &|value| (value - centre) * (value - centre)));
-    let error = (squares[0] / tally.present[1] + squares[1] / tally.present[0]).sqrt();
+    let sums = tally.entries.iter().enumerate().fold([0.0; 2], add);
+    [0, 1].map(|side| sums[side] / tally.present[side])
+}
+
+/// Those means, and the z-score of their difference.
+fn compare(tally: &Tally, of: impl Fn(usize, usize, f64) -> f64) -> ([f64; 2], f64) {
+    let (means, [m, n]) = (mean(tally, &of), tally.present);
+    let centre = (means[0] * m + means[1] * n) / (m + n);
+    let squares = mean(tally, |side, k, value| (of(side, k, value) - centre).powi(2));
+    let error = (squares[0] / n + squares[1] / m).sqrt();
     (means, if error > 0.0 { (means[1] - means[0]).abs() / error } else { 0.0 })
 }
 
@@ -136,7 +136,7 @@ fn by_value(tally: &Tally) -> Vec<Change> {
         .map(|((_, up_to), (_, own))| up_to[0] + up_to[1] - (own[0] + own[1]) / 2.0);
     let ranks: Vec<f64> = ranks.collect();
     let ((by_rank, moved), averages) =
-        (means(tally, |_, k, _| ranks[k]), means(tally, |_, _, value| value).0);
+        (compare(tally, |_, k, _| ranks[k]), mean(tally, |_, _, value| value));
     // With ties or skew, the medians may not show the direction in which the values moved.
     let follows = |[before, after]: [f64; 2]| {
         before != after && (after > before) == (by_rank[1] > by_rank[0])
@@ -148,14 +148,15 @@ fn by_value(tally: &Tally) -> Vec<Change> {
     );
 
     let range = tally.entries[tally.entries.len() - 1].0 - tally.entries[0].0;
-    let (gaps, stretched) = means(tally, |side, _, value| (value - medians[side]).abs() / range);
-    let squares = means(tally, |side, _, value| ((value - averages[side]) / range).powi(2)).0;
+    let (gaps, stretched) = compare(tally, |side, _, value| (value - medians[side]).abs() / range);
+    let squares = mean(tally, |side, _, value| ((value - averages[side]) / range).powi(2));
     if tally.format == Format::Number
         && (squares[1] > squares[0]) == (gaps[1] > gaps[0])
         && stretched > 0.0
     {
+        // A shift in skewed or tied values changes their spread too, so the shift is told first.
         changes.push((
-            stretched,
+            0.7 * stretched,
             format!(
                 "std. dev. {}",
                 Format::Number.change(squares.map(|square| square.sqrt() * range))
@@ -165,9 +166,8 @@ fn by_value(tally: &Tally) -> Vec<Change> {
 
     // The best of many cuts has a large z-score by chance, so a change of shape must beat the others well.
     let plain = moved.max(stretched);
-    let one_value = tally
-        .entries
-        .iter()
+    let heaps = tally.entries.iter().filter(|(_, [before, after])| before + after > CLEAR);
+    let one_value = heaps
         .max_by(|a, b| z(a).total_cmp(&z(b)))
         .filter(|entry| z(entry) > CLEAR.max(1.2 * plain));
     let one_value =

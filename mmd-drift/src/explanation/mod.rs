@@ -21,7 +21,7 @@ pub struct Explanation {
     pub features: Vec<Feature>,
     /// If there is drift but no column has drifted, the view that saw most of it.
     pub view: Option<View>,
-    /// If a correlation has changed, a clause such as "correlation of a and b 0.81 → 0.35".
+    /// If a correlation has changed, a clause such as "correlation of a and b went 0.81 → 0.35".
     pub correlation: Option<String>,
     /// If there is drift, the rows that show it best.
     pub typical: Option<Typical>,
@@ -72,7 +72,7 @@ impl Explanation {
         explanation.correlation = correlation.map(|pair| {
             let [first, second] = pair.columns.map(|k| &comparison.names()[k]);
             format!(
-                "correlation of {first} and {second} {}",
+                "correlation of {first} and {second} went {}",
                 Format::Number.change(pair.values.map(|r| (100.0 * r).round() / 100.0))
             )
         });

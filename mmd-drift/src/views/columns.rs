@@ -73,7 +73,7 @@ pub(crate) fn scores(column: &Encoded, divisions: &Divisions, scratch: &mut Scra
 /// Looks at the bins without their order. An ordered column's centred counts are left in the scratch.
 #[inline(always)]
 fn by_bins(column: &Encoded, divisions: &Divisions, scratch: &mut Scratch, best: &mut Best) {
-    let Scratch { counts, all_bins, largest, one, .. } = scratch;
+    let Scratch { counts, all_bins, largest, .. } = scratch;
     let (sizes @ (m, n), labelings, bins) =
         (divisions.sizes(), divisions.labelings(), column.bins.len());
     counts.clear();
@@ -81,33 +81,46 @@ fn by_bins(column: &Encoded, divisions: &Divisions, scratch: &mut Scratch, best:
         sums.clear();
         sums.resize(labelings, 0.0);
     }
-    for Bin { place, .. } in &column.bins {
+    let standardiser = |Bin { place, .. }: &Bin| {
         let (size, share) = (place.len() as f64, place.len() as f64 / (m + n) as f64);
-        let expected = (share * m.min(n) as f64) as f32;
-        one.clear();
-        divisions.count(&column.rows[place.clone()], one);
-        one.iter_mut().for_each(|count| *count -= expected);
-        if column.is_ordered {
-            counts.extend_from_slice(one);
-        }
         Standardiser::new(sizes, size * (1.0 - share), size * (1.0 - share) * (1.0 - 2.0 * share))
-            .apply(one);
-        for ((all_bins, largest), &square) in all_bins.iter_mut().zip(&mut *largest).zip(&*one) {
-            *all_bins += (1.0 - share as f32) * square;
-            *largest = if square > *largest { square } else { *largest };
-        }
+    };
+    for bin in &column.bins {
+        let share = bin.place.len() as f64 / (m + n) as f64;
+        let (expected, weight) = ((share * m.min(n) as f64) as f32, 1.0 - share as f32);
+        let start = if column.is_ordered { counts.len() } else { 0 };
+        counts.truncate(start);
+        divisions.count(&column.rows[bin.place.clone()], counts);
+        let each = counts[start..].iter_mut().zip(&mut *all_bins).zip(&mut *largest);
+        standardiser(bin).specialise(
+            #[inline(always)]
+            |standardiser| {
+                for ((count, all_bins), largest) in each {
+                    *count -= expected;
+                    let square = standardiser.square(*count);
+                    *all_bins += weight * square;
+                    *largest = if square > *largest { square } else { *largest };
+                }
+            },
+        );
     }
     if bins <= 2 {
         return best.offer(all_bins, 1, 1.0, 0.0);
     }
     // Drawing in the tails of many small bins lowers the mean of their sum.
-    let mean = all_bins.iter().map(|&sum| f64::from(sum)).sum::<f64>() / labelings as f64;
+    let mut strands = [0.0; 16];
+    for sums in all_bins.chunks(strands.len()) {
+        strands.iter_mut().zip(sums).for_each(|(strand, &sum)| *strand += f64::from(sum));
+    }
+    let mean = strands.iter().sum::<f64>() / labelings as f64;
     let shortfall = chi_squared(bins - 1).0 * ((bins - 1) as f64 - mean).max(0.0);
     let weight = if column.is_ordered { ANY_BINS } else { 1.0 };
     best.offer(all_bins, bins - 1, weight, shortfall);
     best.offer(largest, 1, weight, -(bins as f64).ln());
     if column.is_ordered && column.bins[bins - 1].means.is_none() {
-        best.offer(one, 1, MISSING, 0.0);
+        let missing = &mut counts[(bins - 1) * labelings..];
+        standardiser(&column.bins[bins - 1]).apply(missing);
+        best.offer(missing, 1, MISSING, 0.0);
     }
 }
 
@@ -118,7 +131,9 @@ fn by_ranks(bins: &[Bin], divisions: &Divisions, scratch: &mut Scratch, best: &m
     let means: Vec<[f64; 3]> = bins.iter().map_while(|bin| bin.means).collect();
     let sizes: Vec<f64> = bins[..means.len()].iter().map(|bin| bin.place.len() as f64).collect();
     let moments = (1..=MOMENTS).map(|power| means.iter().map(|means| means[power]).collect());
-    let wave = |j: usize| means.iter().map(|means| (j as f64 * PI * means[0]).cos()).collect();
+    // Powers of cos(πu) span the same functions as cos(jπu), in the same order.
+    let cosines: Vec<f64> = means.iter().map(|means| (PI * means[0]).cos()).collect();
+    let wave = |j: usize| cosines.iter().map(|cosine| cosine.powi(j as i32)).collect();
     let functions =
         [orthonormal(moments, &sizes), orthonormal((1..=WAVES).map(wave), &sizes)].concat();
 
@@ -140,7 +155,8 @@ fn by_ranks(bins: &[Bin], divisions: &Divisions, scratch: &mut Scratch, best: &m
     for (used, weight) in CHANGES {
         // A column with few values cannot show every function.
         if functions[used.end - 1].iter().any(|&value| value != 0.0) {
-            one.fill(0.0);
+            one.clear();
+            one.resize(labelings, 0.0);
             for squares in squares.chunks(labelings).take(used.end).skip(used.start) {
                 one.iter_mut().zip(squares).for_each(|(sum, square)| *sum += square);
             }

@@ -70,7 +70,8 @@ impl Standardiser {
         if variance < 1e-9 {
             return Self { scale: 0.0, skew: 0.0 };
         }
-        let skewness = share * (1.0 - share) * (1.0 - 2.0 * share) * cubes / variance.powf(1.5);
+        let skewness =
+            share * (1.0 - share) * (1.0 - 2.0 * share) * cubes / (variance * variance.sqrt());
         // Less than this moves a z-score of 3 by under 1%.
         let skew = if skewness.abs() < 0.02 { 0.0 } else { 2.0 / 3.0 * skewness as f32 };
         Self { scale: (1.0 / variance.sqrt()) as f32, skew }
@@ -79,17 +80,27 @@ impl Standardiser {
     /// The long tail is drawn in as a square root does for counts. Otherwise a rare value in a small
     /// sample would reach z = 10 by chance, and drown the other columns.
     #[inline(always)]
-    fn apply(self, sums: &mut [f32]) {
+    fn square(self, sum: f32) -> f32 {
+        let z = sum * self.scale;
         if self.skew == 0.0 {
-            return sums
-                .iter_mut()
-                .for_each(|sum| *sum = (*sum * self.scale) * (*sum * self.scale));
+            return z * z;
         }
-        for sum in sums {
-            let z = *sum * self.scale;
-            let stretch = if self.skew * z > 0.0 { self.skew * z } else { 0.0 };
-            let drawn_in = 2.0 * z / (1.0 + (1.0 + stretch).sqrt());
-            *sum = drawn_in * drawn_in;
-        }
+        let stretch = if self.skew * z > 0.0 { self.skew * z } else { 0.0 };
+        let drawn_in = 2.0 * z / (1.0 + (1.0 + stretch).sqrt());
+        drawn_in * drawn_in
+    }
+
+    /// Runs a loop that calls [`square`](Self::square), compiled a second time for when there is no skew.
+    #[inline(always)]
+    fn specialise(self, work: impl FnOnce(Self)) {
+        if self.skew == 0.0 { work(Self { skew: 0.0, ..self }) } else { work(self) }
+    }
+
+    #[inline(always)]
+    fn apply(self, sums: &mut [f32]) {
+        self.specialise(
+            #[inline(always)]
+            |this| sums.iter_mut().for_each(|sum| *sum = this.square(*sum)),
+        );
     }
 }
