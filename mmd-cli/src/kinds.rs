@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use mmd_drift::Match;
 
-use crate::input::{Field, Flaw, Table};
+use crate::input::{Cell, Field, Flaw, Mark, Table, parse_clock};
 
 /// So few distinct numbers may be codes, and so many distinct words are no slip.
 const FEW: usize = 10;
@@ -14,6 +14,9 @@ pub fn settle(column: &Match, tables: &mut [Table; 2], is_categorical: bool) {
     let places = tables.iter_mut().zip(column.places);
     let mut fields =
         Vec::from_iter(places.filter_map(|(table, place)| Some(&mut table.fields[place?])));
+    if !is_categorical {
+        read_as_numbers(&mut fields);
+    }
     let has_numbers =
         || fields.iter().any(|field| !field.is_truth && field.numbers().next().is_some());
     if !is_categorical && fields.iter().all(|field| field.words.is_none()) {
@@ -25,7 +28,8 @@ pub fn settle(column: &Match, tables: &mut [Table; 2], is_categorical: bool) {
         if !are_codes(&fields) {
             return;
         }
-        fields[0].remark = Some("mixes numbers and words, and was tested as categories");
+        let worded = fields.iter().position(|field| field.words.is_some()).unwrap_or(0);
+        fields[worded].remark = Some("mixes numbers and words, and was tested as categories");
     }
     fields.iter_mut().for_each(|field| field.make_categories());
 
@@ -46,6 +50,54 @@ pub fn settle(column: &Match, tables: &mut [Table; 2], is_categorical: bool) {
         field.remark = Some("is not UTF-8, so letters beyond A to Z were not told apart");
         field.fault = any_decoded
             .then(|| Flaw::new(row, "the text is not UTF-8; save both files as UTF-8".into()));
+    }
+}
+
+/// Turns the words into numbers if they are all clock times, or numbers in one unit, or another way to
+/// write the other file's true and false.
+fn read_as_numbers(fields: &mut [&mut Field]) {
+    let levels = Vec::from_iter(
+        fields.iter().flat_map(|field| &field.words).flat_map(|words| &words.levels),
+    );
+    let Some(first) = levels.first() else { return };
+    let is_digit = |c: char| c.is_ascii_digit();
+    let prefix = first[..first.find(|c| is_digit(c) || c == '-').unwrap_or(0)].to_owned();
+    let suffix = first[first.rfind(is_digit).map_or(0, |at| at + 1)..].to_owned();
+    let in_unit =
+        |level: &str| match Cell::parse(level.strip_prefix(&prefix)?.strip_suffix(&suffix)?) {
+            Cell::Number(value, mark) if mark != Mark::CommaOrGroup && value.is_finite() => {
+                Some(value)
+            }
+            _ => None,
+        };
+    // Codes such as A12 or 7B are whole numbers with letters too.
+    let is_measured = levels.len() > FEW
+        && (suffix.starts_with(' ')
+            || levels
+                .iter()
+                .take(100)
+                .any(|level| in_unit(level).is_some_and(|value| value.fract() != 0.0)));
+    let has_truth = fields.iter().any(|field| field.is_truth);
+    let truth = |level: &str| {
+        ["f", "t", "n", "y", "no", "yes"]
+            .iter()
+            .position(|word| level.eq_ignore_ascii_case(word))
+            .map(|k| (k % 2) as f64)
+    };
+
+    type Rule<'r> = (bool, &'r dyn Fn(&str) -> Option<f64>, &'static str);
+    let rules: [Rule; 3] = [
+        (true, &parse_clock, "holds hours and minutes, which were read as seconds"),
+        (is_measured, &in_unit, "holds numbers with a unit, which was ignored"),
+        (has_truth, &truth, "was read as true and false"),
+    ];
+    let fits = |(applies, number, _): &Rule| {
+        *applies && levels.iter().all(|level| number(level).is_some())
+    };
+    let Some((_, number, remark)) = rules.into_iter().find(fits) else { return };
+    for field in fields.iter_mut().filter(|field| field.words.is_some()) {
+        field.make_numbers(|level| number(level).unwrap_or(f64::NAN));
+        field.remark = Some(remark);
     }
 }
 

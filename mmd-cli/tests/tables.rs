@@ -234,3 +234,47 @@ fn the_summary_fits_a_screen() {
     );
     assert!(text.contains("300 of 300 columns drifted") && text.contains("290 more"));
 }
+
+#[test]
+fn clocks_units_and_other_truths_are_numbers() {
+    type Cell = fn(usize) -> String;
+    let cases: [(Cell, Cell); 4] = [
+        (
+            |k| (61 * k).to_string(),
+            |k| format!("0 days {:02}:{:02}:{:02}", 61 * k / 3600, 61 * k / 60 % 60, k % 60),
+        ),
+        (|k| format!("{k}.5"), |k| format!("{k}.5 kg")),
+        (|k| format!("{k}.25"), |k| format!("R$ {k},25")),
+        (|k| (k % 3 == 0).to_string(), |k| ["t", "f", "f"][k % 3].into()),
+    ];
+    for (plain, other) in cases {
+        let [plain, other] =
+            [plain, other].map(|cell| file("x;y", 0, |k, r| format!("{};{}", r[0], cell(k))));
+        assert_eq!(result(&plain, &other, &[]), result(&plain, &plain, &[]), "{other}");
+    }
+}
+
+#[test]
+fn no_row_is_lost_to_blanks_or_taken_for_a_header() {
+    let blank = |value: f64, text: String| if value > 0.5 { String::new() } else { text };
+    let gappy = file("x,y", 0, |k, r| {
+        format!(
+            "{},{}",
+            blank(r[2] * f64::from(k < 149), r[0].to_string()),
+            blank(r[3], r[1].to_string())
+        )
+    });
+    let arms =
+        file("score,treatment", 0, |k, r| format!("{},{}", r[0], ["treatment", "control"][k % 2]));
+    let sites = file("site,treatment", 0, |k, r| {
+        format!("{},{}", level(r[0]), ["treatment", "control"][k % 2])
+    });
+    let dashes = file("", 0, |k, r| {
+        format!("{},{}", level(r[0]), if k < 2 { "-".into() } else { r[1].to_string() })
+    });
+    for text in
+        [&gappy, &arms, &sites, &dashes, &dashes.replace(",-\n", ",\n"), &format!("site,x{dashes}")]
+    {
+        assert_eq!(json(text, text, &["--missing", "-"])["m"], 150, "{text}");
+    }
+}

@@ -140,6 +140,9 @@ impl<'a> Column<'a> {
     pub fn text(&self, row: usize) -> Option<String> {
         let value = self.number(row);
         (!value.is_nan()).then(|| match &self.kind {
+            Kind::Numbers if value.fract() != 0.0 && f64::from(value as f32) == value => {
+                (value as f32).to_string()
+            }
             Kind::Numbers => (value + 0.0).to_string(),
             Kind::Times => Format::Time.write(value),
             Kind::Categories(levels) => levels[value as usize].clone(),

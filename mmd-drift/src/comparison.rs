@@ -35,6 +35,14 @@ pub(crate) struct Cells<'c> {
     pub are_times: bool,
 }
 
+impl Cells<'_> {
+    /// These rows of each table, of which the first has `m`.
+    pub fn select(self, [x, y]: &[Vec<usize>; 2], m: usize) -> Self {
+        let rows = x.iter().copied().chain(y.iter().map(|row| m + row));
+        Self { values: rows.map(|row| self.values[row]).collect(), ..self }
+    }
+}
+
 const SIDES: [Side; 2] = [Side::X, Side::Y];
 
 impl<'a> Comparison<'a> {

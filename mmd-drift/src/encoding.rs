@@ -56,11 +56,15 @@ pub(crate) struct Coordinate {
 
 /// Whether two numbers are one value saved in two ways: with 15 digits or 17, in single precision or double.
 fn are_alike(a: f64, b: f64) -> bool {
-    let rounds_to =
-        |from: f64, to: f64| f64::from(from as f32) == to && to != 0.0 && from.fract() != 0.0;
-    (a - b).abs() <= 5e-15 * a.abs() && (a == b || a.fract() != 0.0 || b.fract() != 0.0)
-        || rounds_to(a, b)
-        || rounds_to(b, a)
+    let single = a as f32;
+    if a == b || single != b as f32 || !single.is_normal() {
+        return a == b;
+    }
+    let is_single =
+        |value: f64| value == f64::from(single) || single.to_string().parse() == Ok(value);
+    // Whole numbers are saved exactly, however long they are.
+    (a.fract() != 0.0 || b.fract() != 0.0)
+        && ((a - b).abs() <= 5e-15 * a.abs() || is_single(a) || is_single(b))
 }
 
 impl Sorted {

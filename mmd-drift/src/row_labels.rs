@@ -8,10 +8,24 @@ use crate::{Column, Match, Table};
 /// In fewer rows than this, cells may be consecutive or all different by chance.
 const ENOUGH_ROWS: usize = 10;
 
-/// What is counted in a name such as `Sample Number` or `row_no`.
-const NUMBERED: [&str; 10] = [
-    "row", "sample", "serial", "record", "order", "invoice", "case", "account", "customer",
+/// What is counted in a name such as `Sample Number`, `row_no` or `customerid`.
+const NUMBERED: [&str; 16] = [
+    "row",
+    "sample",
+    "serial",
+    "record",
+    "order",
+    "invoice",
+    "case",
+    "account",
+    "customer",
     "ticket",
+    "user",
+    "item",
+    "session",
+    "event",
+    "transaction",
+    "patient",
 ];
 
 const TIME_WORDS: [&str; 10] =
@@ -43,27 +57,31 @@ impl fmt::Display for RowLabel {
 }
 
 impl RowLabel {
-    /// A rule must hold in each table where the column has any cells.
+    /// A rule must hold in each table that has the column, and none does on cells that are all missing.
     pub(crate) fn of(column: &Match, tables: [&Table; 2]) -> Option<Self> {
-        let filled =
-            column.cells(tables).map(|cells| cells.filter(|cells| cells.holds().is_some()));
+        let both = column.cells(tables);
         let each = |rule: &dyn Fn(&Column) -> bool| {
-            filled.iter().any(Option::is_some) && filled.iter().flatten().all(|cells| rule(cells))
+            both.iter().flatten().all(|cells| cells.holds().is_some() && rule(cells))
+        };
+        let is_key = || each(&is_whole) && (each(&identifies) || are_disjoint(both));
+        let is_compound = |word: &str| {
+            ["id", "key"]
+                .iter()
+                .any(|end| word.strip_suffix(end).is_some_and(|what| NUMBERED.contains(&what)))
         };
         let words = words(&column.name);
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         let is_first = column.places.iter().flatten().all(|&place| place == 0);
         let by_name = match words[..] {
             // pandas and R write their row index first, without a name.
-            [] | ["unnamed:", "0"] if is_first => Some(Self::Counter),
-            ["index", "level", _] => Some(Self::Counter),
+            [] if is_first => Some(Self::Counter),
+            ["unnamed:", "0", ..] | ["index", "level", _] => Some(Self::Counter),
             ["timestamp"] => Some(Self::Timestamp),
             ["t" | "time"] if each(&ticks) => Some(Self::Timestamp),
-            ["index" | "idx" | "key"] | ["id", ..] | [.., "id" | "uuid" | "guid"]
-                if each(&identifies) =>
-            {
+            ["index" | "idx"] | ["id", ..] | [.., "id" | "uuid" | "guid" | "key"] if is_key() => {
                 Some(Self::Identifier)
             }
+            [.., word] if is_compound(word) && is_key() => Some(Self::Identifier),
             [.., what, "number" | "no" | "nr" | "num"]
                 if NUMBERED.contains(&what)
                     && each(&|cells| is_whole(cells) && 4 * distinct(cells) > cells.rows()) =>
@@ -71,14 +89,16 @@ impl RowLabel {
                 Some(Self::Identifier)
             }
             _ if words.iter().any(|word| TIME_WORDS.contains(word))
-                && each(&|cells| stands_for_time(cells, words.contains(&"date"))) =>
+                && each(&|cells| stands_for_time(cells, &words)) =>
             {
                 Some(Self::Timestamp)
             }
             _ => None,
         };
+        let is_version = words.iter().any(|word| ["version", "release", "build"].contains(word))
+            && !words.contains(&"date");
         by_name
-            .or_else(|| each(&is_dated).then_some(Self::Timestamp))
+            .or_else(|| (!is_version && each(&is_dated)).then_some(Self::Timestamp))
             .or_else(|| each(&counts).then_some(Self::Counter))
             .or_else(|| each(&is_unique_text).then_some(Self::Identifier))
     }
@@ -135,8 +155,17 @@ fn ticks(cells: &Column) -> bool {
 
 /// Mostly distinct, or so long that reading the numbers has rounded them together.
 fn identifies(cells: &Column) -> bool {
-    is_whole(cells)
-        && (present(cells).any(|value| value > 1e16) || 2 * distinct(cells) > cells.rows())
+    present(cells).any(|value| value > 1e16) || 2 * distinct(cells) > cells.rows()
+}
+
+/// Each table has many values, and hardly any of the other's, as with an order that has several rows.
+fn are_disjoint(both: [Option<&Column>; 2]) -> bool {
+    let values = |cells: &Column| {
+        HashSet::<String>::from_iter((0..cells.rows()).filter_map(|row| cells.text(row)))
+    };
+    let [Some(first), Some(second)] = both.map(|cells| cells.map(values)) else { return false };
+    let fewer = first.len().min(second.len());
+    fewer >= 2 * ENOUGH_ROWS && 10 * first.intersection(&second).count() < fewer
 }
 
 fn is_unique_text(cells: &Column) -> bool {
@@ -146,19 +175,22 @@ fn is_unique_text(cells: &Column) -> bool {
         && 10 * distinct(cells) > 9 * filled()
 }
 
-/// Text with a time of day in it, or Unix times from 2001 to 2096 in seconds or their thousandth parts.
+/// Text with a time of day in it, or Unix times from 2001 to 2096 in the unit that the name has, if any.
 /// For a date, also numbers such as 20240131 and the day numbers of spreadsheets.
-fn stands_for_time(cells: &Column, is_date: bool) -> bool {
-    let within = |low: f64, high: f64| present(cells).all(|value| (low..high).contains(&value));
-    match cells.levels() {
-        Some(levels) => mostly(levels, |level| {
+fn stands_for_time(cells: &Column, words: &[&str]) -> bool {
+    if let Some(levels) = cells.levels() {
+        return mostly(levels, |level| {
             level.contains(':') && level.contains(|c: char| c.is_ascii_digit())
-        }),
-        None => {
-            [1.0, 1e3, 1e6, 1e9].into_iter().any(|unit| within(1e9 * unit, 4e9 * unit))
-                || is_date && (within(1.9e7, 2.1e7) || within(3e4, 6e4))
-        }
+        });
     }
+    let within = |low: f64, high: f64| present(cells).all(|value| (low..high).contains(&value));
+    let units = [("s", 1.0), ("ms", 1e3), ("us", 1e6), ("ns", 1e9)];
+    let named = units.into_iter().find(|(name, _)| words.contains(name));
+    let is_date = words.contains(&"date") && !words.contains(&"to") && is_whole(cells);
+    units
+        .into_iter()
+        .any(|unit| named.is_none_or(|named| named == unit) && within(1e9 * unit.1, 4e9 * unit.1))
+        || is_date && (within(1.9e7, 2.1e7) || within(3e4, 6e4))
 }
 
 fn is_dated(cells: &Column) -> bool {

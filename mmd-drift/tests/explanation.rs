@@ -104,5 +104,8 @@ fn typical_rows_lie_where_the_change_is() {
     assert!(values(1).len() == 5 && values(1).iter().all(|&value| value > 1.7), "{:?}", values(1));
     // The best possible is Φ(√2) = 0.92.
     assert!((0.85..0.94).contains(&typical.auc), "{}", typical.auc);
+    // From 50% ones to 100%, half of the pairs are told apart and the others tie.
+    let flags = explain(2, |row| row[0] = f64::from(row[0] > 0.0), |row| row[0] = 1.0).0;
+    assert!((flags.typical.unwrap().auc - 0.75).abs() < 0.03);
     assert!(explain(4, |_| {}, |_| {}).0.typical.is_none());
 }

@@ -57,11 +57,13 @@ fn the_units_of_each_column_change_nothing() {
 
 #[test]
 fn a_value_saved_in_single_precision_or_with_fewer_digits_is_the_same_value() {
-    let level = |i: f64| (i * i % 3.0 + 1.0) * 0.1;
+    let level = |i: f64| (i * i % 3.0 + 1.0) / 7.0;
     let x = table([("few", numbers(400, level)), ("one", numbers(400, |_| 0.7))]);
-    for saved in
-        [|value: f64| f64::from(value as f32), |value| format!("{value:.14e}").parse().unwrap()]
-    {
+    for saved in [
+        |value: f64| f64::from(value as f32),
+        |value| (value as f32).to_string().parse().unwrap(),
+        |value| format!("{value:.14e}").parse().unwrap(),
+    ] {
         let y = table([
             ("few", numbers(400, |i| saved(level(i)))),
             ("one", numbers(400, |_| saved(0.7))),
@@ -100,7 +102,16 @@ fn rare_flags_do_not_hide_a_shift_in_a_small_sample() {
 fn row_labels_are_told_from_measurements() {
     use RowLabel::{Counter, Identifier, Timestamp};
     type Cells = fn(u32) -> Column<'static>;
-    let cases: [(&str, Cells, _); 14] = [
+    let cases: [(&str, Cells, _); 19] = [
+        ("orderkey", |k| numbers(90, |i| (i / 3.0).floor() + f64::from(k)), Some(Identifier)),
+        ("sales_to_date", |k| numbers(30, |i| 35e3 + i * i + f64::from(k)), None),
+        ("response_time_ns", |k| numbers(30, |i| 1.3e9 + i * i + f64::from(k)), None),
+        ("app_version", |k| words(30, |_| format!("1{}.12.10", k % 7)), None),
+        (
+            "email",
+            |k| Column::categories((0..30).map(|i| (k == 0).then(|| format!("{i}@example.com")))),
+            None,
+        ),
         ("instant", |k| numbers(30, |i| i * 7.0 % 30.0 + f64::from(k)), Some(Counter)),
         ("customerId", |k| numbers(30, |i| 3.0 * i + f64::from(k)), Some(Identifier)),
         ("Sample Number", |k| numbers(30, |i| i % 12.0 + f64::from(k)), Some(Identifier)),
@@ -117,7 +128,9 @@ fn row_labels_are_told_from_measurements() {
         ("version", |k| words(30, |i| format!("1.{}.10", k % 7 + i % 2)), None),
     ];
     for (name, cells, expected) in cases {
-        let [x, y] = [0, 5000].map(|k| table([("value", numbers(30, f64::sin)), (name, cells(k))]));
+        let [x, y] = [0, 5000].map(|k| {
+            table([("value", numbers(cells(k).rows() as u32, f64::sin)), (name, cells(k))])
+        });
         let chosen = Comparison::new(&x, &y, &Selection::default()).unwrap();
         assert_eq!(chosen.left_out().first().map(|(_, label)| *label), expected, "{name}");
         let p_value = Auto::default().compare_columns(&comparison(&x, &y)).unwrap()[1];

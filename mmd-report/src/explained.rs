@@ -153,10 +153,8 @@ impl Report {
             told.splice(CLOSEST.., [format!("others in {} more column(s)", told.len() - CLOSEST)]);
         }
         if !told.is_empty() {
-            self.notes.push(format!(
-                "New levels that are too rare to count as drift: {}.",
-                told.join("; ")
-            ));
+            self.notes
+                .push(format!("New levels in columns that did not drift: {}.", told.join("; ")));
         }
         self.explained = Some(Explained {
             features,

@@ -131,10 +131,48 @@ pub fn parse_time(text: &str) -> Option<f64> {
         None => return None,
         Some(clock) => match clock.parse::<NaiveTime>() {
             Ok(clock) => NaiveDateTime::new(date, clock),
-            Err(_) => text.parse::<DateTime<chrono::FixedOffset>>().ok()?.naive_utc(),
+            Err(_) => {
+                DateTime::parse_from_str(&text.replacen('T', " ", 1), "%Y-%m-%d %H:%M:%S%.f%#z")
+                    .ok()?
+                    .naive_utc()
+            }
         },
     };
     Some(time.and_utc().timestamp_micros() as f64 / 1e6)
+}
+
+/// Seconds, from a time of day or a duration such as 13:05, 1:02:03.5 or "2 days 00:13:19".
+pub fn parse_clock(text: &str) -> Option<f64> {
+    let (days, clock) =
+        text.split_once(" days ").or(text.split_once(" day ")).unwrap_or(("0", text));
+    let parts = Vec::from_iter(clock.trim_start_matches('+').split(':'));
+    let is_pair = |part: &&str| {
+        part.split('.').next().is_some_and(|whole| whole.len() == 2 && are_digits(whole))
+    };
+    if !(2..=3).contains(&parts.len()) || !are_digits(parts[0]) || !parts[1..].iter().all(is_pair) {
+        return None;
+    }
+    let seconds = parts
+        .iter()
+        .zip([3600.0, 60.0, 1.0])
+        .map(|(part, unit)| Some(part.parse::<f64>().ok()? * unit));
+    Some(86_400.0 * f64::from(days.parse::<i32>().ok()?) + seconds.sum::<Option<f64>>()?)
+}
+
+#[test]
+fn times_are_read_with_any_offset() {
+    for text in [
+        "1970-01-02 01:30:00+01",
+        "1970-01-02T00:30:00Z",
+        "1970-01-02T00:30",
+        "1970-01-01 23:30:00.0-01:00",
+    ] {
+        assert_eq!(parse_time(text), Some(88_200.0), "{text}");
+    }
+    assert_eq!(
+        ["1 days 00:30:00", "24:30", "1:2"].map(parse_clock),
+        [Some(88_200.0), Some(88_200.0), None]
+    );
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use mmd_core::kernels::LARGEST_VALUE;
 use mmd_drift::Column;
+use unicode_normalization::UnicodeNormalization;
 
 use super::cell::{Cell, Mark, parse_time};
 
@@ -75,6 +76,22 @@ impl Field {
         self.word.as_ref().or(self.fault.as_ref())
     }
 
+    /// Replaces each word by the number that it stands for.
+    pub fn make_numbers(&mut self, number: impl Fn(&str) -> f64) {
+        let Some(words) = self.words.take() else { return };
+        let numbers = Vec::from_iter(words.levels.iter().map(|level| number(level)));
+        let cell = |row: usize| {
+            words
+                .codes
+                .get(row)
+                .copied()
+                .flatten()
+                .map_or(self.cells.number(row), |code| numbers[code as usize])
+        };
+        self.cells = Column::numbers(Vec::from_iter((0..self.cells.rows()).map(cell)));
+        self.word = None;
+    }
+
     /// A number becomes the level of its shortest spelling, so that 1 and 1.0 are the same.
     pub fn make_categories(&mut self) {
         let Words { mut levels, mut codes } = *self.words.take().unwrap_or_default();
@@ -105,6 +122,8 @@ pub struct Decimals {
 /// What has been seen in a column of text cells.
 #[derive(Clone, Default)]
 pub struct Reader {
+    /// The number of missing cells.
+    pub blanks: usize,
     missing: Option<Flaw>,
     word: Option<Flaw>,
     fault: Option<Flaw>,
@@ -119,14 +138,10 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// The number in the cell, or NaN. `missing` lists more ways to write a missing cell.
-    pub fn read(&mut self, text: &str, row: usize, missing: &[String]) -> f64 {
+    /// The number in the cell, or NaN.
+    pub fn read(&mut self, text: &str, row: usize) -> f64 {
         let known = if self.known.is_empty() { None } else { self.known.get(text).copied() };
-        let cell = match known {
-            Some(_) => Cell::Text,
-            None if missing.iter().any(|word| word.trim() == text) => Cell::Missing,
-            None => Cell::parse(text),
-        };
+        let cell = if known.is_some() { Cell::Text } else { Cell::parse(text) };
         match cell {
             Cell::Number(value, mark) => {
                 self.first[mark as usize].get_or_insert_with(|| (row, text.into()));
@@ -141,6 +156,7 @@ impl Reader {
                 return value;
             }
             Cell::Missing => {
+                self.blanks += 1;
                 self.missing.get_or_insert_with(|| {
                     Flaw::new(row, format!("the value is missing ({text:?})"))
                 });
@@ -151,7 +167,11 @@ impl Reader {
                     Flaw::new(row, format!("{:?} is not a number", start()))
                 });
                 let code = known.unwrap_or_else(|| {
-                    self.words.levels.push(text.into());
+                    self.words.levels.push(if text.is_ascii() {
+                        text.into()
+                    } else {
+                        text.nfc().collect()
+                    });
                     *self.known.entry(text.into()).or_insert(self.words.levels.len() as u32 - 1)
                 });
                 self.words.codes.resize(row, None);

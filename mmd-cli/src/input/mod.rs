@@ -15,6 +15,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
+pub use cell::{Cell, Mark, parse_clock};
 pub use field::{Field, Flaw};
 pub use table::{Place, Table};
 

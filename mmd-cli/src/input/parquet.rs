@@ -1,5 +1,7 @@
 //! Parquet. A field of a struct is a column, and so is each place of a list whose length never varies.
 
+use std::collections::HashMap;
+
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use mmd_drift::Column;
@@ -10,6 +12,7 @@ use parquet::data_type::{
     BoolType, ByteArrayType, DataType, DoubleType, FixedLenByteArrayType, FloatType, Int32Type,
     Int64Type, Int96Type,
 };
+use parquet::file::metadata::FileMetaData;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 
@@ -26,13 +29,29 @@ pub fn read(bytes: Vec<u8>, reading: &Reading) -> Result<Table> {
     let (rows, schema) = (usize::try_from(metadata.num_rows())?, metadata.schema_descr());
     check_size(rows, schema.num_columns())?;
 
+    let durations = durations(metadata).unwrap_or_default();
     let (mut names, mut fields) = (Vec::new(), Vec::new());
     for (index, column) in schema.columns().iter().enumerate() {
-        let mut leaf = Leaf { file: &file, index, column, lists: Vec::new(), room: rows };
-        // A list's path ends in two parts that only say that it is one.
-        let parts = column.path().parts();
-        let name = parts[..parts.len().saturating_sub(2 * column.max_rep_level() as usize).max(1)]
-            .join(".");
+        // Within a list, some parts of the path only say that it is one.
+        let is_filler = |part: &str| {
+            column.max_rep_level() > 0
+                && ["list", "element", "item", "array", "bag"].contains(&part)
+        };
+        let parts = column
+            .path()
+            .parts()
+            .iter()
+            .enumerate()
+            .filter(|(k, part)| *k == 0 || !is_filler(part));
+        let name = Vec::from_iter(parts.map(|(_, part)| &**part)).join(".");
+        let mut leaf = Leaf {
+            file: &file,
+            index,
+            column,
+            lists: Vec::new(),
+            room: rows,
+            duration: durations.get(&name).copied(),
+        };
         let found =
             leaf.fields(reading).with_context(|| format!("column {name:?} cannot be read"))?;
         ensure!(
@@ -49,6 +68,19 @@ pub fn read(bytes: Vec<u8>, reading: &Reading) -> Result<Table> {
     Ok(Table { rows, names: Some(names), fields, ..Table::default() })
 }
 
+/// Parquet has no type for durations, but pandas notes which columns hold them. Each comes with its
+/// steps to a second.
+fn durations(metadata: &FileMetaData) -> Option<HashMap<String, f64>> {
+    let note = metadata.key_value_metadata()?.iter().find(|entry| entry.key == "pandas")?;
+    let note: serde_json::Value = serde_json::from_str(note.value.as_ref()?).ok()?;
+    let duration = |column: &serde_json::Value| {
+        let unit = column["numpy_type"].as_str()?.strip_prefix("timedelta64")?;
+        let power = ["[s]", "[ms]", "[us]", "[ns]"].iter().position(|known| *known == unit)?;
+        Some((column["field_name"].as_str()?.to_owned(), 1e3_f64.powi(power as i32)))
+    };
+    Some(note["columns"].as_array()?.iter().filter_map(duration).collect())
+}
+
 /// One column as it is stored.
 struct Leaf<'f> {
     file: &'f SerializedFileReader<Bytes>,
@@ -58,6 +90,8 @@ struct Leaf<'f> {
     lists: Vec<usize>,
     /// The rows that the file says it has.
     room: usize,
+    /// If it holds durations, their steps to a second.
+    duration: Option<f64>,
 }
 
 impl Leaf<'_> {
@@ -104,21 +138,24 @@ impl Leaf<'_> {
         let is_unsigned = matches!(converted, ConvertedType::UINT_32 | ConvertedType::UINT_64)
             || matches!(logical, Some(LogicalType::Integer(kind)) if !kind.is_signed);
         let is_half = logical == Some(&LogicalType::Float16);
-        let seconds = self.seconds();
-        let divisor = if is_decimal { 10_f64.powi(self.column.type_scale()) } else { 1.0 };
-        let whole =
-            |value: f64| seconds.map_or(value / divisor, |(times, over)| value * times / over);
+        let (steps, are_times) = self.steps();
+        let divisor = if is_decimal { 10_f64.powi(self.column.type_scale()) } else { steps };
+        let whole = |value: f64| {
+            if converted == ConvertedType::DATE { 86_400.0 * value } else { value / divisor }
+        };
 
         // Text follows the rules of CSV, so that a table is read alike in either format.
         let (mut reader, is_list) = (Reader::default(), self.column.max_rep_level() > 0);
         let mut of_bytes = |bytes: &[u8], place: usize| match (bytes, std::str::from_utf8(bytes)) {
             _ if is_decimal => whole(big_endian(bytes)),
             (&[low, high], _) if is_half => f16::from_le_bytes([low, high]).into(),
-            (_, Ok(text)) => reader.read(text.trim(), place, reading.missing),
+            (_, Ok(text)) if reading.missing.iter().any(|mark| mark.trim() == text.trim()) => {
+                f64::NAN
+            }
+            (_, Ok(text)) => reader.read(text.trim(), place),
             _ => reader.read(
                 &format!("0x{}", String::from_iter(bytes.iter().map(|byte| format!("{byte:02x}")))),
                 place,
-                &[],
             ),
         };
         let physical = self.column.physical_type();
@@ -145,24 +182,32 @@ impl Leaf<'_> {
         );
         values.iter_mut().filter(|value| marks.contains(value)).for_each(|value| *value = f64::NAN);
 
-        let cells = if seconds.is_some() { Column::times(values) } else { Column::numbers(values) };
+        let cells = if are_times { Column::times(values) } else { Column::numbers(values) };
         let mut field = reader.finish(cells, Default::default(), false);
         field.is_truth |= physical == Type::BOOLEAN;
         Ok(if is_list { self.spread(&field) } else { vec![with_flaws(field)] })
     }
 
-    /// For dates and timestamps, the seconds in one step, as a fraction.
-    fn seconds(&self) -> Option<(f64, f64)> {
-        let unit = match self.column.logical_type_ref() {
-            Some(LogicalType::Timestamp(kind)) => Some(kind.unit),
-            _ => None,
+    /// For any kind of time, its steps to a second, and whether it is a point in the calendar.
+    fn steps(&self) -> (f64, bool) {
+        let steps = |unit| match unit {
+            TimeUnit::MILLIS => 1e3,
+            TimeUnit::MICROS => 1e6,
+            TimeUnit::NANOS => 1e9,
         };
-        match (unit, self.column.converted_type()) {
-            (Some(TimeUnit::NANOS), _) => Some((1.0, 1e9)),
-            (Some(TimeUnit::MICROS), _) | (_, ConvertedType::TIMESTAMP_MICROS) => Some((1.0, 1e6)),
-            (Some(TimeUnit::MILLIS), _) | (_, ConvertedType::TIMESTAMP_MILLIS) => Some((1.0, 1e3)),
-            (_, ConvertedType::DATE) => Some((86_400.0, 1.0)),
-            _ => (self.column.physical_type() == Type::INT96).then_some((1.0, 1.0)),
+        match (self.column.logical_type_ref(), self.column.converted_type()) {
+            (Some(LogicalType::Timestamp(kind)), _) => (steps(kind.unit), true),
+            (Some(LogicalType::Time(kind)), _) => (steps(kind.unit), false),
+            (_, old @ (ConvertedType::TIMESTAMP_MILLIS | ConvertedType::TIME_MILLIS)) => {
+                (1e3, old == ConvertedType::TIMESTAMP_MILLIS)
+            }
+            (_, old @ (ConvertedType::TIMESTAMP_MICROS | ConvertedType::TIME_MICROS)) => {
+                (1e6, old == ConvertedType::TIMESTAMP_MICROS)
+            }
+            (_, old) => (
+                self.duration.unwrap_or(1.0),
+                old == ConvertedType::DATE || self.column.physical_type() == Type::INT96,
+            ),
         }
     }
 

@@ -59,7 +59,9 @@ fn cells(workbook: &mut Workbook, sheet: &str) -> Result<Cells> {
             }
             DataRef::SharedString(text) => (*text).into(),
             DataRef::Error(error) => error.to_string(),
-            DataRef::DateTime(time) if time.is_duration() => time.as_f64().to_string(),
+            DataRef::DateTime(time) if time.is_duration() => {
+                ((864e5 * time.as_f64()).round() / 1e3).to_string()
+            }
             DataRef::DateTime(time) => {
                 let (year, month, day, hour, minute, second, milli) = time.to_ymd_hms_milli();
                 let clock = format!("{hour:02}:{minute:02}:{second:02}");

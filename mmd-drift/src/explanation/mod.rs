@@ -76,12 +76,15 @@ impl Explanation {
                 Format::Number.change(pair.values.map(|r| (100.0 * r).round() / 100.0))
             )
         });
-        if columns.is_empty() {
-            let is_joint = |view: &View| *view != View::Columns;
-            explanation.view = details.views.iter().map(|found| found.view).find(is_joint);
-            columns.extend(correlation.iter().flat_map(|pair| pair.columns));
+        let mut views = details.views.iter().map(|found| found.view);
+        let view =
+            views.find(|&view| view != View::Columns || !columns.is_empty()).unwrap_or(View::Joint);
+        explanation.view = columns.is_empty().then_some(view);
+        columns.extend(correlation.iter().flat_map(|pair| pair.columns));
+        if !matches!(view, View::Columns | View::Correlations) || columns.is_empty() {
+            columns = explanation.features.iter().map(|feature| feature.column).collect();
         }
-        explanation.typical = Some(Typical::new(comparison, columns, explanation.view, details)?);
+        explanation.typical = Some(Typical::new(comparison, columns, view, details)?);
         Ok(explanation)
     }
 

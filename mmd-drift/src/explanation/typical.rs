@@ -1,8 +1,8 @@
 //! The rows that show the change best, by the witness function.
 
+use mmd_core::Result;
 use mmd_core::kernels::engine::Draw;
-use mmd_core::kernels::{Kernel, Metric, median_heuristic};
-use mmd_core::{Result, witness};
+use mmd_core::kernels::{Kernel, Metric, kernel_means, median_heuristic};
 use rayon::prelude::*;
 
 use crate::encoding::{NormalScores, encode};
@@ -16,9 +16,6 @@ const LISTED: usize = 5;
 const ANCHORS: usize = 500;
 const CANDIDATES: usize = 5000;
 
-/// Of the drifted columns, the first this many are used.
-const COLUMNS: usize = 64;
-
 /// The rows where each table is densest beside the other: the extremes of the witness function.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -26,95 +23,102 @@ pub struct Typical {
     /// Rows of the reference and of the current table, from 0, the most typical first. Each is a different
     /// point. In a table of more than 5,000 rows, they are the best of that many random ones.
     pub rows: [Vec<usize>; 2],
-    /// The positions of the columns that were looked at: those that drifted, or else all.
+    /// The positions of the columns that were looked at, the most drifted first.
     pub columns: Vec<usize>,
-    /// How large the change is as a whole: the chance that the witness puts a current row above a
-    /// reference row, from 0.5 for none to 1 for complete separation. Choosing the columns by the same
-    /// rows makes it a little high.
+    /// How large the change is as a whole: the chance that the witness of half of the rows puts another
+    /// current row above another reference row, from 0.5 for no change to 1 for no overlap.
     pub auc: f64,
 }
 
 impl Typical {
+    /// `view` is the one that saw the most.
     pub(super) fn new(
         comparison: &Comparison,
-        mut columns: Vec<usize>,
-        view: Option<View>,
+        columns: Vec<usize>,
+        view: View,
         details: &AutoDetails,
     ) -> Result<Self> {
-        let are_all = columns.is_empty();
-        columns.truncate(COLUMNS);
-        if are_all {
-            columns.extend(0..comparison.names().len());
-        }
         let (m, n) = comparison.sizes();
+        let chosen = [m, n].map(|rows| {
+            let mut rows = Vec::from_iter(0..rows);
+            Draw::new(0, 0).shuffle(&mut rows);
+            rows.truncate(CANDIDATES);
+            rows
+        });
+        let (m, n) = (chosen[0].len(), chosen[1].len());
         let normal = NormalScores::new(m + n);
-        let coordinates = columns.par_iter().filter_map(|&k| encode(&comparison.cells(k), &normal));
+        let coordinates = columns.par_iter().filter_map(|&k| {
+            encode(&comparison.cells(k).select(&chosen, comparison.sizes().0), &normal)
+        });
         let coordinates: Vec<_> =
             coordinates.flat_map_iter(|(_, coordinates)| coordinates).collect();
-        let space = if matches!(view, Some(View::Whitened | View::Correlations)) {
-            View::Whitened
-        } else {
-            View::Joint
+        let (space, points) = match view {
+            View::Whitened | View::Correlations => {
+                (View::Whitened, Points::whitened(&coordinates, m + n).0)
+            }
+            _ => (View::Joint, Points::scaled(&coordinates, m + n)),
         };
-        let points = match space {
-            View::Whitened => Points::whitened(&coordinates, m + n).0,
-            _ => Points::scaled(&coordinates, m + n),
-        };
+        let are_all = columns.len() == comparison.names().len();
         let best = details
             .kernels
             .iter()
             .filter(|found| are_all && found.view == space)
             .max_by(|a, b| a.z.total_cmp(&b.z));
-
-        let candidates = [0..m, m..m + n].map(|rows| {
-            let mut rows = Vec::from_iter(rows);
-            Draw::new(0, 0).shuffle(&mut rows);
-            rows.truncate(CANDIDATES);
-            rows
-        });
-        let sample = points.sample()?;
-        let anchors =
-            candidates.each_ref().map(|rows| sample.select(&rows[..ANCHORS.min(rows.len())]));
         let kernel = match best {
             Some(found) => found.kernel.clone(),
-            None => {
-                let pooled = mmd_core::kernels::Pooled::new(&anchors[0], &anchors[1])?;
-                Kernel::gaussian(median_heuristic(&pooled, Metric::L2)? / 2.0)
-            }
+            None => Kernel::gaussian(median_heuristic(&points.pooled(m)?, Metric::L2)? / 2.0),
         };
-        let mut values = Vec::new();
-        for side in [0, 1] {
-            let (own, points) = (&anchors[side], sample.select(&candidates[side]));
-            let mut excess = witness(&kernel, own, &anchors[1 - side], &points)?;
-            // A row is no evidence for itself.
-            excess[..own.rows()].iter_mut().for_each(|value| *value -= 1.0 / own.rows() as f64);
-            let mut ranked =
-                Vec::from_iter(excess.into_iter().zip(candidates[side].iter().copied()));
-            ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-            values.push(ranked);
+
+        // Each half of the rows is judged by the witness of the other.
+        let (sample, mut auc) = (points.sample()?, 0.0);
+        let half = |side: usize, fold: usize| {
+            Vec::from_iter([0..m, m..m + n][side].clone().skip(fold).step_by(2))
+        };
+        let mut ranked = [Vec::new(), Vec::new()];
+        for fold in [0, 1] {
+            let judged = [0, 1].map(|side| half(side, fold));
+            let points = sample.select(&judged.concat());
+            let means = |side: usize| {
+                let anchors = half(side, 1 - fold);
+                kernel_means(
+                    &kernel,
+                    sample.select(&anchors[..ANCHORS.min(anchors.len())]),
+                    &points,
+                )
+            };
+            let (of_reference, of_current) = rayon::join(|| means(0), || means(1));
+            let witness =
+                Vec::from_iter(of_current?.into_iter().zip(of_reference?).map(|(a, b)| a - b));
+            let (reference, current) = witness.split_at(judged[0].len());
+            auc += area_under_curve(reference, current) / 2.0;
+            ranked[0].extend(reference.iter().map(|value| -value).zip(judged[0].iter().copied()));
+            ranked[1].extend(current.iter().copied().zip(judged[1].iter().copied()));
         }
 
+        let are_equal = |i: usize, j: usize| {
+            (0..sample.columns()).all(|k| sample.get(i, k) == sample.get(j, k))
+        };
         let rows = [0, 1].map(|side| {
+            ranked[side].sort_by(|a, b| b.0.total_cmp(&a.0));
             let mut rows: Vec<usize> = Vec::new();
-            let point =
-                |row: usize| (0..sample.columns()).map(|k| sample.get(row, k)).collect::<Vec<_>>();
-            for &(_, row) in values[side].iter().take_while(|(excess, _)| *excess > 0.0) {
-                if rows.len() < LISTED && rows.iter().all(|&listed| point(listed) != point(row)) {
+            for &(_, row) in ranked[side].iter().take_while(|(excess, _)| *excess > 0.0) {
+                if rows.len() < LISTED && !rows.iter().any(|&listed| are_equal(listed, row)) {
                     rows.push(row);
                 }
             }
-            rows.into_iter().map(|row| row - side * m).collect()
+            rows.into_iter().map(|row| chosen[side][row - side * m]).collect()
         });
-        Ok(Self { rows, columns, auc: auc(&values[0], &values[1]) })
+        Ok(Self { rows, columns, auc: auc.max(0.5) })
     }
 }
 
-/// Each list is descending in the witness of its own table, which is the negative of the other's.
-fn auc(reference: &[(f64, usize)], current: &[(f64, usize)]) -> f64 {
-    let wins = |&(value, _): &(f64, usize)| {
-        reference.partition_point(|(other, _)| -other < value)
-            + reference.partition_point(|(other, _)| -other <= value)
+/// The share of pairs in which the current value is the larger. A tie counts half.
+fn area_under_curve(reference: &[f64], current: &[f64]) -> f64 {
+    let mut reference = reference.to_vec();
+    reference.sort_by(f64::total_cmp);
+    let wins = |value: &f64| {
+        reference.partition_point(|other| other < value)
+            + reference.partition_point(|other| other <= value)
     };
-    (current.iter().map(wins).sum::<usize>() as f64 / (2 * reference.len() * current.len()) as f64)
-        .max(0.5)
+    current.iter().map(wins).sum::<usize>() as f64 / (2 * reference.len() * current.len()) as f64
 }

@@ -41,8 +41,8 @@ fn is_words(record: &Record) -> bool {
 }
 
 impl Head {
-    fn new(text: &str, delimiter: u8) -> Self {
-        let mut reader = Records::new(text, delimiter);
+    fn new(text: &str, delimiter: u8, missing: &[String]) -> Self {
+        let mut reader = Records::new(text, delimiter, missing);
         let (mut records, mut record) = (Vec::new(), Record::default());
         // A fault is reported when the whole file is read.
         while reader.read(&mut record).unwrap_or(false) {
@@ -105,22 +105,33 @@ impl Head {
             && (header.len() > 1 || header.starts_with_quote)
     }
 
-    /// Whether at least half of the record's words come again in their column, as categories do.
+    /// Whether a record of words is a row of categories. None of them may stand above numbers, and in most
+    /// columns whose cells repeat, its word must come again.
     fn recurs(&self, record: &Record) -> bool {
-        let mut below = self
+        let below = self
             .records
             .iter()
             .filter(|other| other.line > record.line && !other.cells().eq(record.cells()));
-        let mut again = vec![false; record.len()];
-        below.by_ref().for_each(|other| {
-            for ((again, cell), other) in again.iter_mut().zip(record.cells()).zip(other.cells()) {
-                *again |= !cell.is_empty() && cell == other;
-            }
+        let mut columns = vec![Vec::new(); record.len()];
+        below.for_each(|other| {
+            columns.iter_mut().zip(other.cells()).for_each(|(column, cell)| column.push(cell))
         });
-        let is_word = |cell: &&str| Cell::parse(cell) == Cell::Text;
-        let repeated =
-            record.cells().zip(again).filter(|(cell, again)| *again && is_word(cell)).count();
-        2 * repeated >= record.cells().filter(is_word).count()
+        let (mut repeating, mut again) = (0, 0);
+        for (word, mut column) in
+            record.cells().zip(columns).filter(|(cell, _)| Cell::parse(cell) == Cell::Text)
+        {
+            column.retain(|cell| Cell::parse(cell) != Cell::Missing);
+            if 2 * column.iter().filter(|cell| Cell::parse(cell).is_number()).count() > column.len()
+            {
+                return false;
+            }
+            let comes_again = column.contains(&word);
+            repeating += usize::from(
+                comes_again || 2 * HashSet::<_>::from_iter(&column).len() <= column.len(),
+            );
+            again += usize::from(comes_again);
+        }
+        2 * again > repeating
     }
 
     /// The table starts at its first full record or, if lines of words follow that, at the last of
@@ -128,7 +139,9 @@ impl Head {
     fn start(&self, filled: usize) -> usize {
         // A row of data may end in missing values.
         let is_whole_row = |record: &Record| {
-            record.len() >= self.usual(Record::len) && !is_words(record) && !is_comment(record)
+            record.len() >= self.usual(Record::len)
+                && (!is_words(record) || self.recurs(record))
+                && !is_comment(record)
         };
         let is_full =
             |&k: &usize| self.records[k].filled() >= filled || is_whole_row(&self.records[k]);
@@ -217,14 +230,15 @@ impl Head {
 }
 
 impl Layout {
-    pub fn detect(text: &str, delimiters: &[u8]) -> Result<Self> {
+    pub fn detect(text: &str, delimiters: &[u8], missing: &[String]) -> Result<Self> {
         let mut end = 0;
         for (count, line) in text.split_inclusive('\n').take(LINES).enumerate() {
             if end < BYTES || count < LONG_LINES {
                 end += line.len();
             }
         }
-        let heads = delimiters.iter().rev().map(|&delimiter| Head::new(&text[..end], delimiter));
+        let heads =
+            delimiters.iter().rev().map(|&delimiter| Head::new(&text[..end], delimiter, missing));
         let heads = heads.filter(|head| !head.records.is_empty());
         let head = heads.max_by(|a, b| a.score().total_cmp(&b.score()));
         let head = head.context("line 1: the file has no data")?;
@@ -288,7 +302,7 @@ impl Layout {
 /// The most cells, up to `fields`, that a row from `first_line` on fills. A delimiter may end every row.
 fn widest(text: &str, delimiter: u8, first_line: u64, fields: usize) -> usize {
     let (mut reader, mut record, mut widest) =
-        (Records::new(text, delimiter), Record::default(), 0);
+        (Records::new(text, delimiter, &[]), Record::default(), 0);
     while widest < fields && reader.read(&mut record).unwrap_or(false) {
         if record.line >= first_line && record.filled() <= fields {
             widest = widest.max(record.filled());

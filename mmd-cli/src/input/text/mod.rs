@@ -32,40 +32,53 @@ pub fn read(bytes: &[u8], reading: &Reading) -> Result<Table> {
 /// Lines end in `\n`, and cells are divided by one of the `delimiters`.
 pub fn parse(text: &str, delimiters: &[u8], reading: &Reading) -> Result<Table> {
     let Layout { delimiter, width, names, first_line, mut notes } =
-        Layout::detect(text, delimiters)?;
+        Layout::detect(text, delimiters, reading.missing)?;
     check_size(0, width)?;
 
     let mut readers = vec![Reader::default(); width];
-    let (mut values, mut lines, mut empty_rows) = (Vec::new(), Vec::new(), 0);
-    let (mut records, mut record) = (Records::new(text, delimiter), Record::default());
+    let (mut values, mut lines) = (Vec::new(), Vec::new());
+    // The lines of rows with delimiters and nothing else: those since the last row, and those kept.
+    let (mut empty_rows, mut kept) = (Vec::new(), Vec::new());
+    let (mut records, mut record) =
+        (Records::new(text, delimiter, reading.missing), Record::default());
     let mut gaps = Gaps::default();
     while records.read(&mut record)? {
         let (line, filled) = (record.line, record.filled());
         if line < first_line {
             continue;
         } else if filled == 0 && width > 1 {
-            if record.len() > 1 {
-                empty_rows += 1;
-                gaps.empty_row.get_or_insert(line);
-            }
+            empty_rows.extend((record.len() > 1).then_some(line));
             continue;
         }
-        gaps.row_at(line)?;
+        for empty in empty_rows.drain(..) {
+            values.extend(readers.iter_mut().map(|reader| reader.read("", lines.len())));
+            lines.push(empty);
+            kept.push(empty);
+        }
+        gaps.row_at(line);
         ensure!(
             record.len() >= width && filled <= width,
             "line {line} has {} cell(s), but the table has {width} column(s)",
             if filled > width { filled } else { record.len() },
         );
         let cells = readers.iter_mut().zip(record.cells());
-        values.extend(cells.map(|(reader, text)| reader.read(text, lines.len(), reading.missing)));
+        values.extend(cells.map(|(reader, text)| reader.read(text, lines.len())));
         lines.push(line);
     }
     if width == 1 {
         gaps.check_single_column()?;
     }
-    if empty_rows > 0 {
+    // Unless every column lacks values in other rows too, such a row may be just a gap in a sheet.
+    if let Some(line) =
+        kept.first().filter(|_| readers.iter().any(|reader| reader.blanks == kept.len()))
+    {
+        bail!(
+            "line {line}: every value is missing; write NA in it if it is a row, or else remove it"
+        );
+    } else if !empty_rows.is_empty() {
         notes.push(format!(
-            "{empty_rows} row(s) with nothing in any cell, at the end, were skipped."
+            "{} row(s) with nothing in any cell, at the end, were skipped.",
+            empty_rows.len()
         ));
     }
 
@@ -110,8 +123,6 @@ fn check_totals(Table { fields, lines, .. }: &Table) -> Result<()> {
 #[derive(Default)]
 struct Gaps {
     last_row: Option<u64>,
-    /// The first row with delimiters and nothing else.
-    empty_row: Option<u64>,
     /// The first blank line between two rows.
     blank: Option<u64>,
     /// Whether some row directly follows another, so that the file is not just double-spaced.
@@ -119,16 +130,12 @@ struct Gaps {
 }
 
 impl Gaps {
-    fn row_at(&mut self, line: u64) -> Result<()> {
-        if let Some(empty) = self.empty_row {
-            bail!("line {empty}: every value is missing; fill the row in or remove it");
-        }
+    fn row_at(&mut self, line: u64) {
         match self.last_row.replace(line) {
             Some(last) if last + 1 == line => self.adjacent = true,
             Some(last) => self.blank = self.blank.or(Some(last + 1)),
             None => {}
         }
-        Ok(())
     }
 
     fn check_single_column(&self) -> Result<()> {

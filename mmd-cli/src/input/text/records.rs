@@ -43,11 +43,13 @@ impl Record {
 pub struct Records<'t> {
     reader: csv::Reader<Cursor<Cow<'t, [u8]>>>,
     delimiter: u8,
+    /// Cells that are read as NA.
+    missing: &'t [String],
 }
 
 impl<'t> Records<'t> {
     /// Lines must end in `\n`. If the delimiter is a space, any run of blanks counts as one.
-    pub fn new(text: &'t str, delimiter: u8) -> Self {
+    pub fn new(text: &'t str, delimiter: u8, missing: &'t [String]) -> Self {
         let bytes = if delimiter == b' ' {
             let squeeze =
                 |line: &str| line.split_ascii_whitespace().collect::<Vec<_>>().join(" ") + "\n";
@@ -57,7 +59,7 @@ impl<'t> Records<'t> {
         };
         let mut builder = csv::ReaderBuilder::new();
         builder.delimiter(delimiter).has_headers(false).flexible(true);
-        Self { reader: builder.from_reader(Cursor::new(bytes)), delimiter }
+        Self { reader: builder.from_reader(Cursor::new(bytes)), delimiter, missing }
     }
 
     /// Reads the next record that is not a blank line, and tells whether there was one.
@@ -74,6 +76,15 @@ impl<'t> Records<'t> {
             record.starts_with_quote = raw.trim_ascii_start().starts_with(b"\"");
             if record.fields.as_slice().contains('\n') {
                 check_quotes(raw, self.delimiter, record)?;
+            }
+            let is_missing =
+                |field: &str| self.missing.iter().any(|mark| mark.trim() == clean(field));
+            if !self.missing.is_empty() && record.fields.iter().any(is_missing) {
+                record.fields = record
+                    .fields
+                    .iter()
+                    .map(|field| if is_missing(field) { "NA" } else { field })
+                    .collect();
             }
             if record.len() > 1 || !raw.trim_ascii().is_empty() {
                 return Ok(true);
