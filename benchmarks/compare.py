@@ -1,7 +1,7 @@
 """Times mmdkit beside its PyPI peers, on the same data and threads, and prints the ratios.
 
 Run it with plain Python 3.11 or later. It builds the release binaries and installs each peer in a
-virtual environment under `target/`. It takes about fifteen minutes, and a few more the first time.
+virtual environment under `target/`. It takes about forty minutes, and a few more the first time.
 """
 
 import argparse
@@ -25,8 +25,11 @@ TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
 # alibi-detect needs an older NumPy, which would slow the others down.
 ENVIRONMENTS = {
     "numpy": ["kerneltests==0.0.1", "goodpoints==0.6.3", "scipy", "scikit-learn"],
+    "package": ["goodpoints==0.6.3", "scipy", "matplotlib", "dask[distributed]"],
     "torch": ["alibi-detect==0.13.0", "torch<=2.15", "numpy<2"],
 }
+
+PARTS = ["auto", "scaling", "python", "power"]
 
 Job = dict[str, Any]
 FUSE: Job = {"job": "fuse", "bandwidths": 10}
@@ -279,15 +282,22 @@ def linear_time(bench: Bench) -> None:
         row(title, shape, duration(run["median"]), per_row, megabytes(run["megabytes"]))
 
 
+def with_package(bench: Bench, script: str) -> None:
+    """Runs a script beside this one, with the Python package built from this checkout."""
+    interpreter = python("package")
+    subprocess.run([interpreter, "-m", "pip", "install", "--quiet", ROOT], check=True)
+    subprocess.run([interpreter, ROOT / "benchmarks" / script], env=bench.environment, check=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=2, help="for both sides (default: 2)")
     parser.add_argument(
-        "--only", default="", help="a job or a peer, such as MMDAgg, or 'auto' or 'scaling'"
+        "--only", default="", help=f"a job or a peer, such as MMDAgg, or one of {', '.join(PARTS)}"
     )
     arguments = parser.parse_args()
     cases = [case for case in CASES if arguments.only.lower() in case.title.lower()]
-    if not cases and arguments.only not in ("auto", "scaling"):
+    if not cases and arguments.only not in PARTS:
         parser.error(f"no job or peer is called {arguments.only!r}")
 
     subprocess.run(["cargo", "build", "--release", "--workspace"], cwd=ROOT, check=True)
@@ -304,6 +314,10 @@ def main() -> None:
         if arguments.only in ("", "scaling"):
             scaling(bench)
             linear_time(bench)
+        if arguments.only in ("", "python"):
+            with_package(bench, "package.py")
+        if arguments.only in ("", "power"):
+            with_package(bench, "power.py")
 
 
 if __name__ == "__main__":

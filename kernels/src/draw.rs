@@ -27,8 +27,15 @@ impl Draw {
 
     /// Puts `items` in uniformly random order (Fisher-Yates).
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
-        for last in (1..items.len()).rev() {
+        self.choose(items, items.len());
+    }
+
+    /// Moves `count` random items, or all if there are fewer, to the end in random order, and returns them.
+    pub fn choose<'i, T>(&mut self, items: &'i mut [T], count: usize) -> &'i [T] {
+        let first = items.len().saturating_sub(count);
+        for last in (first.max(1)..items.len()).rev() {
             items.swap(last, self.below(last + 1));
         }
+        &items[first..]
     }
 }

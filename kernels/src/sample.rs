@@ -125,6 +125,15 @@ impl<'a> Sample<'a> {
         with_values!(&self.values, values => widen(values[row * self.columns + column]))
     }
 
+    /// Appends one column's values to `out`.
+    ///
+    /// # Panics
+    /// If the column is out of range.
+    pub fn copy_column(&self, column: usize, out: &mut Vec<f64>) {
+        assert!(column < self.columns, "column {column} of {}", self.columns);
+        with_values!(&self.values, values => out.extend(values.chunks_exact(self.columns).map(|row| widen(row[column]))));
+    }
+
     /// A copy of these rows, in this order.
     ///
     /// # Panics

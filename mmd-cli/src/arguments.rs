@@ -83,6 +83,10 @@ pub struct TestArguments {
     #[arg(long)]
     pub exact: bool,
 
+    /// With auto, compare every pair of rows even above 20,000 rows, where it takes quadratic time
+    #[arg(long)]
+    pub complete: bool,
+
     /// Test only these columns, given by name or, without a header, by number from 1
     #[arg(long, value_name = "a,b", value_delimiter = ',')]
     pub columns: Vec<String>,

@@ -57,16 +57,7 @@ fn choose(tables: &mut [Table; 2], arguments: &TestArguments) -> Result<Samples>
     )?;
     matching.columns.retain(|column| !responses.contains(column));
     matching.left_out.retain(|(name, _)| responses.iter().all(|column| column.name != *name));
-    if !matching.left_out.is_empty() {
-        let listed = Vec::from_iter(
-            matching.left_out.iter().map(|(name, label)| format!("{name:?} ({label})")),
-        );
-        let (is, it) = if listed.len() == 1 { ("was", "it") } else { ("were", "one") };
-        notes.push(format!(
-            "{} {is} left out. Name {it} in --columns to test it.",
-            listed.join(", ")
-        ));
-    }
+    notes.extend(matching.note("--columns"));
     if !responses.is_empty() {
         return partly_labelled(tables, &responses, &matching.columns, notes);
     }

@@ -61,7 +61,8 @@ fn test(arguments: &TestArguments) -> Result<Report> {
 
     if let Some(path) = &arguments.report {
         let page = methods::illustrated(report.clone(), arguments, &samples.comparison)?;
-        page.save(path).with_context(|| format!("cannot write {}", path.display()))?;
+        mmd_report::save(&page.html(), path)
+            .with_context(|| format!("cannot write {}", path.display()))?;
     }
     let text =
         if arguments.json { serde_json::to_string(&report)? + "\n" } else { report.to_string() };

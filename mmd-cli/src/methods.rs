@@ -1,8 +1,9 @@
 //! Runs the chosen test with the command line's settings.
 
+use anyhow::Result;
 use clap::ValueEnum;
 use mmd_agg::Agg;
-use mmd_core::{Mmd, Result};
+use mmd_core::Mmd;
 use mmd_drift::prelude::*;
 use mmd_fuse::Fuse;
 use mmd_report::{Report, Run};
@@ -18,21 +19,24 @@ pub fn run(arguments: &TestArguments, samples: &Samples, sources: [String; 2]) -
     let responses = samples.covariates.iter().flat_map(|_| comparison.names()).cloned().collect();
     let run = Run { sources, responses, ..Run::on(comparison, arguments.alpha, arguments.seed) };
     if arguments.method == Method::Auto {
-        let outcome = permuting(Auto::default(), arguments).compare(comparison)?;
+        let test = if arguments.complete {
+            Auto::default().design(Design::Complete)
+        } else {
+            Auto::default()
+        };
+        let outcome = permuting(test, arguments).compare(comparison)?;
         let mut report = Report::new(&outcome, run)?;
         report.explain(comparison, &Explanation::new(comparison, &outcome, arguments.alpha)?);
         return Ok(report);
     }
-    let [x, y] = [0, 1].map(|side| {
-        Column::stack(&Vec::from_iter(comparison.columns().iter().map(|both| &both[side])))
-    });
-    match (arguments.method, &samples.covariates) {
-        (_, Some(covariates)) => semi_supervised(arguments, [x, y], covariates, run),
+    let [x, y] = comparison.samples()?;
+    Ok(match (arguments.method, &samples.covariates) {
+        (_, Some(covariates)) => return semi_supervised(arguments, [x, y], covariates, run),
         (Method::Fuse, _) => Report::new(&permuting(Fuse::default(), arguments).test(x, y)?, run),
         (Method::Agg, _) => Report::new(&permuting(Agg::default(), arguments).test(x, y)?, run),
         (Method::Median, _) => Report::new(&permuting(Mmd::default(), arguments).test(x, y)?, run),
         _ => Report::new(&cross(XMmd::default(), arguments).test(x, y)?, run),
-    }
+    }?)
 }
 
 /// With all that the page shows. For a test that names no columns, the column view does.
@@ -42,11 +46,7 @@ pub fn illustrated(
     comparison: &Comparison,
 ) -> Result<Report> {
     if report.explained.is_none() {
-        let p_values = permuting(Auto::default(), arguments).compare_columns(comparison)?;
-        report.explain(
-            comparison,
-            &Explanation::of_columns(comparison, &p_values, arguments.alpha, report.reject),
-        );
+        report.explain_by_columns(comparison, &permuting(Auto::default(), arguments))?;
     }
     report.add_distributions(comparison);
     Ok(report)
@@ -79,7 +79,10 @@ fn semi_supervised(
 
 fn cross<T: CrossTest>(test: T, arguments: &TestArguments) -> T {
     let calibration = if arguments.exact { Calibration::Permutations } else { Calibration::Auto };
-    test.permutations(arguments.permutations).seed(arguments.seed).calibration(calibration)
+    test.permutations(arguments.permutations)
+        .seed(arguments.seed)
+        .calibration(calibration)
+        .on_progress(progress::bar())
 }
 
 fn permuting<T: PermutationTest>(test: T, arguments: &TestArguments) -> T {

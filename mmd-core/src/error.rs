@@ -40,6 +40,9 @@ pub enum Error {
     #[error("the regressor failed: {message}")]
     Regressor { message: String },
 
+    #[error("the cluster failed: {message}")]
+    Cluster { message: String },
+
     #[error("the test was cancelled")]
     Cancelled,
 }

@@ -17,7 +17,14 @@ pub struct Progress {
 
 /// The caller's function that receives the reports.
 #[derive(Clone)]
-pub(crate) struct Monitor(pub Arc<dyn Fn(Progress) -> ControlFlow<()> + Send + Sync>);
+pub struct Monitor(Arc<dyn Fn(Progress) -> ControlFlow<()> + Send + Sync>);
+
+impl Monitor {
+    /// If `receive` returns `Break`, the test stops.
+    pub fn new(receive: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static) -> Self {
+        Self(Arc::new(receive))
+    }
+}
 
 impl fmt::Debug for Monitor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -27,17 +34,19 @@ impl fmt::Debug for Monitor {
 
 /// The progress of one run, shared by its threads.
 #[derive(Default)]
-pub(crate) struct Tracker {
+pub struct Tracker {
     monitor: Option<Monitor>,
     /// `None` once the run is cancelled.
     state: Mutex<Option<Progress>>,
 }
 
 impl Tracker {
+    /// With no work planned yet.
     pub fn new(monitor: Option<Monitor>) -> Self {
         Self { monitor, state: Mutex::new(Some(Progress::default())) }
     }
 
+    /// Adds to the work ahead. The unit is the engine's time for one pair of rows.
     pub fn plan(&self, work: u64) {
         if let Some(progress) = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner) {
             progress.total += work;

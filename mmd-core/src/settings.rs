@@ -1,7 +1,10 @@
 //! The settings that all permutation tests share.
 
+use std::sync::Arc;
+
 use mmd_kernels::engine::Instructions;
 
+use crate::cluster::Cluster;
 use crate::engine::vector_words;
 use crate::progress::Monitor;
 use crate::{Labelings, Pairs};
@@ -51,6 +54,7 @@ pub struct Settings {
     pub(crate) engine: Engine,
     pub(crate) tuning: Tuning,
     pub(crate) monitor: Option<Monitor>,
+    pub(crate) cluster: Option<Arc<dyn Cluster>>,
 }
 
 impl Settings {
@@ -60,6 +64,13 @@ impl Settings {
     /// The seed of everything random.
     pub fn seed(&self) -> u64 {
         self.seed
+    }
+
+    /// Whether they say how pairs are chosen, labelled or counted, so that a test may not take another way.
+    pub fn bind_to_pairs(&self) -> bool {
+        (self.pairs, self.engine, &self.labelings)
+            != (Pairs::All, Engine::Auto, &Labelings::Permutations)
+            || self.cluster.is_some()
     }
 
     /// B: the number of labelings asked for besides the observed one.
@@ -81,6 +92,7 @@ impl Default for Settings {
             engine: Engine::default(),
             tuning: Tuning::default(),
             monitor: None,
+            cluster: None,
         }
     }
 }

@@ -23,7 +23,7 @@ pub fn permute_sums(
     let n = values.len().saturating_sub(m);
     let settings = Settings { permutations, seed, ..Settings::default() };
     let divisions = Divisions::new((m, n), &settings)?;
-    let sums = divisions.sums(values);
+    let sums = divisions.project(0, faer::MatRef::from_column_major_slice(values, values.len(), 1));
     // The label bits mark the smaller sample.
     let total: f64 = values.iter().sum();
     let over_x = |b: usize| if m > n { total - sums[0][b] } else { sums[0][b] };

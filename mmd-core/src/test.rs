@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use mmd_kernels::{Pooled, Sample};
 
+use crate::cluster::Cluster;
 use crate::progress::Monitor;
 use crate::{Engine, Labelings, Outcome, Pairs, Progress, Result, Settings, Tuning};
 
@@ -79,6 +80,12 @@ pub trait PermutationTest: TwoSampleTest + Sized {
         self
     }
 
+    /// Counts the pairs on other machines, with the same result. See [`cluster`](crate::cluster).
+    fn cluster(mut self, cluster: Arc<dyn Cluster>) -> Self {
+        self.settings_mut().cluster = Some(cluster);
+        self
+    }
+
     /// Forces vector instructions or a tile size.
     fn tuning(mut self, tuning: Tuning) -> Self {
         self.settings_mut().tuning = tuning;
@@ -102,7 +109,7 @@ pub trait PermutationTest: TwoSampleTest + Sized {
         mut self,
         monitor: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Self {
-        self.settings_mut().monitor = Some(Monitor(Arc::new(monitor)));
+        self.settings_mut().monitor = Some(Monitor::new(monitor));
         self
     }
 }

@@ -10,21 +10,50 @@ fn settings(test: Mmd) -> Settings {
 
 /// For each row and labeling, 1 if the row is in the smaller sample.
 fn members(divisions: &Divisions, rows: usize) -> Vec<Vec<f64>> {
-    divisions.sums(&Vec::from_iter((0..rows * rows).map(|k| f64::from(k % (rows + 1) == 0))))
+    let one = |row: u32| {
+        let mut counts = Vec::new();
+        divisions.count(&[&[row]], &mut counts);
+        counts.into_iter().map(f64::from).collect()
+    };
+    (0..rows as u32).map(one).collect()
 }
 
 #[test]
-fn counts_are_sums_of_memberships() {
+fn counts_and_sums_follow_the_members_and_every_row_moves() {
     let settings = settings(Mmd::default());
-    let divisions = Divisions::new((400, 250), &settings).unwrap();
-    let members = members(&divisions, 650);
-    assert!((0..650).all(|i| members[i][0] == f64::from(i >= 400)));
-    for size in [0, 1, 2, 3, 4, 5, 8, 63, 64, 650] {
-        let (rows, mut counts) = (Vec::from_iter((0..size).map(|k| k * 7 % 650)), vec![-1.0]);
-        divisions.count(&rows, &mut counts);
-        let expected =
-            (0..701).map(|b| rows.iter().map(|&i| members[i as usize][b] as f32).sum::<f32>());
-        assert_eq!(counts, Vec::from_iter([-1.0].into_iter().chain(expected)));
+    for (m, n) in [(400, 250), (1607, 1600), (900, 901), (30, 700), (15_000, 800)] {
+        let (divisions, rows) = (Divisions::of_groups((m, n), &settings).unwrap(), m + n);
+        let members = members(&divisions, rows);
+        assert!((0..rows).all(|i| members[i][0] == f64::from((i < m) == (m <= n))));
+        assert!(members.iter().all(|labels| labels.contains(&0.0) && labels.contains(&1.0)));
+        assert!(
+            (0..701)
+                .all(|b| members.iter().map(|labels| labels[b]).sum::<f64>() == m.min(n) as f64)
+        );
+        for size in [0, 1, 3, 4, 5, 8, 63, 64, 650] {
+            let (set, mut counts) = (Vec::from_iter((0..size).map(|k| k * 7 % 650)), vec![-1.0]);
+            divisions.count(&[&set], &mut counts);
+            let expected =
+                (0..701).map(|b| set.iter().map(|&i| members[i as usize][b] as f32).sum::<f32>());
+            assert_eq!(counts, Vec::from_iter([-1.0].into_iter().chain(expected)));
+        }
+
+        // So many values that single rows take several waves.
+        let (width, value) = (if rows < 800 { 7000 } else { 3 }, |row: usize, k: usize| {
+            ((row * (k + 1)) as f64).sin()
+        });
+        let fill = |rows: &[u32], out: &mut [f64]| {
+            out.iter_mut()
+                .enumerate()
+                .for_each(|(at, out)| *out = value(rows[at % rows.len()] as usize, at / rows.len()))
+        };
+        let sums = divisions.centred_sums(width, fill).unwrap();
+        for (k, b) in [(0, 0), (2, 1), (width - 1, 700)] {
+            let expected: f64 = (0..rows)
+                .map(|i| (members[i][b] - m.min(n) as f64 / rows as f64) * value(i, k))
+                .sum();
+            assert!((sums[k][b] - expected).abs() < 1e-9, "{m} + {n}");
+        }
     }
 }
 

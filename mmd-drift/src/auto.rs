@@ -1,17 +1,20 @@
 //! The test: encode the columns, score every labeling in each view, and add up the evidence.
 
+use mmd_core::kernels::engine::Draw;
 use mmd_core::kernels::{Error, Pooled};
-use mmd_core::{
-    Divisions, NullTable, Outcome, PermutationTest, Request, Result, Settings, TwoSampleTest,
-};
+use mmd_core::{Divisions, Outcome, PermutationTest, Result, Settings, TwoSampleTest};
 use rayon::prelude::*;
 
 use crate::encoding::{Coordinate, NormalScores, encode};
 use crate::evidence::Evidence;
 use crate::spaces::{Covariance, Points};
 use crate::views::joint::{self, Standard};
-use crate::views::{ROUNDING, columns, soft_maximum, sums};
-use crate::{AutoDetails, Comparison, Correlation, KernelEvidence, View, ViewEvidence};
+use crate::views::{ROUNDING, columns, sketch, soft_maximum, sums};
+use crate::{AutoDetails, Comparison, Correlation, Design, KernelEvidence, View, ViewEvidence};
+
+/// The sketch learns its ranks and landmarks from this many random rows, on this stream of the generator.
+const LEARNING: usize = 1000;
+const LEARNING_STREAM: u64 = u64::MAX - 20;
 
 /// Every column's score under every labeling is kept, in 4 GiB at most.
 const MOST_SCORES: u128 = 1 << 30;
@@ -22,7 +25,7 @@ type Scores = Vec<(View, Vec<f64>)>;
 /// The default test, which looks at the pooled rows in several [`View`]s under one set of labelings.
 ///
 /// Its statistic is log Σ w/p over the views, with p the rank of a view's score among the labelings and
-/// the weights w summing to 1. It has no settings but those of [`PermutationTest`]. The units of a
+/// the weights w summing to 1. Its settings are those of [`PermutationTest`], and its [`design`](Self::design). The units of a
 /// column do not matter. Columns × (permutations + 1) may be up to 2³⁰.
 ///
 /// [`compare`](Self::compare) takes tables, and [`test`](TwoSampleTest::test) takes arrays:
@@ -39,6 +42,7 @@ type Scores = Vec<(View, Vec<f64>)>;
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Auto {
+    design: Option<Design>,
     settings: Settings,
 }
 
@@ -52,6 +56,15 @@ struct ByColumn {
 }
 
 impl Auto {
+    /// The default is [`Design::Complete`] up to this many pooled rows.
+    pub const COMPLETE_UP_TO: usize = 20_000;
+
+    /// Fixes the design. Otherwise it is the [sketch](Design::Sketch) above [`Auto::COMPLETE_UP_TO`] pooled
+    /// rows, unless an engine, labelings, pairs or a cluster were chosen.
+    pub fn design(self, design: Design) -> Self {
+        Self { design: Some(design), ..self }
+    }
+
     /// Tests two tables.
     pub fn compare(&self, comparison: &Comparison) -> Result<Outcome<AutoDetails>> {
         // Entering the pool once is quicker than waking it for each parallel step.
@@ -61,45 +74,81 @@ impl Auto {
     /// The [column view](View::Columns) alone, in near-linear time: each column's p-value, adjusted for
     /// the number of columns. It can say where to look after another test.
     pub fn compare_columns(&self, comparison: &Comparison) -> Result<Vec<f64>> {
-        Ok(by_column(comparison, &self.divisions(comparison)?).p_values)
+        let (divisions, learning) = self.draw(comparison)?;
+        Ok(by_column(comparison, &divisions, learning.as_deref())?.p_values)
     }
 
-    fn divisions(&self, comparison: &Comparison) -> Result<Divisions<'_>> {
-        let divisions = Divisions::new(comparison.sizes(), &self.settings)?;
-        let scores = comparison.names().len() as u128 * divisions.labelings() as u128;
+    /// The labelings and, for a sketch, the rows that it learns from.
+    fn draw(&self, comparison: &Comparison) -> Result<(Divisions<'_>, Option<Vec<u32>>)> {
+        let (settings, (m, n)) = (&self.settings, comparison.sizes());
+        let is_large = m + n > Self::COMPLETE_UP_TO && !settings.bind_to_pairs();
+        let is_sketch = self.design.map_or(is_large, |design| design == Design::Sketch);
+        let divisions = if is_sketch {
+            Divisions::of_groups((m, n), settings)
+        } else {
+            Divisions::new((m, n), settings)
+        }?;
+        let scores = comparison.names().len().max(sketch::FEATURES * usize::from(is_sketch))
+            as u128
+            * divisions.labelings() as u128;
         Error::check_limit("columns × labelings", scores, MOST_SCORES)?;
-        Ok(divisions)
+        let mut draw = Draw::new(settings.seed(), LEARNING_STREAM);
+        Ok((
+            divisions,
+            is_sketch.then(|| (0..LEARNING).map(|_| draw.below(m + n) as u32).collect()),
+        ))
     }
 
     fn run(&self, comparison: &Comparison) -> Result<Outcome<AutoDetails>> {
-        let (divisions, (m, n)) = (self.divisions(comparison)?, comparison.sizes());
-        let columns = by_column(comparison, &divisions);
+        let ((divisions, learning), (m, n)) = (self.draw(comparison)?, comparison.sizes());
+        let (learning, table) = (learning.as_deref(), divisions.empty_table());
+        let columns = by_column(comparison, &divisions, learning)?;
         let (scaled, (whitened, covariances)) = rayon::join(
             || Points::scaled(&columns.coordinates, m + n),
             || Points::whitened(&columns.coordinates, m + n),
         );
-        let (mut scores, correlation) = by_sums(comparison, &columns, &covariances, &divisions);
+        let (mut scores, correlation) =
+            by_sums(comparison, &columns, &covariances, &divisions, learning)?;
         drop(columns.coordinates);
         scores.extend(columns.scores.map(|scores| (View::Columns, scores)));
-        let (joint, kernels, table) = by_kernels([&scaled, &whitened], divisions)?;
+
+        let (design, standards) = match learning {
+            None => (Design::Complete, joint::on_pairs([&scaled, &whitened], divisions)?),
+            Some(rows) => {
+                let one = |points| sketch::on_landmarks(points, rows, &divisions);
+                let (scaled, whitened) = rayon::join(|| one(&scaled), || one(&whitened));
+                (Design::Sketch, [scaled?, whitened?])
+            }
+        };
+        let (joint, kernels) = by_kernels(&standards);
         scores.extend(joint);
 
         let (statistics, views) = combine(&scores);
         let details =
-            AutoDetails { views, column_p_values: columns.p_values, kernels, correlation };
+            AutoDetails { design, views, column_p_values: columns.p_values, kernels, correlation };
         Ok(Outcome::from_statistics(&table, statistics, ROUNDING, details))
     }
 }
 
-fn by_column(comparison: &Comparison, divisions: &Divisions) -> ByColumn {
+fn by_column(
+    comparison: &Comparison,
+    divisions: &Divisions,
+    learning: Option<&[u32]>,
+) -> Result<ByColumn> {
     let (width, (m, n)) = (comparison.names().len(), comparison.sizes());
-    let normal = NormalScores::new(m + n);
+    let normal = NormalScores::new(if learning.is_some() { LEARNING } else { m + n });
+    let work = 4 * (m + n) as u64;
+    divisions.tracker().plan(work * width as u64);
     let one = |scratch: &mut _, column: usize| {
-        let (encoded, coordinates) = encode(&comparison.cells(column), &normal)?;
-        Some(((column, coordinates), columns::scores(&encoded, divisions, scratch)))
+        let encoded = encode(&comparison.cells(column, None), &normal, learning);
+        let found = encoded.map(|(encoded, coordinates)| {
+            ((column, coordinates), columns::scores(&encoded, divisions, scratch))
+        });
+        divisions.tracker().advance(work).map(|()| found)
     };
-    let found = (0..width).into_par_iter().map_init(columns::Scratch::default, one).flatten_iter();
-    let (varying, scores): (Vec<_>, Vec<_>) = found.unzip();
+    let found: Result<Vec<_>> =
+        (0..width).into_par_iter().map_init(columns::Scratch::default, one).collect();
+    let (varying, scores): (Vec<_>, Vec<_>) = found?.into_iter().flatten().unzip();
     let overall = || (!scores.is_empty()).then(|| soft_maximum(&scores));
     let (adjusted, scores) = rayon::join(|| columns::adjusted(&scores), overall);
 
@@ -114,7 +163,7 @@ fn by_column(comparison: &Comparison, divisions: &Divisions) -> ByColumn {
         found.coordinates.extend(coordinates);
         found.origins.resize(found.coordinates.len(), column);
     }
-    found
+    Ok(found)
 }
 
 fn by_sums(
@@ -122,82 +171,60 @@ fn by_sums(
     columns: &ByColumn,
     covariances: &[Covariance],
     divisions: &Divisions,
-) -> (Scores, Option<Correlation>) {
+    learning: Option<&[u32]>,
+) -> Result<(Scores, Option<Correlation>)> {
     let pairs = sums::Pair::most_correlated(&columns.coordinates, covariances);
-    let (of_pairs, row_means) = rayon::join(
-        || sums::of_pairs(&pairs, divisions),
-        || sums::of_row_means(&columns.coordinates, divisions),
-    );
-    let mut scores = Scores::from_iter(
-        row_means.map(|scores| (View::RowMeans, scores.into_iter().map(f64::from).collect())),
-    );
-    let Some(clearest) =
-        (0..pairs.len()).max_by(|&a, &b| of_pairs[a][0].total_cmp(&of_pairs[b][0]))
-    else {
-        return (scores, None);
-    };
-    scores.push((View::Correlations, soft_maximum(&of_pairs)));
+    let all = sums::scores(&pairs, &columns.coordinates, divisions, learning)?;
+    let Some((row_means, of_pairs)) = all.split_last() else { return Ok((Vec::new(), None)) };
+    let scores = vec![
+        (View::RowMeans, row_means.iter().map(|&score| score.into()).collect()),
+        (View::Correlations, soft_maximum(of_pairs)),
+    ];
 
+    let clearest =
+        (0..pairs.len()).max_by(|&a, &b| of_pairs[a][0].total_cmp(&of_pairs[b][0])).unwrap_or(0);
     let (places, (m, n)) =
         (pairs[clearest].coordinates.map(|k| columns.origins[k]), comparison.sizes());
-    let values = [(0, 0..m), (1, m..m + n)].map(|(side, rows)| {
+    let within = |side: usize, rows: std::ops::Range<usize>| {
         let is_present = |row| {
             places.iter().all(|&k| !comparison.columns()[k][side].number(row - rows.start).is_nan())
         };
         pairs[clearest].within(rows.clone(), is_present)
-    });
-    (
+    };
+    let values = rayon::join(|| within(0, 0..m), || within(1, m..m + n)).into();
+    Ok((
         scores,
         Some(Correlation {
             columns: places,
             values,
-            p_value: columns::adjusted(&of_pairs)[clearest],
+            p_value: columns::adjusted(of_pairs)[clearest],
         }),
-    )
+    ))
 }
 
-fn by_kernels(
-    spaces: [&Points; 2],
-    divisions: Divisions,
-) -> Result<(Scores, Vec<KernelEvidence>, NullTable)> {
-    let (m, n) = divisions.sizes();
-    let prepare =
-        |k: usize| spaces[k].pooled(m).and_then(|pooled| Ok((joint::kernels(&pooled)?, pooled)));
-    let (scaled, whitened) = rayon::join(|| prepare(0), || prepare(1));
-    let spaces = [scaled?, whitened?];
-    let requests =
-        [0, 1].map(|k| Request { pooled: &spaces[k].1, kernels: &spaces[k].0, spread: k == 0 });
-    let mut tables = divisions.into_null_tables(&requests)?;
-
-    let standard = |k: usize| {
-        tables[k].kernels.par_iter().map(|null| Standard::new(null, m + n)).collect::<Vec<_>>()
-    };
-    let standards = [0, 1].map(standard);
+fn by_kernels([scaled, whitened]: &[Vec<Standard>; 2]) -> (Scores, Vec<KernelEvidence>) {
     let mut kernels = Vec::new();
-    for (k, view) in [View::Joint, View::Whitened].into_iter().enumerate() {
-        for ((kernel, null), standard) in
-            spaces[k].0.iter().zip(&tables[k].kernels).zip(&standards[k])
-        {
-            kernels.push(KernelEvidence {
-                view,
-                kernel: kernel.clone(),
-                mmd2: null.mmd2[0],
-                z: standard.mmd2[0],
-            });
-        }
+    for (view, standards) in [(View::Joint, scaled), (View::Whitened, whitened)] {
+        kernels.extend(standards.iter().map(|one| KernelEvidence {
+            view,
+            kernel: one.kernel.clone(),
+            mmd2: one.estimate,
+            z: one.mmd2[0],
+        }));
     }
-    let [scaled, whitened] = &standards;
     let score = |view| match view {
         View::Whitened => (view, joint::by_mmd(whitened)),
         View::Spread => (view, joint::by_spread(scaled)),
         View::Local => (view, joint::by_both(&scaled[0])),
         _ => (view, joint::by_mmd(scaled)),
     };
-    let scores = [View::Joint, View::Whitened, View::Spread, View::Local]
-        .into_par_iter()
-        .map(score)
-        .collect();
-    Ok((scores, kernels, tables.swap_remove(0)))
+    (
+        [View::Joint, View::Whitened, View::Spread, View::Local]
+            .into_par_iter()
+            .map(score)
+            .collect(),
+        kernels,
+    )
 }
 
 /// log Σ w/p for each labeling, and each view's part in the first.
@@ -226,7 +253,7 @@ impl TwoSampleTest for Auto {
     type Details = AutoDetails;
 
     fn test_pooled(&self, pooled: &Pooled) -> Result<Outcome<AutoDetails>> {
-        self.run(&Comparison::of_samples(pooled.samples("the default test")?))
+        self.run(&Comparison::of_pooled(pooled, 1)?)
     }
 }
 

@@ -82,12 +82,8 @@ impl<'a> Column<'a> {
         (0..sample.columns()).map(column).collect()
     }
 
-    /// The [`number`](Self::number)s of these columns, for a test that takes only those. If they are
-    /// [all of one sample](Self::each_of), it is borrowed.
-    ///
-    /// # Panics
-    /// If a column is shorter than the first.
-    pub fn stack<'s>(columns: &[&'s Self]) -> Sample<'s> {
+    /// The numbers of these columns. If they are all of one sample, it is borrowed.
+    pub(crate) fn stack<'s>(columns: &[&'s Self]) -> Sample<'s> {
         let is_whole = |first: &&&Self| {
             let in_place = |(k, other): (usize, &&Self)| {
                 Arc::ptr_eq(&other.sample, &first.sample) && other.place == k
@@ -147,6 +143,10 @@ impl<'a> Column<'a> {
             Kind::Times => Format::Time.write(value),
             Kind::Categories(levels) => levels[value as usize].clone(),
         })
+    }
+
+    pub(crate) fn copy_to(&self, out: &mut Vec<f64>) {
+        self.sample.copy_column(self.place, out);
     }
 
     pub(crate) fn values(&self) -> impl Iterator<Item = f64> + Clone {

@@ -1,6 +1,6 @@
 //! The columns that are tested, as they are in both tables.
 
-use mmd_core::kernels::{self, LARGEST_VALUE, Sample, Side};
+use mmd_core::kernels::{self, LARGEST_VALUE, Pooled, Sample, Side};
 use rayon::prelude::*;
 
 use crate::column::Kind;
@@ -33,14 +33,6 @@ pub(crate) struct Cells<'c> {
     /// Those of both tables, in alphabetical order.
     pub levels: Option<Vec<&'c str>>,
     pub are_times: bool,
-}
-
-impl Cells<'_> {
-    /// These rows of each table, of which the first has `m`.
-    pub fn select(self, [x, y]: &[Vec<usize>; 2], m: usize) -> Self {
-        let rows = x.iter().copied().chain(y.iter().map(|row| m + row));
-        Self { values: rows.map(|row| self.values[row]).collect(), ..self }
-    }
 }
 
 const SIDES: [Side; 2] = [Side::X, Side::Y];
@@ -84,11 +76,15 @@ impl<'a> Comparison<'a> {
         error.map_or(Ok(comparison), Err)
     }
 
-    /// All columns of two samples that [`Pooled`](kernels::Pooled) has checked.
-    pub(crate) fn of_samples([x, y]: [&'a Sample; 2]) -> Self {
-        let (x, y) = (Table::from_sample(x), Column::each_of(y));
-        let columns = x.columns().iter().cloned().zip(y).map(Into::into).collect();
-        Self { names: x.names().into(), columns, left_out: Vec::new() }
+    /// All columns of two arrays, named by their numbers from `first`.
+    pub fn of_pooled(pooled: &'a Pooled, first: usize) -> mmd_core::Result<Self> {
+        let [x, y] = pooled.samples("the default test")?.map(Column::each_of);
+        let names = (first..).take(x.len()).map(|number| number.to_string()).collect();
+        Ok(Self {
+            names,
+            columns: x.into_iter().zip(y).map(Into::into).collect(),
+            left_out: Vec::new(),
+        })
     }
 
     /// The names of the columns that are tested.
@@ -111,25 +107,52 @@ impl<'a> Comparison<'a> {
         (self.columns[0][0].rows(), self.columns[0][1].rows())
     }
 
-    pub(crate) fn cells(&self, column: usize) -> Cells<'_> {
+    /// Both tables as arrays, for a test that takes only complete numbers.
+    pub fn samples(&self) -> Result<[Sample<'_>; 2]> {
+        let side = |k: usize| {
+            let unfit = |(name, both): (&String, &[Column; 2])| {
+                let row = both[k]
+                    .values()
+                    .position(|value| value.is_nan() || both[k].levels().is_some())?;
+                Some(Error::NotNumeric { name: name.clone(), side: SIDES[k], row })
+            };
+            let error = self.names.par_iter().zip(&self.columns).find_map_first(unfit);
+            error.map_or_else(
+                || Ok(Column::stack(&Vec::from_iter(self.columns.iter().map(|both| &both[k])))),
+                Err,
+            )
+        };
+        Ok([side(0)?, side(1)?])
+    }
+
+    /// Of all rows, or of these in each table.
+    pub(crate) fn cells(&self, column: usize, rows: Option<&[Vec<usize>; 2]>) -> Cells<'_> {
         let both = &self.columns[column];
         let kind = &both.iter().find(|cells| cells.holds().is_some()).unwrap_or(&both[0]).kind;
-        let mut values = Vec::with_capacity(both[0].rows() + both[1].rows());
+        let sizes = [0, 1].map(|side| rows.map_or(both[side].rows(), |rows| rows[side].len()));
+        let mut values = Vec::with_capacity(sizes[0] + sizes[1]);
+        for (side, cells) in both.iter().enumerate() {
+            match rows {
+                Some(rows) => values.extend(rows[side].iter().map(|&row| cells.number(row))),
+                None => cells.copy_to(&mut values),
+            }
+        }
         let Kind::Categories(_) = kind else {
-            both.iter().for_each(|cells| values.extend(cells.values()));
             return Cells { values, levels: None, are_times: matches!(kind, Kind::Times) };
         };
         let own = both.each_ref().map(|cells| cells.levels().unwrap_or_default());
         let mut levels: Vec<&str> = own.into_iter().flatten().map(String::as_str).collect();
         levels.sort_unstable();
         levels.dedup();
-        for (cells, own) in both.iter().zip(own) {
-            let place =
-                |level: &String| levels.partition_point(|other| *other < level.as_str()) as f64;
-            let places: Vec<f64> = own.iter().map(place).collect();
-            values.extend(
-                cells.values().map(|code| if code.is_nan() { code } else { places[code as usize] }),
+        for (codes, own) in <[_; 2]>::from(values.split_at_mut(sizes[0])).into_iter().zip(own) {
+            let places = Vec::from_iter(
+                own.iter()
+                    .map(|level| levels.partition_point(|other| *other < level.as_str()) as f64),
             );
+            codes
+                .iter_mut()
+                .filter(|code| !code.is_nan())
+                .for_each(|code| *code = places[*code as usize]);
         }
         Cells { values, levels: Some(levels), are_times: false }
     }

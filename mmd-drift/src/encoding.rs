@@ -1,9 +1,13 @@
 //! What the views need of one column, learned from the pooled rows without their labels.
 
+use std::borrow::Cow;
 use std::f32::consts::SQRT_2;
 use std::ops::Range;
 
+use mmd_core::kernels::engine::vectorised;
+
 use crate::comparison::Cells;
+use crate::sorted::Sorted;
 
 /// The ranks at which an ordered column is cut into bins: sixteenths, and finer in the tails.
 const EDGES: [f64; 21] = [
@@ -23,13 +27,6 @@ const OWN_COORDINATES: usize = 12;
 
 /// Scaled values are held to this many typical deviations, so that no row outweighs the others.
 const FARTHEST: f64 = 10.0;
-
-/// The rows in order of value, with the missing ones last, as runs of equal cells.
-pub(crate) struct Sorted {
-    pub rows: Vec<u32>,
-    /// Each distinct value, and its rows' place in `rows`.
-    pub runs: Vec<(f64, Range<usize>)>,
-}
 
 /// A column that is not constant.
 pub(crate) struct Encoded {
@@ -54,50 +51,7 @@ pub(crate) struct Coordinate {
     pub scores: Option<Vec<f32>>,
 }
 
-/// Whether two numbers are one value saved in two ways: with 15 digits or 17, in single precision or double.
-fn are_alike(a: f64, b: f64) -> bool {
-    let single = a as f32;
-    if a == b || single != b as f32 || !single.is_normal() {
-        return a == b;
-    }
-    let is_single =
-        |value: f64| value == f64::from(single) || single.to_string().parse() == Ok(value);
-    // Whole numbers are saved exactly, however long they are.
-    (a.fract() != 0.0 || b.fract() != 0.0)
-        && ((a - b).abs() <= 5e-15 * a.abs() || is_single(a) || is_single(b))
-}
-
 impl Sorted {
-    pub fn new(values: &[f64]) -> Self {
-        let key = |value: f64| {
-            let bits = (value + 0.0).to_bits() as i64;
-            if value.is_nan() { i64::MAX } else { bits ^ (bits >> 63 & i64::MAX) }
-        };
-        let mut keyed: Vec<(i64, u32)> = values.iter().map(|&value| key(value)).zip(0..).collect();
-        keyed.sort_unstable_by_key(|&(key, _)| key);
-        let mut runs: Vec<(f64, Range<usize>)> = Vec::with_capacity(values.len());
-        for (place, &(key, _)) in
-            keyed.iter().enumerate().take_while(|(_, (key, _))| *key < i64::MAX)
-        {
-            let value = f64::from_bits((key ^ (key >> 63 & i64::MAX)) as u64);
-            match runs.last_mut() {
-                Some((first, run)) if are_alike(*first, value) => run.end = place + 1,
-                _ => runs.push((value, place..place + 1)),
-            }
-        }
-        Self { rows: keyed.into_iter().map(|(_, row)| row).collect(), runs }
-    }
-
-    /// The number of cells that are not missing.
-    pub fn present(&self) -> usize {
-        self.runs.last().map_or(0, |(_, run)| run.end)
-    }
-
-    pub fn quantile(&self, share: f64) -> f64 {
-        let place = (share * (self.present() - 1) as f64).round() as usize;
-        self.runs[self.runs.partition_point(|(_, run)| run.end <= place)].0
-    }
-
     /// For each row, the entry of `of_runs` for its value, or 0 if it is missing.
     fn spread(&self, of_runs: impl Iterator<Item = f64>) -> Vec<f32> {
         let mut of_rows = vec![0.0; self.rows.len()];
@@ -123,7 +77,8 @@ impl Sorted {
 
     /// The typical deviation is that of the values held between their 5% and 95% quantiles. Where most
     /// are equal, it is at least half the median distance of the others from them.
-    fn scaled(&self) -> Vec<f32> {
+    /// If the runs are of rounded values, the `exact` ones are scaled.
+    fn scaled(&self, exact: Option<&[f64]>) -> Vec<f32> {
         let [low, median, high] = [0.05, 0.5, 0.95].map(|share| self.quantile(share));
         let mut unit = 0.0;
         if high > low {
@@ -141,9 +96,20 @@ impl Sorted {
             unit = unit.max(*gaps.select_nth_unstable_by(half, f64::total_cmp).1 / 2.0);
         }
         let unit = unit.max(f64::MIN_POSITIVE);
-        self.spread(
-            self.runs.iter().map(|(value, _)| ((value - median) / unit).clamp(-FARTHEST, FARTHEST)),
-        )
+        let scale = |value: &f64| {
+            if value.is_nan() {
+                0.0
+            } else {
+                ((value - median) / unit).clamp(-FARTHEST, FARTHEST) as f32
+            }
+        };
+        match exact {
+            None => self.spread(self.runs.iter().map(|(value, _)| scale(value).into())),
+            Some(values) => vectorised(
+                #[inline(always)]
+                || values.iter().map(scale).collect(),
+            ),
+        }
     }
 
     /// Marks these places, less the mean, so that two rows of different levels are as far apart as two
@@ -161,7 +127,7 @@ pub(crate) struct NormalScores(Vec<f32>);
 
 impl NormalScores {
     /// Beyond this many, ranks are rounded.
-    const MOST: usize = 1 << 16;
+    const MOST: usize = 20_000;
 
     pub fn new(rows: usize) -> Self {
         // Tukey's approximation to the normal quantile, at every half rank.
@@ -176,9 +142,38 @@ impl NormalScores {
     }
 }
 
-/// The column's bins and coordinates, unless all its cells are alike.
-pub(crate) fn encode(cells: &Cells, normal: &NormalScores) -> Option<(Encoded, Vec<Coordinate>)> {
-    let sorted = Sorted::new(&cells.values);
+/// The column's bins and coordinates, unless all its cells are alike. If rows for `learning` are given,
+/// each number is ranked as the nearest of theirs, or as the lowest or highest of all.
+pub(crate) fn encode(
+    cells: &Cells,
+    normal: &NormalScores,
+    learning: Option<&[u32]>,
+) -> Option<(Encoded, Vec<Coordinate>)> {
+    let values = &cells.values;
+    let sorted = match (learning, &cells.levels) {
+        (None, _) => Sorted::new(values),
+        (_, Some(levels)) => {
+            Sorted::rounded(values, &Vec::from_iter((0..levels.len()).map(|code| code as f64)))
+        }
+        (Some(rows), None) => {
+            // The same places among the cells that are present, however few those are.
+            let mut present = Cow::Borrowed(values);
+            if values.iter().fold(false, |any, value| any | value.is_nan()) {
+                present.to_mut().retain(|value| !value.is_nan());
+            }
+            let knots = rows.iter().filter_map(|&row| {
+                present.get(row as usize * present.len() / values.len()).copied()
+            });
+            let ends =
+                present.iter().fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], &value| {
+                    [if value < low { value } else { low }, if value > high { value } else { high }]
+                });
+            Sorted::rounded(
+                values,
+                &Vec::from_iter(knots.chain(ends.into_iter().filter(|end| end.is_finite()))),
+            )
+        }
+    };
     let missing = sorted.present()..sorted.rows.len();
     if sorted.runs.len() + usize::from(!missing.is_empty()) < 2 {
         return None;
@@ -186,7 +181,7 @@ pub(crate) fn encode(cells: &Cells, normal: &NormalScores) -> Option<(Encoded, V
     // Two levels are the numbers 0 and 1.
     let is_ordered = cells.levels.is_none() || sorted.runs.len() <= 2;
     let (rows, mut bins, mut coordinates) = match is_ordered {
-        true => by_rank(&sorted, normal),
+        true => by_rank(&sorted, learning.map(|_| &values[..]), normal),
         false => by_level(&sorted),
     };
     if !missing.is_empty() {
@@ -196,7 +191,11 @@ pub(crate) fn encode(cells: &Cells, normal: &NormalScores) -> Option<(Encoded, V
     Some((Encoded { rows, bins, is_ordered }, coordinates))
 }
 
-fn by_rank(sorted: &Sorted, normal: &NormalScores) -> (Vec<u32>, Vec<Bin>, Vec<Coordinate>) {
+fn by_rank(
+    sorted: &Sorted,
+    exact: Option<&[f64]>,
+    normal: &NormalScores,
+) -> (Vec<u32>, Vec<Bin>, Vec<Coordinate>) {
     let half_step = 0.5 / sorted.present() as f64;
     let rank = |run: &Range<usize>| (run.start + run.end) as f64 * half_step;
     let scores: Vec<f64> = sorted.runs.iter().map(|(_, run)| normal.at(rank(run))).collect();
@@ -219,7 +218,7 @@ fn by_rank(sorted: &Sorted, normal: &NormalScores) -> (Vec<u32>, Vec<Bin>, Vec<C
     let coordinate = (sorted.runs.len() > 1).then(|| {
         let (mean, deviation) = sorted.moments(scores.iter().copied());
         let scores = sorted.spread(scores.iter().map(|score| (score - mean) / deviation));
-        Coordinate { scaled: sorted.scaled(), scores: Some(scores) }
+        Coordinate { scaled: sorted.scaled(exact), scores: Some(scores) }
     });
     (sorted.rows.clone(), bins, coordinate.into_iter().collect())
 }

@@ -29,6 +29,12 @@ pub enum Error {
     #[error("{option} names {name:?}, but the columns are {known}")]
     Unknown { option: &'static str, name: String, known: String },
 
+    #[error(
+        "column {name:?} of {side} has a category or a missing cell at row {row} (counting from 0), \
+         which only the default test takes"
+    )]
+    NotNumeric { name: String, side: Side, row: usize },
+
     #[error("no column is left to test")]
     NothingLeft,
 

@@ -11,6 +11,7 @@ mod format;
 mod matching;
 mod outcome;
 mod row_labels;
+mod sorted;
 mod spaces;
 mod table;
 mod views;
@@ -23,7 +24,7 @@ pub use explanation::{Distribution, Explanation, Feature, Typical};
 pub use format::Format;
 pub use matching::{Match, Matching, Selection};
 pub use mmd_core::{Outcome, Progress, kernels};
-pub use outcome::{AutoDetails, Correlation, KernelEvidence, View, ViewEvidence};
+pub use outcome::{AutoDetails, Correlation, Design, KernelEvidence, View, ViewEvidence};
 pub use row_labels::RowLabel;
 pub use table::Table;
 
@@ -31,5 +32,5 @@ pub use table::Table;
 pub mod prelude {
     pub use mmd_core::prelude::*;
 
-    pub use crate::{Auto, Column, Comparison, Explanation, Selection, Table};
+    pub use crate::{Auto, Column, Comparison, Design, Explanation, Selection, Table};
 }

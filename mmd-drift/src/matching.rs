@@ -110,6 +110,16 @@ impl Matching {
         Ok(chosen.map(|(column, _)| column.clone()).collect())
     }
 
+    /// A sentence on the row labels that were left out, if any were, and on the `option` that tests them.
+    pub fn note(&self, option: &str) -> Option<String> {
+        let listed =
+            Vec::from_iter(self.left_out.iter().map(|(name, label)| format!("{name:?} ({label})")));
+        let (was, it) = if listed.len() == 1 { ("was", "it") } else { ("were", "one") };
+        (!listed.is_empty()).then(|| {
+            format!("{} {was} left out. Name {it} in {option} to test it.", listed.join(", "))
+        })
+    }
+
     /// Keeps the columns asked for or else all but row labels, less those ignored. If there is nothing
     /// but row labels, they stay.
     pub fn select(&mut self, tables: [&Table; 2], selection: &Selection) -> Result<()> {

@@ -4,6 +4,18 @@ use std::fmt;
 
 use mmd_core::kernels::Kernel;
 
+/// How much of the data each view compares. Either design uses every row, and has an exact level.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Design {
+    /// Every pair of rows, in quadratic time.
+    #[default]
+    Complete,
+    /// In linear time: each row against 64 landmark rows, under labelings that move
+    /// [groups](mmd_core::Divisions::of_groups) of rows.
+    Sketch,
+}
+
 /// A way of looking at the pooled rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -67,6 +79,8 @@ impl fmt::Display for View {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct AutoDetails {
+    /// The design that was used.
+    pub design: Design,
     /// The views that apply to these columns, with the largest share first.
     pub views: Vec<ViewEvidence>,
     /// Each column's p-value, adjusted for the number of columns.

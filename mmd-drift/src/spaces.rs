@@ -112,6 +112,19 @@ impl Points {
         Covariance { coordinates, matrix }
     }
 
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// A copy of these rows, one after another.
+    pub fn gather(&self, rows: &[u32]) -> Vec<f32> {
+        let mut values = Vec::with_capacity(rows.len() * self.width);
+        rows.iter().for_each(|&row| {
+            values.extend_from_slice(&self.values[row as usize * self.width..][..self.width])
+        });
+        values
+    }
+
     pub fn sample(&self) -> Result<Sample<'_>> {
         Ok(Sample::new(&self.values, self.width)?)
     }
@@ -123,12 +136,19 @@ impl Points {
     }
 }
 
-/// L⁻¹.
+/// L⁻¹, for the ridge of [`Points::whitened`].
 fn whitening(covariance: &Mat<f64>, rows: usize) -> Mat<f32> {
     let size = covariance.nrows();
     let variance = (0..size).map(|k| covariance[(k, k)]).sum::<f64>() / size as f64;
-    let mut factor = covariance.clone();
-    (0..size).for_each(|k| factor[(k, k)] += variance * LEAST_RIDGE.max(size as f64 / rows as f64));
+    let inverse =
+        inverse_root(covariance.clone(), variance * LEAST_RIDGE.max(size as f64 / rows as f64));
+    Mat::from_fn(size, size, |i, j| inverse[(i, j)] as f32)
+}
+
+/// L⁻¹, with LLᵀ a positive semi-definite matrix plus a ridge that is far above its rounding.
+pub(crate) fn inverse_root(mut factor: Mat<f64>, ridge: f64) -> Mat<f64> {
+    let size = factor.nrows();
+    (0..size).for_each(|k| factor[(k, k)] += ridge);
     let mut memory = faer::dyn_stack::MemBuffer::new(cholesky_in_place_scratch::<f64>(
         size,
         Par::Seq,
@@ -136,8 +156,8 @@ fn whitening(covariance: &Mat<f64>, rows: usize) -> Mat<f32> {
     ));
     let scratch = faer::dyn_stack::MemStack::new(&mut memory);
     cholesky_in_place(factor.as_mut(), Default::default(), Par::Seq, scratch, Default::default())
-        .expect("the ridge is far above the rounding of the covariances");
+        .expect("the ridge makes it positive definite");
     let mut inverse = Mat::zeros(size, size);
     invert_lower_triangular(inverse.as_mut(), factor.as_ref(), Par::Seq);
-    Mat::from_fn(size, size, |i, j| inverse[(i, j)] as f32)
+    inverse
 }

@@ -1,6 +1,6 @@
 //! Where the drift is: an [`Explanation`], with the cells that it points to.
 
-use mmd_drift::{Comparison, Distribution, Explanation, Typical};
+use mmd_drift::{Auto, Comparison, Distribution, Explanation, Typical};
 use serde::Serialize;
 
 use crate::Report;
@@ -166,6 +166,20 @@ impl Report {
                 .as_ref()
                 .map(|typical| TypicalRows::new(comparison, typical)),
         });
+    }
+
+    /// For a test that names no columns, lets the column view of `test` name them.
+    pub fn explain_by_columns(
+        &mut self,
+        comparison: &Comparison,
+        test: &Auto,
+    ) -> mmd_core::Result<()> {
+        let p_values = test.compare_columns(comparison)?;
+        self.explain(
+            comparison,
+            &Explanation::of_columns(comparison, &p_values, self.run.alpha, self.reject),
+        );
+        Ok(())
     }
 
     /// After [`explain`](Self::explain), adds what the [page](Self::html) draws: the first 200 drifted

@@ -12,4 +12,5 @@ mod summary;
 pub use assistance::{Assistance, Unlabelled};
 pub use explained::{Explained, FeatureRow, TypicalRow, TypicalRows};
 pub use methods::{KernelRow, Method, Role, ViewRow};
+pub use page::save;
 pub use report::{Report, Run, Seconds};

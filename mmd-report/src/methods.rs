@@ -3,7 +3,7 @@
 use mmd_agg::{AggDetails, Correction, KernelVerdict};
 use mmd_core::kernels::Kernel;
 use mmd_core::{MmdDetails, Outcome, Result};
-use mmd_drift::AutoDetails;
+use mmd_drift::{AutoDetails, Design};
 use mmd_fuse::FuseDetails;
 use serde::Serialize;
 use xssmmd::{XMmdDetails, XssDetails};
@@ -18,6 +18,11 @@ pub trait Method: Sized {
 
     /// A row for each kernel.
     fn kernels(outcome: &Outcome<Self>, alpha: f64) -> Result<Vec<KernelRow>>;
+
+    /// `complete` or `sketch`, if it has a choice.
+    fn design(&self) -> Option<&'static str> {
+        None
+    }
 
     /// A row for each view, if it has any.
     fn views(&self) -> Vec<ViewRow> {
@@ -76,6 +81,10 @@ impl Method for AutoDetails {
             .collect())
     }
 
+    fn design(&self) -> Option<&'static str> {
+        Some(if self.design == Design::Sketch { "sketch" } else { "complete" })
+    }
+
     fn views(&self) -> Vec<ViewRow> {
         let found = self.views.iter();
         found
@@ -116,7 +125,7 @@ impl Method for AggDetails {
 }
 
 impl Method for MmdDetails {
-    const NAMES: [&str; 2] = ["median", "MMD with the median bandwidth"];
+    const NAMES: [&str; 2] = ["median", "MMD with one kernel"];
 
     fn kernels(outcome: &Outcome<Self>, _: f64) -> Result<Vec<KernelRow>> {
         only(&outcome.details.kernel, outcome.statistic)

@@ -56,22 +56,22 @@ impl Report {
             .render_named_str("page.html", include_str!("page.html"), context)
             .expect("the template fits the report")
     }
+}
 
-    /// Writes the [page](Self::html) to a file, which appears whole or not at all.
-    pub fn save(&self, path: impl AsRef<Path>) -> std::io::Result<()> {
-        let path = path.as_ref();
-        // A device or a pipe must not be replaced.
-        if path.metadata().is_ok_and(|found| !found.is_file()) {
-            return std::fs::write(path, self.html());
-        }
-        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let folder = path.parent().unwrap_or(&path);
-        let mut file =
-            tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-        if let Ok(old) = path.metadata() {
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        file.write_all(self.html().as_bytes())?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
+/// Writes a [page](Report::html) to a file, which appears whole or not at all.
+pub fn save(page: &str, path: impl AsRef<Path>) -> std::io::Result<()> {
+    let path = path.as_ref();
+    // A device or a pipe must not be replaced.
+    if path.metadata().is_ok_and(|found| !found.is_file()) {
+        return std::fs::write(path, page);
     }
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().unwrap_or(&path);
+    let mut file =
+        tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+    if let Ok(old) = path.metadata() {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.write_all(page.as_bytes())?;
+    file.persist(path).map(drop).map_err(|failure| failure.error)
 }

@@ -53,6 +53,8 @@ pub struct Report {
     pub smallest_p_value: f64,
     pub permutations: usize,
     pub exhaustive: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub design: Option<&'static str>,
     #[serde(flatten)]
     pub run: Run,
     #[serde(flatten)]
@@ -69,7 +71,7 @@ pub struct Report {
     #[serde(skip)]
     pub(crate) title: &'static str,
     #[serde(skip)]
-    pub(crate) null_values: Vec<f64>,
+    pub null_values: Vec<f64>,
 }
 
 impl Report {
@@ -102,6 +104,7 @@ impl Report {
             smallest_p_value: outcome.smallest_p_value,
             permutations: outcome.null_values.len(),
             exhaustive: outcome.exhaustive,
+            design: outcome.details.design(),
             run,
             explained: None,
             views,
@@ -131,6 +134,11 @@ impl Report {
             false if self.permutations == 0 => format!("normal approximation, seed {seed}"),
             false => format!("{} permutations, seed {seed}", self.permutations),
         };
+        let design = if self.design == Some("sketch") {
+            " (the linear-time sketch, on all rows)"
+        } else {
+            ""
+        };
         let rows = if self.assistance.is_some() { "labelled rows" } else { "rows" };
         [
             ("reference", format!("{reference} ({m} {rows})")),
@@ -140,7 +148,7 @@ impl Report {
             } else {
                 ("responses", responses.join(","))
             },
-            ("test", format!("{}, {labelings}", self.title)),
+            ("test", format!("{}{design}, {labelings}", self.title)),
         ]
     }
 }

@@ -17,7 +17,7 @@ const NAME_WIDTH: usize = 28;
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}\n", self.verdict().join(": "))?;
-        let explained = self.explained.as_ref().filter(|_| !self.views.is_empty());
+        let explained = self.explained.as_ref();
         if let Some(explained) = explained {
             columns(f, explained, self.reject)?;
             explained.typical.iter().try_for_each(|rows| typical(f, rows, &self.run.sources[1]))?;

@@ -267,5 +267,7 @@ pub fn huge_requests_are_refused(test: impl Method) {
     assert!(message(usize::MAX).contains("the limit is 10000000"));
     assert!(message(0).contains("permutations is 0"));
     let many = vec![0_u8; 600_000];
+    // A method may take more rows by default, but not on the engine.
+    let test = test.on_each_engine().pop().expect("there is an engine");
     assert!(test.refusal(&many, &many).to_string().contains("pooled rows is 1200000"));
 }

@@ -1,7 +1,9 @@
 //! The settings that xMMD and xssMMD share.
 
-use mmd_core::Settings;
+use std::ops::ControlFlow;
+
 use mmd_core::kernels::{Family, Kernels};
+use mmd_core::{Monitor, Progress, Settings};
 
 use crate::{Calibration, Split};
 
@@ -23,6 +25,7 @@ pub struct CrossSettings {
     pub(crate) seed: u64,
     pub(crate) calibration: Calibration,
     pub(crate) permutations: usize,
+    pub(crate) monitor: Option<Monitor>,
 }
 
 impl CrossSettings {
@@ -40,6 +43,7 @@ impl Default for CrossSettings {
             seed: 0,
             calibration: Calibration::default(),
             permutations: Settings::DEFAULT_PERMUTATIONS,
+            monitor: None,
         }
     }
 }
@@ -80,6 +84,16 @@ pub trait CrossTest: Sized {
     /// How the statistic becomes a p-value. The papers' forms always use the normal distribution.
     fn calibration(mut self, calibration: Calibration) -> Self {
         self.settings_mut().calibration = calibration;
+        self
+    }
+
+    /// Calls `monitor` as the witness is evaluated, which is the part that takes quadratic time. If it
+    /// returns `Break`, the test stops with [`Error::Cancelled`](crate::Error::Cancelled).
+    fn on_progress(
+        mut self,
+        monitor: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        self.settings_mut().monitor = Some(Monitor::new(monitor));
         self
     }
 

@@ -2,7 +2,7 @@
 
 use mmd_core::kernels::engine::Draw;
 use mmd_core::kernels::{self, Kernel, Pooled, Side};
-use mmd_core::{Error, Result, witness};
+use mmd_core::{Error, Result, Tracker, witness};
 
 use crate::mean::{Mean, bounds, scatter};
 use crate::settings::Form;
@@ -10,6 +10,9 @@ use crate::{CrossSettings, salt};
 
 /// Each half needs two rows.
 const FEWEST_ROWS: usize = 4;
+
+/// The pairs × columns between two reports of progress.
+const TERMS: usize = 1 << 32;
 
 /// The generator's streams. Permutations use those from 0 up.
 const SPLIT_STREAM: u64 = u64::MAX - 10;
@@ -78,9 +81,15 @@ impl Witness {
         if resolved.len() != 1 {
             return Err(Error::OneKernel { kernels: resolved.len() });
         }
+        let (tracker, anchors) = (Tracker::new(settings.monitor.clone()), x.rows() + y.rows());
+        tracker.plan((if teaches { m + n } else { m + n - anchors }) as u64 * anchors as u64);
+        let together = (TERMS / anchors / x.columns().max(16)).max(1024);
         for (half, sample) in halves.iter_mut().zip(samples) {
             let rows = [&half.evaluation_rows[..], if teaches { &half.witness_rows } else { &[] }];
-            half.values = witness(&resolved[0], &x, &y, sample.select(&rows.concat()))?;
+            for rows in rows.concat().chunks(together) {
+                half.values.extend(witness(&resolved[0], &x, &y, sample.select(rows))?);
+                tracker.advance(rows.len() as u64 * anchors as u64)?;
+            }
             half.lessons = half.values.split_off(half.evaluation_rows.len());
         }
         let unit = standardise(&mut halves);

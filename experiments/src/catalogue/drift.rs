@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use mmd_drift::prelude::{Auto, PermutationTest};
+use mmd_drift::prelude::{Auto, Design, PermutationTest};
 use mmd_testkit::Table as Rows;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
@@ -56,19 +56,24 @@ fn chain(row: &mut [f64], correlation: f64) {
     }
 }
 
+fn auto() -> Method {
+    Method::test("default auto", |trial| Auto::default().seed(trial.seed))
+}
+
 fn table(
     name: &str,
     title: &str,
     protocol: &str,
     scenarios: impl IntoIterator<Item = Vec<Setting>>,
-) -> Vec<Table> {
-    let auto = Method::test("default auto", |trial| Auto::default().seed(trial.seed));
-    let table = Table::new(name, title, 500).protocol(protocol).rows_saved();
-    vec![table.settings(scenarios.into_iter().flatten()).methods(defaults()).methods([auto])]
+) -> Table {
+    Table::new(name, title, 500)
+        .protocol(protocol)
+        .rows_saved()
+        .settings(scenarios.into_iter().flatten())
 }
 
 pub fn suite(store: &Store) -> Result<Vec<Table>> {
-    let mnist = Mnist::load(store)?;
+    let mnist = Arc::new(Mnist::load(store)?);
     let pools = [ALL_DIGITS, &ALL_DIGITS[..8]].map(|digits| mnist.of_digits(digits));
     let digits = move |rows, drifted, rng: &mut _| {
         small_images(&mnist, &pools[usize::from(drifted)], rows, rng)
@@ -89,67 +94,74 @@ pub fn suite(store: &Store) -> Result<Vec<Table>> {
 | mixture | Four Gaussians at (±20, ±20); one has σ = 0.45 |
 | perturbed | Uniform, d = 1; 2 perturbations of amplitude 0.45 |
 | mnist | 7 × 7 digits; no 6 or 8 |";
-    Ok(table(
-        "drift-suite",
-        "The power suite",
+    let suite = table("drift-suite", "The power suite", protocol, scenarios(digits.clone()));
+    let protocol = "The same scenarios, with the design that is the default above 20,000 rows. Here *rows saved* sets it against the complete design.";
+    let sketch =
+        Method::test("sketch", |trial| Auto::default().design(Design::Sketch).seed(trial.seed));
+    let large = table(
+        "drift-sketch",
+        "The sketch against the complete design",
         protocol,
-        [
-            scenario(
-                "mean_dense",
-                (100, 280),
-                shaped(10, |row, y, _| row.iter_mut().for_each(|v| *v += by(0.11, y))),
-            ),
-            scenario("mean_sparse", (100, 280), shaped(50, |row, y, _| row[0] += by(0.5, y))),
-            scenario(
-                "scale",
-                (25, 140),
-                shaped(50, |row, y, _| row.iter_mut().for_each(|v| *v *= 1.0 + by(0.07, y))),
-            ),
-            scenario("var_one", (50, 280), shaped(20, |row, y, _| row[0] *= 1.0 + by(0.7, y))),
-            scenario(
-                "corr_break",
-                (50, 280),
-                shaped(10, |row, y, rng| {
-                    chain(row, 0.8);
-                    if rng.random_bool(by(0.6, y)) {
-                        row[5] = rng.sample(StandardNormal);
-                    }
-                }),
-            ),
-            scenario("corr_mean", (35, 195), |rows, y, rng: &mut _| {
-                correlated(rows, 0.9, &[by(0.2, y); 3], rng)
+        scenarios(digits),
+    );
+    Ok(vec![suite.methods(defaults()).methods([auto()]), large.methods([auto(), sketch])])
+}
+
+fn scenarios(digits: impl Sampler) -> [Vec<Setting>; 12] {
+    [
+        scenario(
+            "mean_dense",
+            (100, 280),
+            shaped(10, |row, y, _| row.iter_mut().for_each(|v| *v += by(0.11, y))),
+        ),
+        scenario("mean_sparse", (100, 280), shaped(50, |row, y, _| row[0] += by(0.5, y))),
+        scenario(
+            "scale",
+            (25, 140),
+            shaped(50, |row, y, _| row.iter_mut().for_each(|v| *v *= 1.0 + by(0.07, y))),
+        ),
+        scenario("var_one", (50, 280), shaped(20, |row, y, _| row[0] *= 1.0 + by(0.7, y))),
+        scenario(
+            "corr_break",
+            (50, 280),
+            shaped(10, |row, y, rng| {
+                chain(row, 0.8);
+                if rng.random_bool(by(0.6, y)) {
+                    row[5] = rng.sample(StandardNormal);
+                }
             }),
-            scenario(
-                "units",
-                (70, 560),
-                shaped(10, |row, y, _| {
-                    row[6] += by(0.5, y);
-                    (0..)
-                        .zip(row)
-                        .for_each(|(j, v)| *v = 10_f64.powf(f64::from(j) / 3.0) * (*v / 2.0).exp());
-                }),
-            ),
-            scenario(
-                "outliers",
-                (100, 400),
-                shaped(10, |row, y, rng| {
-                    if rng.random_bool(by(0.08, y)) {
-                        row.iter_mut().for_each(|v| *v *= 3.0);
-                    }
-                }),
-            ),
-            scenario("laplace", (70, 195), |rows, y, rng: &mut _| {
-                laplace(rows, 1.0 + by(0.6, y), rng)
+        ),
+        scenario("corr_mean", (35, 195), |rows, y, rng: &mut _| {
+            correlated(rows, 0.9, &[by(0.2, y); 3], rng)
+        }),
+        scenario(
+            "units",
+            (70, 560),
+            shaped(10, |row, y, _| {
+                row[6] += by(0.5, y);
+                (0..)
+                    .zip(row)
+                    .for_each(|(j, v)| *v = 10_f64.powf(f64::from(j) / 3.0) * (*v / 2.0).exp());
             }),
-            scenario("mixture", (70, 195), |rows, y, rng: &mut _| {
-                mixture(rows, 1.0 - by(0.55, y), rng)
+        ),
+        scenario(
+            "outliers",
+            (100, 400),
+            shaped(10, |row, y, rng| {
+                if rng.random_bool(by(0.08, y)) {
+                    row.iter_mut().for_each(|v| *v *= 3.0);
+                }
             }),
-            scenario("perturbed", (140, 390), |rows, y, rng: &mut _| {
-                perturbed((rows, 1), (2, by(0.45, y)), None, rng)
-            }),
-            scenario("mnist", (200, 400), digits),
-        ],
-    ))
+        ),
+        scenario("laplace", (70, 195), |rows, y, rng: &mut _| laplace(rows, 1.0 + by(0.6, y), rng)),
+        scenario("mixture", (70, 195), |rows, y, rng: &mut _| {
+            mixture(rows, 1.0 - by(0.55, y), rng)
+        }),
+        scenario("perturbed", (140, 390), |rows, y, rng: &mut _| {
+            perturbed((rows, 1), (2, by(0.45, y)), None, rng)
+        }),
+        scenario("mnist", (200, 400), digits),
+    ]
 }
 
 pub fn unseen() -> Result<Vec<Table>> {
@@ -167,7 +179,7 @@ pub fn unseen() -> Result<Vec<Table>> {
 | slope | d = 6, the last being the sum of two others plus noise of σ = 0.5; one coefficient is 0.75 |
 | ring | d = 3, two columns on a ring of radius 1 ± 0.1; the radius is 1.05 |
 | copula | d = 5, uniform; in 35% of rows two columns are equal |";
-    Ok(table(
+    let table = table(
         "drift-unseen",
         "Scenarios that it was not tuned on",
         protocol,
@@ -267,5 +279,6 @@ pub fn unseen() -> Result<Vec<Table>> {
                 table
             }),
         ],
-    ))
+    );
+    Ok(vec![table.methods(defaults()).methods([auto()])])
 }

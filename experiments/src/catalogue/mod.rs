@@ -79,7 +79,7 @@ pub const EXPERIMENTS: [Experiment; 10] = [
     Experiment {
         name: "drift",
         title: "The default test against MMD-FUSE and MMDAgg",
-        parts: &[OnData(&["drift-suite"], drift::suite), Synthetic(drift::unseen)],
+        parts: &[OnData(&["drift-suite", "drift-sketch"], drift::suite), Synthetic(drift::unseen)],
     },
 ];
 

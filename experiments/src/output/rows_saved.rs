@@ -62,9 +62,14 @@ pub fn render(table: &Table, verdicts: &Verdicts) -> Result<Rendered> {
             None => format!("over {}", sizes[sizes.len() - 1]),
         };
         let best = found[..methods - 1].iter().flatten().min_by(|a, b| a.0.total_cmp(&b.0));
-        let pair = best.zip(found[methods - 1]).filter(|_| !(0..methods).any(is_early));
+        // If no other method gets there, the largest size is a lower bound.
+        let (bound, over) =
+            ((sizes[sizes.len() - 1], 0.0), if best.is_none() { "over " } else { "" });
+        let pair = found[methods - 1]
+            .map(|ours| (best.unwrap_or(&bound), ours))
+            .filter(|_| !(0..methods).any(is_early));
         let ratio = pair.map(|(theirs, ours)| (theirs.0 / ours.0, theirs.1.hypot(ours.1)));
-        let saved = ratio.map_or(String::new(), |(ratio, _)| format!("{ratio:.2}×"));
+        let saved = ratio.map_or(String::new(), |(ratio, _)| format!("{over}{ratio:.2}×"));
         cells.push(
             [name.to_string()].into_iter().chain((0..methods).map(cell)).chain([saved]).collect(),
         );

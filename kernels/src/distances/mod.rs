@@ -64,6 +64,12 @@ impl<'p> Distances<'p> {
         Ok(Self { pooled, origin, space: pooled.space(family.scales.as_ref()), metric })
     }
 
+    /// Its metric, if that alone defines it on the pooled rows.
+    pub fn plain_metric(&self) -> Option<Metric> {
+        (matches!(self.origin, Origin::Rows(_)) && self.space.scales.is_none())
+            .then_some(self.metric)
+    }
+
     /// The distance between two pooled rows.
     pub fn between(&self, i: usize, j: usize) -> f64 {
         self.measure(&mut Buffers::default(), i, j)

@@ -16,7 +16,9 @@ use mmd_kernels::engine::Instructions;
 use mmd_kernels::{Kernel, Pooled};
 use rayon::prelude::*;
 
-pub(crate) use project::{project, vector_words};
+use counting::remote::Remote;
+pub use counting::remote::{Cluster, Worker, add};
+pub(crate) use project::{project_rows, vector_words};
 pub(crate) use row_sums::RowSums;
 
 use crate::arithmetic::standard_deviation;
@@ -124,6 +126,7 @@ pub(crate) fn null_tables(
     mut labels: Labels,
     requests: &[Request],
     settings: &Settings,
+    tracker: &Tracker,
 ) -> Result<Vec<NullTable>> {
     let (rows, unit) = (labels.rows(), if labels.partners.is_empty() { 1 } else { 2 });
     let design = Design::new(settings.pairs, rows, unit)?;
@@ -131,7 +134,6 @@ pub(crate) fn null_tables(
     let order = first.map(|first| labels.shuffle_rows(first.pooled, settings.seed));
     let reorder = |order| requests.iter().map(move |request| request.pooled.reordered(order));
     let shuffled: Vec<Pooled> = order.as_deref().into_iter().flat_map(reorder).collect();
-    let tracker = Tracker::new(settings.monitor.clone());
     let runs = (0..requests.len()).map(|k| Run {
         pooled: shuffled.get(k).unwrap_or(requests[k].pooled),
         spread: requests[k].spread,
@@ -139,7 +141,8 @@ pub(crate) fn null_tables(
         labels: &labels,
         instructions: settings.tuning.instructions,
         tile: settings.tuning.tile,
-        tracker: &tracker,
+        tracker,
+        remote: Remote::new(settings, requests[k].pooled, design),
     });
     let runs: Vec<Run> = runs.collect();
     let counts = match settings.engine {
@@ -218,6 +221,7 @@ struct Run<'r> {
     instructions: Instructions,
     tile: usize,
     tracker: &'r Tracker,
+    remote: Option<Remote<'r>>,
 }
 
 impl Run<'_> {

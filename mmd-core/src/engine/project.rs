@@ -8,6 +8,7 @@ use fearless_simd::{Simd, dispatch, prelude::*};
 use mmd_kernels::engine::Instructions;
 use rayon::prelude::*;
 
+use crate::arithmetic::add;
 use crate::labelings::Labels;
 
 /// The terms expanded for one product, few enough to stay in cache.
@@ -33,6 +34,59 @@ impl BitSliced for Labels {
     fn digit(&self, row: usize, _: usize, first: usize) -> &[u64] {
         self.words(row, first)
     }
+}
+
+/// The rows from this one on.
+struct Later<'l>(&'l Labels, usize);
+
+impl BitSliced for Later<'_> {
+    #[inline(always)]
+    fn depth(&self, _: usize) -> usize {
+        1
+    }
+
+    #[inline(always)]
+    fn digit(&self, row: usize, _: usize, first: usize) -> &[u64] {
+        self.0.words(self.1 + row, first)
+    }
+}
+
+/// For each column of `values` and every labeling, the sum over the rows whose bit is set. The rows are
+/// those from `first` on. If few bits are set, visiting only those is quicker than a product.
+pub(crate) fn project_rows(
+    instructions: Instructions,
+    labels: &Labels,
+    first: usize,
+    values: MatRef<f64>,
+    is_sparse: bool,
+) -> Vec<Vec<f64>> {
+    if !is_sparse {
+        return project(instructions, &Later(labels, first), 0..labels.count, values);
+    }
+    let width = values.ncols();
+    let copy = values.try_as_row_major().is_none().then(|| values.transpose().to_owned());
+    let values = copy
+        .as_ref()
+        .map_or(values, |copy| copy.transpose())
+        .try_as_row_major()
+        .expect("it is or was made so");
+    let mut sums = vec![0.0; labels.count.next_multiple_of(64) * width];
+    sums.par_chunks_mut(64 * width).enumerate().for_each(|(word, sums)| {
+        dispatch!(instructions.level(), _ => {
+            for row in 0..values.nrows() {
+                let mut bits = labels.words(first + row, 64 * word)[0];
+                // Bits beyond the last labeling are arbitrary.
+                bits &= u64::MAX >> (64 * word + 64).saturating_sub(labels.count);
+                while bits != 0 {
+                    add(&mut sums[bits.trailing_zeros() as usize * width..][..width], values.row(row).as_slice());
+                    bits &= bits - 1;
+                }
+            }
+        });
+    });
+    (0..width)
+        .map(|k| sums[k..].iter().step_by(width).take(labels.count).copied().collect())
+        .collect()
 }
 
 /// The 64-bit words in one vector.

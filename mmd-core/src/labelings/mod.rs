@@ -1,5 +1,6 @@
 //! Ways to divide the pooled rows between X and Y, stored as one bit per row and labeling.
 
+mod groups;
 mod sampler;
 mod tally;
 
@@ -8,6 +9,7 @@ use mmd_kernels::engine::{Draw, positive};
 use rayon::prelude::*;
 
 use crate::{Error, Result, Settings};
+pub(crate) use groups::Groups;
 
 /// The labelings that the observed one is compared with. The observed one is always counted too.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

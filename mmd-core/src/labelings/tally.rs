@@ -7,8 +7,7 @@ use super::{BLOCK, Labels, WORDS};
 /// One bit for each labeling of a block.
 type Bits = [u64; WORDS];
 
-/// Single precision holds counts of this many binary digits exactly.
-const DIGITS: usize = 24;
+const DIGITS: usize = u32::BITS as usize;
 
 impl Labels {
     /// Appends one count for each labeling.

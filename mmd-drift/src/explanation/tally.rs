@@ -1,6 +1,7 @@
 //! How often each value of a column occurs in each table.
 
-use crate::encoding::Sorted;
+use crate::comparison::Cells;
+use crate::sorted::{are_alike, sort_present};
 use crate::{Comparison, Format};
 
 /// A value, and its count in each table.
@@ -16,25 +17,49 @@ pub(super) struct Tally<'c> {
     pub format: Format,
 }
 
+/// Each distinct one of the sorted `values`, with its count. If there are very many and they `may_merge`,
+/// a few neighbours count as their middle one, except in the tails.
+fn runs(values: &[f64], may_merge: bool) -> Vec<(f64, f64)> {
+    const MOST: usize = 10_000;
+    let has_many = may_merge && values.chunk_by(|a, b| a == b).nth(2 * MOST).is_some();
+    let (step, tail) = (if has_many { values.len() / MOST } else { 1 }, MOST / 10);
+    let (mut runs, mut start) = (Vec::new(), 0);
+    while start < values.len() {
+        let width = if start >= tail && start + step + tail < values.len() { step } else { 1 };
+        let middle = values[start + width / 2];
+        let count =
+            width + values[start + width..].iter().take_while(|&&value| value == middle).count();
+        runs.push((middle, count as f64));
+        start += count;
+    }
+    runs
+}
+
 impl<'c> Tally<'c> {
     pub fn new(comparison: &'c Comparison, column: usize) -> Self {
-        let (cells, (m, n)) = (comparison.cells(column), comparison.sizes());
-        let sorted = Sorted::new(&cells.values);
-        let counts = |rows: &[u32]| {
-            let first = rows.iter().filter(|&&row| (row as usize) < m).count();
-            [first as f64, (rows.len() - first) as f64]
-        };
-        Self {
-            entries: sorted
-                .runs
-                .iter()
-                .map(|(value, run)| (*value, counts(&sorted.rows[run.clone()])))
-                .collect(),
-            rows: [m as f64, n as f64],
-            present: counts(&sorted.rows[..sorted.present()]),
-            levels: cells.levels,
-            format: if cells.are_times { Format::Time } else { Format::Number },
+        let (Cells { mut values, levels, are_times }, (m, n)) =
+            (comparison.cells(column, None), comparison.sizes());
+        let (x, y) = values.split_at_mut(m);
+        let sides = [x, y].map(sort_present);
+        let present = sides.map(|values| values.len() as f64);
+        let runs = sides.map(|values| runs(values, levels.is_none()));
+        let mut sides = runs.each_ref().map(Vec::as_slice);
+        let mut entries: Vec<Entry> = Vec::with_capacity(runs[0].len() + runs[1].len());
+        loop {
+            let side = match sides.map(<[_]>::first) {
+                [None, None] => break,
+                [Some(a), Some(b)] => usize::from(b.0 < a.0),
+                [first, _] => usize::from(first.is_none()),
+            };
+            let (value, count) = sides[side][0];
+            sides[side] = &sides[side][1..];
+            match entries.last_mut() {
+                Some((first, counts)) if are_alike(*first, value) => counts[side] += count,
+                _ => entries.push((value, if side == 0 { [count, 0.0] } else { [0.0, count] })),
+            }
         }
+        let format = if are_times { Format::Time } else { Format::Number };
+        Self { entries, rows: [m as f64, n as f64], present, levels, format }
     }
 
     /// A level, or a value in full.

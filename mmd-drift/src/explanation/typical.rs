@@ -39,17 +39,13 @@ impl Typical {
         details: &AutoDetails,
     ) -> Result<Self> {
         let (m, n) = comparison.sizes();
-        let chosen = [m, n].map(|rows| {
-            let mut rows = Vec::from_iter(0..rows);
-            Draw::new(0, 0).shuffle(&mut rows);
-            rows.truncate(CANDIDATES);
-            rows
-        });
+        let chosen = [m, n]
+            .map(|rows| Draw::new(0, 0).choose(&mut Vec::from_iter(0..rows), CANDIDATES).to_vec());
         let (m, n) = (chosen[0].len(), chosen[1].len());
         let normal = NormalScores::new(m + n);
-        let coordinates = columns.par_iter().filter_map(|&k| {
-            encode(&comparison.cells(k).select(&chosen, comparison.sizes().0), &normal)
-        });
+        let coordinates = columns
+            .par_iter()
+            .filter_map(|&k| encode(&comparison.cells(k, Some(&chosen)), &normal, None));
         let coordinates: Vec<_> =
             coordinates.flat_map_iter(|(_, coordinates)| coordinates).collect();
         let (space, points) = match view {
@@ -62,12 +58,12 @@ impl Typical {
         let best = details
             .kernels
             .iter()
-            .filter(|found| are_all && found.view == space)
+            .filter(|found| are_all && found.view == space && found.kernel.bandwidth().is_some())
             .max_by(|a, b| a.z.total_cmp(&b.z));
-        let kernel = match best {
-            Some(found) => found.kernel.clone(),
-            None => Kernel::gaussian(median_heuristic(&points.pooled(m)?, Metric::L2)? / 2.0),
-        };
+        let kernel = Kernel::gaussian(match best.and_then(|found| found.kernel.bandwidth()) {
+            Some(bandwidth) => bandwidth,
+            None => median_heuristic(&points.pooled(m)?, Metric::L2)? / 2.0,
+        });
 
         // Each half of the rows is judged by the witness of the other.
         let (sample, mut auc) = (points.sample()?, 0.0);

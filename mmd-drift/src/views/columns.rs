@@ -23,6 +23,9 @@ const CHANGES: [(std::ops::Range<usize>, f64); 5] =
 const ANY_BINS: f64 = 0.05;
 const MISSING: f64 = 0.3;
 
+/// The bins that are counted together. An ordered column has no more.
+const BATCH: usize = 32;
+
 /// Memory that one thread reuses from column to column. Each holds whole runs of one value a labeling.
 #[derive(Default)]
 pub(crate) struct Scratch {
@@ -76,7 +79,6 @@ fn by_bins(column: &Encoded, divisions: &Divisions, scratch: &mut Scratch, best:
     let Scratch { counts, all_bins, largest, .. } = scratch;
     let (sizes @ (m, n), labelings, bins) =
         (divisions.sizes(), divisions.labelings(), column.bins.len());
-    counts.clear();
     for sums in [&mut *all_bins, &mut *largest] {
         sums.clear();
         sums.resize(labelings, 0.0);
@@ -85,24 +87,28 @@ fn by_bins(column: &Encoded, divisions: &Divisions, scratch: &mut Scratch, best:
         let (size, share) = (place.len() as f64, place.len() as f64 / (m + n) as f64);
         Standardiser::new(sizes, size * (1.0 - share), size * (1.0 - share) * (1.0 - 2.0 * share))
     };
-    for bin in &column.bins {
-        let share = bin.place.len() as f64 / (m + n) as f64;
-        let (expected, weight) = ((share * m.min(n) as f64) as f32, 1.0 - share as f32);
-        let start = if column.is_ordered { counts.len() } else { 0 };
-        counts.truncate(start);
-        divisions.count(&column.rows[bin.place.clone()], counts);
-        let each = counts[start..].iter_mut().zip(&mut *all_bins).zip(&mut *largest);
-        standardiser(bin).specialise(
-            #[inline(always)]
-            |standardiser| {
-                for ((count, all_bins), largest) in each {
-                    *count -= expected;
-                    let square = standardiser.square(*count);
-                    *all_bins += weight * square;
-                    *largest = if square > *largest { square } else { *largest };
-                }
-            },
+    for batch in column.bins.chunks(BATCH) {
+        counts.clear();
+        divisions.count(
+            &Vec::from_iter(batch.iter().map(|bin| &column.rows[bin.place.clone()])),
+            counts,
         );
+        for (bin, counts) in batch.iter().zip(counts.chunks_mut(labelings)) {
+            let share = bin.place.len() as f64 / (m + n) as f64;
+            let (expected, weight) = ((share * m.min(n) as f64) as f32, 1.0 - share as f32);
+            let each = counts.iter_mut().zip(&mut *all_bins).zip(&mut *largest);
+            standardiser(bin).specialise(
+                #[inline(always)]
+                |standardiser| {
+                    for ((count, all_bins), largest) in each {
+                        *count -= expected;
+                        let square = standardiser.square(*count);
+                        *all_bins += weight * square;
+                        *largest = if square > *largest { square } else { *largest };
+                    }
+                },
+            );
+        }
     }
     if bins <= 2 {
         return best.offer(all_bins, 1, 1.0, 0.0);

@@ -1,26 +1,27 @@
-//! Views of all columns at once, through Gaussian kernels.
+//! Views of all columns at once, through kernels.
 
 use mmd_core::kernels::engine::Distances;
 use mmd_core::kernels::{Family, Kernel, Pooled};
-use mmd_core::{KernelNull, Result};
+use mmd_core::{Divisions, KernelNull, Request, Result};
+use rayon::prelude::*;
 
 use super::{SLOPE, soft_maximum};
+use crate::spaces::Points;
 
 const BANDWIDTHS: usize = 6;
 
 /// In geometric progression, from half of a low quantile of the distances to twice the 95% quantile.
 /// The low one is 1%, or less when there are enough rows for each to have a few neighbours that near.
-pub(crate) fn kernels(pooled: &Pooled) -> Result<Vec<Kernel>> {
+pub(super) fn bandwidths(pooled: &Pooled) -> Result<[f64; BANDWIDTHS]> {
     let distances = Distances::new(pooled, &Family::GAUSSIAN)?;
     let near = (4.0 / pooled.rows() as f64).clamp(0.002, 0.01);
     let (low, high) =
         (distances.pilot().quantile(near) / 2.0, distances.pilot().quantile(0.95) * 2.0);
-    let bandwidth = |k: usize| low * (high / low).powf(k as f64 / (BANDWIDTHS - 1) as f64);
-    Ok((0..BANDWIDTHS).map(|k| Kernel::gaussian(bandwidth(k))).collect())
+    Ok(std::array::from_fn(|k| low * (high / low).powf(k as f64 / (BANDWIDTHS - 1) as f64)))
 }
 
 /// Less their mean and over their standard deviation, or 0 if they differ only by rounding.
-fn standardised(values: &[f64], rounding: f64) -> Vec<f64> {
+pub(super) fn standardised(values: &[f64], rounding: f64) -> Vec<f64> {
     let count = values.len() as f64;
     let mean = values.iter().sum::<f64>() / count;
     let deviation =
@@ -31,21 +32,40 @@ fn standardised(values: &[f64], rounding: f64) -> Vec<f64> {
 
 /// A kernel's statistics under each labeling, in standard deviations.
 pub(crate) struct Standard {
+    pub kernel: Kernel,
+    /// The observed MMD², as it is.
+    pub estimate: f64,
     pub mmd2: Vec<f64>,
-    /// Zeros if it was not asked for.
+    /// Empty if it was not asked for.
     pub spread: Vec<f64>,
 }
 
-impl Standard {
-    pub fn new(null: &KernelNull, rows: usize) -> Self {
+/// Gaussian kernels on all pairs of the scaled and of the whitened points, each from the narrowest.
+pub(crate) fn on_pairs(spaces: [&Points; 2], divisions: Divisions) -> Result<[Vec<Standard>; 2]> {
+    let (m, n) = divisions.sizes();
+    let prepare = |k: usize| {
+        spaces[k]
+            .pooled(m)
+            .and_then(|pooled| Ok((bandwidths(&pooled)?.map(Kernel::gaussian), pooled)))
+    };
+    let (scaled, whitened) = rayon::join(|| prepare(0), || prepare(1));
+    let spaces = [scaled?, whitened?];
+    let requests =
+        [0, 1].map(|k| Request { pooled: &spaces[k].1, kernels: &spaces[k].0, spread: k == 0 });
+    let tables = divisions.into_null_tables(&requests)?;
+
+    let standard = |(null, kernel): (&KernelNull, &Kernel)| {
         // The points are rounded to single precision, far more coarsely than the engine's arithmetic.
-        let rounding = null.rounding * 1e8 / rows as f64;
-        let spread = null
-            .spread
-            .as_ref()
-            .map(|spread| standardised(spread, rounding * (rows * rows) as f64));
-        Self { mmd2: standardised(&null.mmd2, rounding), spread: spread.unwrap_or_default() }
-    }
+        let (rounding, rows) = (null.rounding * 1e8, (m + n) as f64);
+        let spread = null.spread.as_ref().map(|spread| standardised(spread, rounding * rows));
+        Standard {
+            kernel: kernel.clone(),
+            estimate: null.mmd2[0],
+            mmd2: standardised(&null.mmd2, rounding / rows),
+            spread: spread.unwrap_or_default(),
+        }
+    };
+    Ok([0, 1].map(|k| tables[k].kernels.par_iter().zip(&spaces[k].0).map(standard).collect()))
 }
 
 pub(crate) fn by_mmd(kernels: &[Standard]) -> Vec<f64> {

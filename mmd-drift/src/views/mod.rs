@@ -5,6 +5,7 @@
 
 pub(crate) mod columns;
 pub(crate) mod joint;
+pub(crate) mod sketch;
 pub(crate) mod sums;
 
 use mmd_core::kernels::engine::{exponentiate, vectorised};

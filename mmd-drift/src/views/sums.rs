@@ -1,8 +1,7 @@
 //! Views that sum one number a row: how two columns move together, and how high the row is as a whole.
 
-use mmd_core::Divisions;
 use mmd_core::kernels::engine::vectorised;
-use rayon::prelude::*;
+use mmd_core::{Divisions, Result};
 
 use super::{SLOPE, Standardiser};
 use crate::encoding::Coordinate;
@@ -11,9 +10,6 @@ use crate::spaces::Covariance;
 /// The pairs that are tested. A correlation that breaks or appears shows in the pooled rows too, so
 /// they are the most correlated ones.
 const PAIRS: usize = 48;
-
-/// Values are summed this many at a time, which bounds the memory.
-const VALUES: usize = 1 << 23;
 
 /// Two coordinates with normal scores, and their correlation in the pooled rows.
 pub(crate) struct Pair<'c> {
@@ -54,15 +50,6 @@ impl<'c> Pair<'c> {
         found.into_iter().map(pair).collect()
     }
 
-    /// The derivative of a bivariate normal's log density by its correlation, up to constants.
-    fn fill(&self, values: &mut [f64]) {
-        let weight = self.correlation / (1.0 + self.correlation * self.correlation);
-        for ((value, &a), &b) in values.iter_mut().zip(self.scores[0]).zip(self.scores[1]) {
-            let (a, b) = (f64::from(a), f64::from(b));
-            *value = a * b - weight * (a * a + b * b);
-        }
-    }
-
     /// The correlation within these rows, of the cells that are not missing. It is 0 if one is constant.
     pub fn within(&self, rows: std::ops::Range<usize>, is_present: impl Fn(usize) -> bool) -> f64 {
         let cells = Vec::from_iter(
@@ -79,44 +66,63 @@ impl<'c> Pair<'c> {
     }
 }
 
-/// Each pair's score under each labeling.
-pub(crate) fn of_pairs(pairs: &[Pair], divisions: &Divisions) -> Vec<Vec<f32>> {
-    let rows = divisions.sizes().0 + divisions.sizes().1;
-    let (mut scores, mut values) = (Vec::new(), Vec::new());
-    for pairs in pairs.chunks((VALUES / rows).max(8)) {
-        values.resize(pairs.len() * rows, 0.0);
-        values.par_chunks_mut(rows).zip(pairs).for_each(|(values, pair)| pair.fill(values));
-        scores.extend(of_values(&mut values, divisions));
-    }
-    scores
-}
-
-/// The score of the sum of each row's normal scores, if it has several.
-pub(crate) fn of_row_means(coordinates: &[Coordinate], divisions: &Divisions) -> Option<Vec<f32>> {
-    let ordered = Vec::from_iter(coordinates.iter().filter_map(|one| one.scores.as_ref()));
-    let mut totals = vec![0.0; ordered.get(1)?.len()];
-    for scores in ordered {
-        totals.iter_mut().zip(scores).for_each(|(total, &score)| *total += f64::from(score));
-    }
-    of_values(&mut totals, divisions).pop()
-}
-
-/// `columns` holds one value for each row, column after column.
-fn of_values(columns: &mut [f64], divisions: &Divisions) -> Vec<Vec<f32>> {
-    let rows = divisions.sizes().0 + divisions.sizes().1;
-    let centre = |values: &mut [f64]| {
-        let mean = values.iter().sum::<f64>() / rows as f64;
-        values.iter_mut().for_each(|value| *value -= mean);
-        let (squares, cubes) =
-            values.iter().fold((0.0, 0.0), |(s, c), v| (s + v * v, c + v * v * v));
-        // Two copies of one column leave nothing but rounding.
-        Standardiser::new(
-            divisions.sizes(),
-            if squares > 1e-8 * rows as f64 { squares } else { 0.0 },
-            cubes,
-        )
+/// Under each labeling, each pair's score and then, if there are any, that of the row means.
+pub(crate) fn scores(
+    pairs: &[Pair],
+    coordinates: &[Coordinate],
+    divisions: &Divisions,
+    learning: Option<&[u32]>,
+) -> Result<Vec<Vec<f32>>> {
+    let ordered = Vec::from_iter(
+        coordinates.iter().enumerate().filter_map(|(k, one)| Some((k, one.scores.as_ref()?))),
+    );
+    let (width, rows) = (
+        if pairs.is_empty() { 0 } else { pairs.len() + 1 },
+        divisions.sizes().0 + divisions.sizes().1,
+    );
+    let places =
+        Vec::from_iter(pairs.iter().map(|pair| {
+            pair.coordinates.map(|k| ordered.partition_point(|(other, _)| *other < k))
+        }));
+    let fill = |rows: &[u32], values: &mut [f64]| {
+        let mut gathered = Vec::with_capacity(ordered.len() * rows.len());
+        ordered.iter().for_each(|(_, scores)| {
+            gathered.extend(rows.iter().map(|&row| f64::from(scores[row as usize])))
+        });
+        let (of_pairs, totals) = values.split_at_mut(pairs.len() * rows.len());
+        vectorised(
+            #[inline(always)]
+            || {
+                for ((pair, places), values) in
+                    pairs.iter().zip(&places).zip(of_pairs.chunks_mut(rows.len()))
+                {
+                    // The derivative of a bivariate normal's log density by its correlation, up to constants.
+                    let weight = pair.correlation / (1.0 + pair.correlation * pair.correlation);
+                    for ((value, a), b) in values
+                        .iter_mut()
+                        .zip(&gathered[places[0] * rows.len()..])
+                        .zip(&gathered[places[1] * rows.len()..])
+                    {
+                        *value = a * b - weight * (a * a + b * b);
+                    }
+                }
+                totals.fill(0.0);
+                for scores in gathered.chunks(rows.len()) {
+                    totals.iter_mut().zip(scores).for_each(|(total, score)| *total += score);
+                }
+            },
+        );
     };
-    let standardisers: Vec<Standardiser> = columns.par_chunks_mut(rows).map(centre).collect();
+
+    let learning = learning.map_or_else(|| Vec::from_iter(0..rows as u32), Vec::from);
+    let standardisers = || {
+        let mut values = vec![0.0; width * learning.len()];
+        if width > 0 {
+            fill(&learning, &mut values);
+        }
+        Vec::from_iter(values.chunks(learning.len()).map(|values| standardiser(values, divisions)))
+    };
+    let (sums, standardisers) = rayon::join(|| divisions.centred_sums(width, fill), standardisers);
     let score = |(sums, standardiser): (Vec<f64>, Standardiser)| {
         vectorised(
             #[inline(always)]
@@ -128,5 +134,18 @@ fn of_values(columns: &mut [f64], divisions: &Divisions) -> Vec<Vec<f32>> {
             },
         )
     };
-    divisions.sums(columns).into_iter().zip(standardisers).map(score).collect()
+    Ok(sums?.into_iter().zip(standardisers).map(score).collect())
+}
+
+/// From the values of all rows, or of a random few.
+fn standardiser(values: &[f64], divisions: &Divisions) -> Standardiser {
+    let (count, (m, n)) = (values.len() as f64, divisions.sizes());
+    let mean = values.iter().sum::<f64>() / count;
+    let (squares, cubes) = values
+        .iter()
+        .map(|value| value - mean)
+        .fold((0.0, 0.0), |(s, c), v| (s + v * v, c + v * v * v));
+    // Two copies of one column leave nothing but rounding.
+    let factor = if squares > 1e-8 * count { (m + n) as f64 / count } else { 0.0 };
+    Standardiser::new((m, n), factor * squares, factor * cubes)
 }

@@ -4,6 +4,9 @@
 //! Within a segment the bin is a linear function of the step, so finding it takes one look-up and
 //! one product, and no number is ever clamped. Negative numbers follow the positive ones.
 
+use super::words::{Words, malformed, write_list};
+use crate::Result;
+
 /// The bin is the top 12 bits of a 32-bit position.
 pub(super) const MOST_BINS: usize = 1 << 12;
 const FRACTION_BITS: u32 = 20;
@@ -131,6 +134,25 @@ impl Bins {
             }
         }
         self.next_position()
+    }
+
+    pub fn write(&self, words: &mut Vec<u64>) {
+        write_list(
+            words,
+            self.lines.iter().map(|line| u64::from(line.base) << 32 | u64::from(line.slope)),
+        );
+        write_list(words, self.edges.iter().map(|&edge| edge.into()));
+    }
+
+    pub fn read(words: &mut Words) -> Result<Self> {
+        let lines = Vec::from_iter(
+            words
+                .list()?
+                .iter()
+                .map(|&word| Line { base: (word >> 32) as u32, slope: word as u32 }),
+        );
+        let edges = words.list()?.iter().map(|&edge| edge as u32).collect();
+        Ok(Self { lines: lines.try_into().map_err(|_| malformed())?, edges })
     }
 
     pub fn len(&self) -> usize {

@@ -6,6 +6,8 @@ use fearless_simd::{Simd, prelude::*};
 
 use super::adders::{DIGITS, full_adder};
 use super::bins::{Occupied, Total};
+use super::words::{Words, malformed, write_list};
+use crate::Result;
 use crate::engine::project::BitSliced;
 
 pub(super) struct Counters {
@@ -86,6 +88,43 @@ impl Counters {
             }
         }
         self
+    }
+
+    /// Where each word of a plane is, in an order that does not depend on the width of a vector.
+    fn places(&self) -> impl Iterator<Item = usize> + use<> {
+        let (bins, words) = (self.totals.len(), self.words);
+        let of_word =
+            move |k: usize| (0..bins).map(move |bin| (k / words * bins + bin) * words + k % words);
+        (0..self.labelings.len().div_ceil(64)).flat_map(of_word)
+    }
+
+    pub fn write(&self, words: &mut Vec<u64>) {
+        words.extend([self.labelings.start, self.labelings.end].map(|bound| bound as u64));
+        write_list(words, self.totals.iter().flat_map(|total| [total.pairs, total.steps]));
+        write_list(
+            words,
+            self.planes
+                .chunks(self.plane)
+                .flat_map(|plane| self.places().map(|place| plane[place])),
+        );
+    }
+
+    /// For vectors of so many `words`.
+    pub fn read(message: &mut Words, words: usize) -> Result<Self> {
+        let ([start, end], totals, mut stored) =
+            (message.sizes()?, message.list()?, message.list()?.iter());
+        let totals = Vec::from_iter(
+            totals.as_chunks().0.iter().map(|&[pairs, steps]| Total { pairs, steps }),
+        );
+        let mut counters = Self::new(totals.len(), start..end, words, 0);
+        counters.totals = totals;
+        counters.make_room();
+        for first in (0..counters.planes.len()).step_by(counters.plane.max(1)) {
+            for place in counters.places() {
+                counters.planes[first + place] = *stored.next().ok_or_else(malformed)?;
+            }
+        }
+        Ok(counters)
     }
 
     /// The counts of the occupied bins, as terms to project.

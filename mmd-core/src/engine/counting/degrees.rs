@@ -1,20 +1,23 @@
 //! For each row and bin, the number of that row's pairs in the bin. Every curve's row sums follow.
 //! It serves the complete design, where a row has far more pairs than there are bins.
 
+use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
+use mmd_kernels::engine::{Tile, vectorised};
 use rayon::prelude::*;
 
-use super::bins::Occupied;
+use super::bins::Bins;
+use crate::engine::source::Filler;
 use crate::triangle::{Patch, Triangle};
 
 /// The columns of a patch whose counts are updated together, few enough to stay in the nearest cache.
 const COLUMNS: usize = 8;
 
 /// The rows in one product.
-const ROWS: usize = 32;
+pub(super) const ROWS: usize = 32;
 
 pub(super) struct Degrees {
     /// Rows × bins, in bands of one patch's height so that threads can work on different bands.
@@ -28,6 +31,29 @@ impl Degrees {
         let rows = design.rows;
         let band = |first: usize| Mutex::new(vec![0; side.min(rows - first) * bins]);
         Self { bands: (0..rows).step_by(side).map(band).collect(), side, bins }
+    }
+
+    /// Of a few rows alone, from their pairs with all `others` rows.
+    pub fn of_rows(rows: Range<usize>, others: usize, fill: &Filler<f32>, bins: &Bins) -> Self {
+        const WIDTH: usize = 1024;
+        let (mut band, mut tile, mut bin_of) =
+            (vec![0; rows.len() * bins.len()], Tile::default(), [0; WIDTH]);
+        for left in (0..others).step_by(WIDTH) {
+            let columns = left..others.min(left + WIDTH);
+            tile.place(rows.clone(), columns.clone());
+            fill(&mut tile);
+            for (i, degrees) in rows.clone().zip(band.chunks_mut(bins.len())) {
+                vectorised(
+                    #[inline(always)]
+                    || bins.of_each(tile.row(i), &mut bin_of),
+                );
+                bin_of[..columns.len()].iter().for_each(|&bin| degrees[usize::from(bin)] += 1);
+                if columns.contains(&i) {
+                    degrees[usize::from(bin_of[i - left])] -= 1;
+                }
+            }
+        }
+        Self { bands: vec![Mutex::new(band)], side: rows.len(), bins: bins.len() }
     }
 
     fn band(&self, first: usize) -> MutexGuard<'_, Vec<u32>> {
@@ -65,13 +91,12 @@ impl Degrees {
         }
     }
 
-    /// Rows × curves, given the curves' `values` at the occupied bins.
-    pub fn row_sums(self, occupied: &[Occupied], values: MatRef<f64>) -> Mat<f64> {
+    /// Rows × curves, given the curves' `values` at these `bins`.
+    pub fn row_sums(self, bins: &[usize], values: MatRef<f64>) -> Mat<f64> {
         let bands = self.bands.into_iter().map(Mutex::into_inner);
         let bands: Vec<_> =
             bands.map(|band| band.unwrap_or_else(PoisonError::into_inner)).collect();
         let rows: Vec<&[u32]> = bands.iter().flat_map(|band| band.chunks(self.bins)).collect();
-        let bins: Vec<usize> = occupied.iter().map(|occupied| occupied.bin).collect();
         let product = |degrees: &mut Vec<f64>, rows: &[&[u32]]| {
             degrees.clear();
             for row in rows {

@@ -13,10 +13,15 @@ mod counters;
 mod degrees;
 mod design;
 mod pass;
+pub(super) mod remote;
 mod sort;
 mod sparse;
+mod words;
+
+use std::ops::Range;
 
 use faer::Mat;
+use mmd_kernels::Metric;
 
 use super::project::project;
 use super::source::{Curve, Filler, Source};
@@ -24,8 +29,10 @@ use super::{Run, Sums, exact};
 use crate::Result;
 use crate::arithmetic::standard_deviation;
 use bins::{Bins, Occupied};
+use counters::Counters;
 use degrees::Degrees;
 use design::Masses;
+use remote::Remote;
 
 /// The most binning error that is accepted, as a share of the null values' standard deviation.
 ///
@@ -41,7 +48,9 @@ const ENOUGH_LABELINGS: usize = 1000;
 
 pub(super) fn sums(run: &Run, source: &Source, curves: &[Curve]) -> Result<Vec<Sums>> {
     let (fill, unit) = source.narrow(run);
-    let counter = Counter { run, fill, unit };
+    let metric =
+        if let Source::Distances(distances) = source { distances.plain_metric() } else { None };
+    let counter = Counter { run, fill, unit, remote: run.remote.as_ref().zip(metric) };
     let mut finished: Vec<Option<Sums>> = curves.iter().map(|_| None).collect();
     let mut open: Vec<usize> = (0..curves.len()).collect();
     let chosen = |open: &[usize]| open.iter().map(|&k| curves[k]).collect::<Vec<_>>();
@@ -82,6 +91,7 @@ struct Counter<'c> {
     run: &'c Run<'c>,
     fill: Filler<'c, f32>,
     unit: f64,
+    remote: Option<(&'c Remote<'c>, Metric)>,
 }
 
 struct Counted {
@@ -114,29 +124,45 @@ impl Counter<'_> {
         bins::MOST_BINS.min((1 << 30) / rows)
     }
 
+    fn pass(
+        &self,
+        bins: &Bins,
+        labelings: Range<usize>,
+        degrees: Option<&Degrees>,
+    ) -> Result<Counters> {
+        match self.remote {
+            Some((remote, metric)) => remote.count(self.run, metric, bins, labelings),
+            None => pass::count(self.run, &self.fill, bins, (0..usize::MAX, labelings), degrees),
+        }
+    }
+
     /// The result for each curve, and where the pairs fell.
     fn count(&self, bins: &Bins, curves: &[Curve]) -> Result<(Vec<Counted>, Vec<Occupied>)> {
         let run = self.run;
-        let by_degrees = self.needs_row_sums() && run.design.is_complete();
+        let by_degrees = self.needs_row_sums() && run.design.is_complete() && self.remote.is_none();
         let degrees = by_degrees.then(|| Degrees::new(pass::triangle(run), bins.len()));
         let mut batches = run.batches();
         let first = batches.next().unwrap_or_default();
-        let counters = pass::count(run, &self.fill, bins, first.clone(), degrees.as_ref())?;
+        let counters = self.pass(bins, first.clone(), degrees.as_ref())?;
         let occupied = bins.occupied(&counters.totals);
         let table = self.tabulate(&occupied, curves);
         let weights = table.values.as_ref();
         let mut cross = project(run.instructions, &counters.terms(&occupied), first, weights);
         drop(counters);
         for batch in batches {
-            let counters = pass::count(run, &self.fill, bins, batch.clone(), None)?;
+            let counters = self.pass(bins, batch.clone(), None)?;
             let more = project(run.instructions, &counters.terms(&occupied), batch, weights);
             cross.iter_mut().zip(more).for_each(|(cross, more)| cross.extend(more));
         }
 
-        let row_sums = match degrees {
-            Some(degrees) => Some(degrees.row_sums(&occupied, weights)),
-            None if !self.needs_row_sums() => None,
-            None => Some(sparse::row_sums(run, &self.fill, bins, &occupied, weights)?),
+        let used = Vec::from_iter(occupied.iter().map(|occupied| occupied.bin));
+        let row_sums = match (degrees, self.remote) {
+            (Some(degrees), _) => Some(degrees.row_sums(&used, weights)),
+            _ if !self.needs_row_sums() => None,
+            (_, Some((remote, metric))) => {
+                Some(remote.row_sums(run, metric, bins, &used, weights)?)
+            }
+            _ => Some(sparse::row_sums(run, &self.fill, bins, &occupied, weights)?),
         };
         let own = row_sums.as_ref().filter(|_| run.needs_own());
         let own = own

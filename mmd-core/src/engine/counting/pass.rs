@@ -22,16 +22,16 @@ pub(super) fn triangle(run: &Run) -> Triangle {
     Triangle::new(run.design, run.tile.clamp(16, LONGEST_SIDE))
 }
 
-/// Counts the pairs for these labelings, and adds them to `degrees` if that is given.
+/// Counts the pairs of these patches, of which there is at least one, for these labelings, and adds them to `degrees` if that is given.
 pub(super) fn count(
     run: &Run,
     fill: &Filler<f32>,
     bins: &Bins,
-    labelings: Range<usize>,
+    (patches, labelings): (Range<usize>, Range<usize>),
     degrees: Option<&Degrees>,
 ) -> Result<Counters> {
     let words = vector_words(run.instructions);
-    let patches = Mutex::new(triangle(run).patches());
+    let patches = Mutex::new(triangle(run).patches().take(patches.end).skip(patches.start));
     let next = || patches.lock().unwrap_or_else(PoisonError::into_inner).next();
     let work = |first: Patch| {
         let mut counters = Counters::new(bins.len(), labelings.clone(), words, run.design.count);

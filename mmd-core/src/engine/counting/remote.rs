@@ -1,0 +1,292 @@
+//! A pass over the pairs as tasks for other machines. Counts are integers, so their sum has the bits
+//! of a pass on one machine.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use faer::{Mat, MatRef};
+use mmd_kernels::engine::Distances;
+use mmd_kernels::{Family, Metric, Pooled, Profile, Sample};
+
+use super::bins::Bins;
+use super::counters::Counters;
+use super::degrees::{Degrees, ROWS};
+use super::pass;
+use super::words::{Words, malformed, write_list};
+use crate::engine::source::Source;
+use crate::engine::{Run, vector_words};
+use crate::labelings::Labels;
+use crate::pairs::Design;
+use crate::{Labelings, Result, Settings, Tracker};
+
+/// A task has about this many pairs, a third of a second's work, if that gives each core [`TASKS`].
+const PAIRS: u64 = 1 << 26;
+const TASKS: Range<usize> = 2..32;
+
+/// What a task and its result start with.
+const COUNTS: u64 = 0;
+const ROW_SUMS: u64 = 1;
+
+/// Whatever runs tasks on other machines. Messages are lists of words, whose meaning is private.
+///
+/// ```
+/// use std::sync::Arc;
+/// use mmd_core::cluster::{Cluster, Worker, add};
+/// use mmd_core::{Mmd, Result, prelude::*};
+///
+/// #[derive(Debug)]
+/// struct RightHere;
+///
+/// impl Cluster for RightHere {
+///     fn cores(&self) -> usize {
+///         1
+///     }
+///
+///     fn run(&self, data: &Arc<[u64]>, tasks: Vec<Vec<u64>>, done: &(dyn Fn() -> Result<()> + Sync)) -> Result<Vec<u64>> {
+///         let worker = Worker::new(data)?;
+///         let results = tasks.iter().map(|task| done().and(worker.run(task)));
+///         add(&results.collect::<Result<Vec<_>>>()?)
+///     }
+/// }
+///
+/// let (x, y) = (Vec::from_iter((0..500).map(f64::from)), [7.0; 40]);
+/// assert_eq!(Mmd::default().cluster(Arc::new(RightHere)).test(&x, &y)?.null_values, Mmd::default().test(&x, &y)?.null_values);
+/// # Ok::<(), mmd_core::Error>(())
+/// ```
+pub trait Cluster: std::fmt::Debug + Send + Sync {
+    /// The number of tasks that it runs at once.
+    fn cores(&self) -> usize;
+
+    /// Has [`Worker`]s made from `data` run the tasks, and returns the [sum](add) of their results. It calls
+    /// `done` once for each task, and stops if that fails. A test passes the same `data` several times, so
+    /// it needs to be sent only once.
+    fn run(
+        &self,
+        data: &Arc<[u64]>,
+        tasks: Vec<Vec<u64>>,
+        done: &(dyn Fn() -> Result<()> + Sync),
+    ) -> Result<Vec<u64>>;
+}
+
+/// Both ends must bin and count alike.
+fn version() -> impl Iterator<Item = u64> {
+    env!("CARGO_PKG_VERSION").bytes().map(u64::from)
+}
+
+/// The calling side.
+pub(crate) struct Remote<'r> {
+    cluster: &'r dyn Cluster,
+    settings: &'r Settings,
+    samples: [&'r Sample<'r>; 2],
+    data: OnceLock<Arc<[u64]>>,
+}
+
+impl<'r> Remote<'r> {
+    pub fn new(settings: &'r Settings, pooled: &'r Pooled<'r>, design: Design) -> Option<Self> {
+        let is_served = design.is_complete() && !matches!(settings.labelings, Labelings::Given(_));
+        let cluster = settings.cluster.as_deref().filter(|_| is_served)?;
+        Some(Self { cluster, settings, samples: pooled.samples("").ok()?, data: OnceLock::new() })
+    }
+
+    /// The rows, in single precision if that holds them, and what the labelings are drawn from.
+    fn data(&self) -> Arc<[u64]> {
+        let (Settings { permutations, seed, labelings, tuning, .. }, mut words) =
+            (self.settings, Vec::new());
+        write_list(&mut words, version());
+        words.extend([
+            *seed,
+            *permutations as u64,
+            (*labelings == Labelings::SignFlips).into(),
+            tuning.tile as u64,
+        ]);
+        for sample in self.samples {
+            let values = Vec::from_iter(
+                (0..sample.rows())
+                    .flat_map(|i| (0..sample.columns()).map(move |k| sample.get(i, k))),
+            );
+            let is_single = values.iter().all(|&value| f64::from(value as f32) == value);
+            words.extend([sample.columns() as u64, values.len() as u64, is_single.into()]);
+            let packed = |pair: &[f64]| {
+                pair.iter()
+                    .rfold(0, |word, &value| word << 32 | u64::from((value as f32).to_bits()))
+            };
+            match is_single {
+                true => write_list(&mut words, values.chunks(2).map(packed)),
+                false => write_list(&mut words, values.into_iter().map(f64::to_bits)),
+            }
+        }
+        words.into()
+    }
+
+    /// Divides `parts` of a pass among tasks, each of which ends in `rest`.
+    fn run(
+        &self,
+        run: &Run,
+        (kind, metric, bins): (u64, Metric, &Bins),
+        parts: usize,
+        rest: &[u64],
+    ) -> Result<Vec<u64>> {
+        let (pairs, cores) = (run.design.count, self.cluster.cores().max(1));
+        let count = ((pairs / PAIRS) as usize)
+            .clamp(TASKS.start * cores, TASKS.end * cores)
+            .next_multiple_of(cores)
+            .min(parts);
+        let task = |k: usize| {
+            let mut words = vec![
+                kind,
+                metric as u64,
+                (k * parts / count) as u64,
+                ((k + 1) * parts / count) as u64,
+            ];
+            bins.write(&mut words);
+            [&words, rest].concat()
+        };
+        let done = || run.tracker.advance(pairs / count as u64);
+        let result = self.cluster.run(
+            self.data.get_or_init(|| self.data()),
+            (0..count).map(task).collect(),
+            &done,
+        )?;
+        run.tracker.advance(pairs % count as u64)?;
+        result.strip_prefix(&[kind]).map(Vec::from).ok_or_else(malformed)
+    }
+
+    pub(super) fn count(
+        &self,
+        run: &Run,
+        metric: Metric,
+        bins: &Bins,
+        labelings: Range<usize>,
+    ) -> Result<Counters> {
+        let patches = pass::triangle(run).patches().count();
+        let result = self.run(
+            run,
+            (COUNTS, metric, bins),
+            patches,
+            &[labelings.start as u64, labelings.end as u64],
+        )?;
+        let counters = Counters::read(&mut Words(&result), vector_words(run.instructions))?;
+        let is_whole =
+            counters.totals.iter().map(|total| total.pairs).sum::<u64>() == run.design.count;
+        if is_whole { Ok(counters) } else { Err(malformed()) }
+    }
+
+    /// Rows × curves. Each row's count of pairs in each bin would be too much to send, so a second pass
+    /// takes whole rows, once the curves' `values` at the `used` bins are known.
+    pub(super) fn row_sums(
+        &self,
+        run: &Run,
+        metric: Metric,
+        bins: &Bins,
+        used: &[usize],
+        values: MatRef<f64>,
+    ) -> Result<Mat<f64>> {
+        let (rows, curves, mut rest) = (run.design.rows, values.ncols(), Vec::new());
+        write_list(&mut rest, used.iter().map(|&bin| bin as u64));
+        write_list(
+            &mut rest,
+            values.col_iter().flat_map(|curve| curve.iter().map(|value| value.to_bits())),
+        );
+        run.tracker.plan(run.design.count);
+        let result = self.run(run, (ROW_SUMS, metric, bins), rows.div_ceil(ROWS), &rest)?;
+        let mut found = Vec::from_iter(result.chunks(1 + curves));
+        found.sort_unstable_by_key(|row| row[0]);
+        let is_whole =
+            result.len() == rows * (1 + curves) && (0..).zip(&found).all(|(i, row)| row[0] == i);
+        is_whole
+            .then(|| Mat::from_fn(rows, curves, |i, k| f64::from_bits(found[i][1 + k])))
+            .ok_or_else(malformed)
+    }
+}
+
+/// The pooled rows and their labelings, on another machine.
+pub struct Worker {
+    pooled: Pooled<'static>,
+    labels: Labels,
+    settings: Settings,
+}
+
+impl Worker {
+    /// From the `data` that a [`Cluster`] was given.
+    pub fn new(data: &[u64]) -> Result<Self> {
+        let mut words = Words(data);
+        if !words.list()?.iter().copied().eq(version()) {
+            return Err(malformed());
+        }
+        let ([seed], [permutations, flips, tile]) = (words.numbers()?, words.sizes()?);
+        let labelings = if flips == 1 { Labelings::SignFlips } else { Labelings::Permutations };
+        let mut settings = Settings { seed, permutations, labelings, ..Settings::default() };
+        settings.tuning.tile = tile;
+        let mut sample = || -> Result<Sample<'static>> {
+            let ([columns, count, is_single], stored) = (words.sizes()?, words.list()?.iter());
+            let halves = |word: &u64| [*word as u32, (word >> 32) as u32].map(f32::from_bits);
+            Ok(match is_single {
+                1 => Sample::from_vec(stored.flat_map(halves).take(count).collect(), columns),
+                _ => Sample::from_vec(stored.map(|&word| f64::from_bits(word)).collect(), columns),
+            }?)
+        };
+        let pooled = Pooled::new(sample()?, sample()?)?;
+        Ok(Self { labels: Labels::new(pooled.sizes(), &settings)?, pooled, settings })
+    }
+
+    /// Runs one task in the caller's rayon pool.
+    pub fn run(&self, task: &[u64]) -> Result<Vec<u64>> {
+        let mut words = Words(task);
+        let ([kind, metric], [start, end], bins) =
+            (words.numbers()?, words.sizes()?, Bins::read(&mut words)?);
+        let (rows, tuning) = (self.pooled.rows(), self.settings.tuning);
+        let run = Run {
+            pooled: &self.pooled,
+            spread: false,
+            design: Design::complete(rows),
+            labels: &self.labels,
+            instructions: tuning.instructions,
+            tile: tuning.tile,
+            tracker: &Tracker::default(),
+            remote: None,
+        };
+        let metric = if metric == Metric::L1 as u64 { Metric::L1 } else { Metric::L2 };
+        let source =
+            Source::Distances(Distances::new(&self.pooled, &Family::new(Profile::Energy, metric))?);
+        let (fill, mut result) = (source.narrow(&run).0, vec![kind]);
+        if kind == COUNTS {
+            let [first, last] = words.sizes()?;
+            pass::count(&run, &fill, &bins, (start..end, first..last), None)?.write(&mut result);
+            return Ok(result);
+        }
+        let (used, stored) =
+            (Vec::from_iter(words.list()?.iter().map(|&bin| bin as usize)), words.list()?);
+        let values = Mat::from_fn(used.len(), stored.len() / used.len().max(1), |i, k| {
+            f64::from_bits(stored[k * used.len() + i])
+        });
+        for band in (start..end).map(|k| k * ROWS..rows.min((k + 1) * ROWS)) {
+            let sums =
+                Degrees::of_rows(band.clone(), rows, &fill, &bins).row_sums(&used, values.as_ref());
+            for (i, sums) in band.zip(sums.row_iter()) {
+                result
+                    .extend(std::iter::once(i as u64).chain(sums.iter().map(|sum| sum.to_bits())));
+            }
+        }
+        Ok(result)
+    }
+}
+
+/// The sum of some results of one call to [`Cluster::run`], in any order. Sums can be added again.
+pub fn add(results: &[impl AsRef<[u64]>]) -> Result<Vec<u64>> {
+    let (mut counters, mut sum) = (None, vec![ROW_SUMS]);
+    for result in results {
+        let mut words = Words(result.as_ref());
+        if words.numbers()? == [COUNTS] {
+            counters = counters
+                .into_iter()
+                .chain([Counters::read(&mut words, 1)?])
+                .reduce(Counters::merge);
+        }
+        sum.extend(words.0);
+    }
+    if let Some(counters) = counters {
+        sum = vec![COUNTS];
+        counters.write(&mut sum);
+    }
+    Ok(sum)
+}

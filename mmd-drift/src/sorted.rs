@@ -1,0 +1,120 @@
+//! A column's rows in order of value.
+
+use std::ops::Range;
+
+/// The rows in order of value, with the missing ones last, as runs of equal cells.
+pub(crate) struct Sorted {
+    pub rows: Vec<u32>,
+    /// Each distinct value, and its rows' place in `rows`.
+    pub runs: Vec<(f64, Range<usize>)>,
+}
+
+/// Whether two numbers are one value saved in two ways: with 15 digits or 17, in single precision or double.
+#[inline]
+pub(crate) fn are_alike(a: f64, b: f64) -> bool {
+    let single = a as f32;
+    if a == b || single != b as f32 || !single.is_normal() {
+        return a == b;
+    }
+    let is_single =
+        |value: f64| value == f64::from(single) || single.to_string().parse() == Ok(value);
+    // Whole numbers are saved exactly, however long they are.
+    (a.fract() != 0.0 || b.fract() != 0.0)
+        && ((a - b).abs() <= 5e-15 * a.abs() || is_single(a) || is_single(b))
+}
+
+/// Orders the bits of numbers as the numbers are ordered, and undoes itself.
+fn flip(bits: i64) -> i64 {
+    bits ^ (bits >> 63 & i64::MAX)
+}
+
+/// Whole numbers sort several times faster than floats. A missing value comes last.
+fn key(value: f64) -> i64 {
+    if value.is_nan() { i64::MAX } else { flip((value + 0.0).to_bits() as i64) }
+}
+
+/// Sorts the values, and returns those that are not missing.
+pub(crate) fn sort_present(values: &mut [f64]) -> &[f64] {
+    values.iter_mut().for_each(|value| *value = f64::from_bits(key(*value) as u64));
+    values.sort_unstable_by_key(|key| key.to_bits() as i64);
+    values.iter_mut().for_each(|key| *key = f64::from_bits(flip(key.to_bits() as i64) as u64));
+    &values[..values.partition_point(|value| !value.is_nan())]
+}
+
+impl Sorted {
+    pub fn new(values: &[f64]) -> Self {
+        let mut keyed: Vec<(i64, u32)> = values.iter().map(|&value| key(value)).zip(0..).collect();
+        keyed.sort_unstable_by_key(|&(key, _)| key);
+        let mut runs: Vec<(f64, Range<usize>)> = Vec::with_capacity(values.len());
+        for (place, &(key, _)) in
+            keyed.iter().enumerate().take_while(|(_, (key, _))| *key < i64::MAX)
+        {
+            let value = f64::from_bits(flip(key) as u64);
+            match runs.last_mut() {
+                Some((first, run)) if are_alike(*first, value) => run.end = place + 1,
+                _ => runs.push((value, place..place + 1)),
+            }
+        }
+        Self { rows: keyed.into_iter().map(|(_, row)| row).collect(), runs }
+    }
+
+    /// The number of cells that are not missing.
+    pub fn present(&self) -> usize {
+        self.runs.last().map_or(0, |(_, run)| run.end)
+    }
+
+    pub fn quantile(&self, share: f64) -> f64 {
+        let place = (share * (self.present() - 1) as f64).round() as usize;
+        self.runs[self.runs.partition_point(|(_, run)| run.end <= place)].0
+    }
+
+    /// In linear time: each value counts as the nearest of the `knots`.
+    pub fn rounded(values: &[f64], knots: &[f64]) -> Self {
+        let knots = Vec::from_iter(Self::new(knots).runs.into_iter().map(|(value, _)| value));
+        let mut bounds = Vec::from_iter(
+            knots.windows(2).map(|pair| pair[0].midpoint(pair[1]).max(pair[0].next_up())),
+        );
+        bounds.resize(knots.len().next_power_of_two(), f64::INFINITY);
+
+        // Searching for several values at once hides the time that each look-up takes.
+        const TOGETHER: usize = 8;
+        let (mut places, mut ends) =
+            (Vec::with_capacity(values.len() + TOGETHER), vec![0; knots.len() + 2]);
+        for chunk in values.chunks(TOGETHER) {
+            let (mut found, mut step) = ([0; TOGETHER], bounds.len() / 2);
+            let chunk: [f64; TOGETHER] =
+                std::array::from_fn(|k| chunk.get(k).copied().unwrap_or(0.0));
+            while step > 0 {
+                for (found, value) in found.iter_mut().zip(chunk) {
+                    *found = std::hint::select_unpredictable(
+                        bounds[(*found + step - 1) & (bounds.len() - 1)] <= value,
+                        *found + step,
+                        *found,
+                    );
+                }
+                step /= 2;
+            }
+            places.extend(
+                found
+                    .into_iter()
+                    .zip(chunk)
+                    .map(|(found, value)| if value.is_nan() { knots.len() } else { found } as u32),
+            );
+        }
+        places.truncate(values.len());
+
+        places.iter().for_each(|&place| ends[place as usize + 1] += 1);
+        (1..ends.len()).for_each(|k| ends[k] += ends[k - 1]);
+        let runs = knots
+            .into_iter()
+            .zip(ends.windows(2).map(|pair| pair[0]..pair[1]))
+            .filter(|(_, run)| !run.is_empty())
+            .collect();
+        let mut rows = vec![0; values.len()];
+        for (row, place) in (0..).zip(places) {
+            rows[ends[place as usize]] = row;
+            ends[place as usize] += 1;
+        }
+        Self { rows, runs }
+    }
+}
