@@ -69,16 +69,29 @@ def growth() -> None:
 def cluster() -> None:
     from distributed import Client
 
-    header("On Dask, m + n × d", "One thread, no Dask", "One worker", "Two workers", "Ratio")
-    for name, shape in [("fuse", Shape(20_000, 20_000, 10)), ("test", Shape(15_000, 15_000, 10))]:
-        x, y = np.random.default_rng(0).normal(size=(2, shape.m, shape.columns))
-        job = partial(getattr(mmdkit, name), x, y, **({"complete": True} if name == "test" else {}))
-        times = [seconds(partial(job, threads=1))]
-        for workers in (1, 2):
-            with Client(n_workers=workers, threads_per_worker=1, dashboard_address=None) as client:
-                mmdkit.fuse(x[:900], y[:900], client=client)
-                times.append(seconds(partial(job, client=client)))
-        row(f"`{name}`, {shape}", *map(duration, times), f"{times[1] / times[2]:.2f}×")
+    header("On Dask, m + n × d", "One worker", "Two workers", "Ratio", "Two threads, no Dask")
+    options = {"threads_per_worker": 1, "dashboard_address": None}
+    with Client(n_workers=1, **options) as one, Client(n_workers=2, **options) as two:
+        for name, shape in [
+            ("fuse", Shape(20_000, 20_000, 10)),
+            ("test", Shape(15_000, 15_000, 10)),
+        ]:
+            x, y = np.random.default_rng(0).normal(size=(2, shape.m, shape.columns))
+            job = partial(
+                getattr(mmdkit, name), x, y, **({"complete": True} if name == "test" else {})
+            )
+            rounds = [
+                [seconds(partial(job, client=client)) for client in (one, two, None)]
+                for _ in range(3)
+            ]
+            slow, quick, local = (statistics.median(times) for times in zip(*rounds, strict=True))
+            row(
+                f"`{name}`, {shape}",
+                duration(slow),
+                duration(quick),
+                f"{slow / quick:.2f}×",
+                duration(local),
+            )
 
 
 if __name__ == "__main__":

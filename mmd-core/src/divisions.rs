@@ -67,7 +67,7 @@ impl<'s> Divisions<'s> {
         let is_plain = settings.labelings == Labelings::Permutations;
         let groups = is_plain.then(|| Groups::new(sizes, settings.seed)).flatten();
         let units = groups.as_ref().map_or(m + n, Groups::len);
-        Error::check_limit("rows × permutations", units as u128 * permutations, 1 << 35)?;
+        Error::check_limit("groups of rows × permutations", units as u128 * permutations, 1 << 35)?;
         Self::of(sizes, groups, settings)
     }
 

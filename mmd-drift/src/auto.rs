@@ -12,7 +12,8 @@ use crate::views::joint::{self, Standard};
 use crate::views::{ROUNDING, columns, sketch, soft_maximum, sums};
 use crate::{AutoDetails, Comparison, Correlation, Design, KernelEvidence, View, ViewEvidence};
 
-/// The sketch learns its ranks and landmarks from this many random rows, on this stream of the generator.
+/// The sketch learns its landmarks and variances from this many random rows, on this stream of the
+/// generator. Its ranks are learned on the stream before.
 const LEARNING: usize = 1000;
 const LEARNING_STREAM: u64 = u64::MAX - 20;
 
@@ -75,7 +76,7 @@ impl Auto {
     /// the number of columns. It can say where to look after another test.
     pub fn compare_columns(&self, comparison: &Comparison) -> Result<Vec<f64>> {
         let (divisions, learning) = self.draw(comparison)?;
-        Ok(by_column(comparison, &divisions, learning.as_deref())?.p_values)
+        Ok(by_column(comparison, &divisions, learning.map(|_| self.settings.seed()))?.p_values)
     }
 
     /// The labelings and, for a sketch, the rows that it learns from.
@@ -102,7 +103,7 @@ impl Auto {
     fn run(&self, comparison: &Comparison) -> Result<Outcome<AutoDetails>> {
         let ((divisions, learning), (m, n)) = (self.draw(comparison)?, comparison.sizes());
         let (learning, table) = (learning.as_deref(), divisions.empty_table());
-        let columns = by_column(comparison, &divisions, learning)?;
+        let columns = by_column(comparison, &divisions, learning.map(|_| self.settings.seed()))?;
         let (scaled, (whitened, covariances)) = rayon::join(
             || Points::scaled(&columns.coordinates, m + n),
             || Points::whitened(&columns.coordinates, m + n),
@@ -130,17 +131,22 @@ impl Auto {
     }
 }
 
+/// A sketch is given its seed.
 fn by_column(
     comparison: &Comparison,
     divisions: &Divisions,
-    learning: Option<&[u32]>,
+    seed: Option<u64>,
 ) -> Result<ByColumn> {
     let (width, (m, n)) = (comparison.names().len(), comparison.sizes());
-    let normal = NormalScores::new(if learning.is_some() { LEARNING } else { m + n });
+    let normal = NormalScores::new(if seed.is_some() { LEARNING } else { m + n });
     let work = 4 * (m + n) as u64;
     divisions.tracker().plan(work * width as u64);
     let one = |scratch: &mut _, column: usize| {
-        let encoded = encode(&comparison.cells(column, None), &normal, learning);
+        let encoded = encode(
+            &comparison.cells(column, None),
+            &normal,
+            seed.map(|seed| Draw::new(seed, LEARNING_STREAM - 1)),
+        );
         let found = encoded.map(|(encoded, coordinates)| {
             ((column, coordinates), columns::scores(&encoded, divisions, scratch))
         });

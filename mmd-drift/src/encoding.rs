@@ -1,19 +1,22 @@
 //! What the views need of one column, learned from the pooled rows without their labels.
 
-use std::borrow::Cow;
 use std::f32::consts::SQRT_2;
 use std::ops::Range;
 
-use mmd_core::kernels::engine::vectorised;
+use mmd_core::kernels::engine::{Draw, vectorised};
 
 use crate::comparison::Cells;
-use crate::sorted::Sorted;
+use crate::sorted::{Sorted, knots};
 
 /// The ranks at which an ordered column is cut into bins: sixteenths, and finer in the tails.
 const EDGES: [f64; 21] = [
     0.002, 0.01, 0.03, 0.0625, 0.125, 0.1875, 0.25, 0.3125, 0.375, 0.4375, 0.5, 0.5625, 0.625,
     0.6875, 0.75, 0.8125, 0.875, 0.9375, 0.97, 0.99, 0.998,
 ];
+
+/// More edges for a column of over so many cells, in which a few dozen wild ones would be lost in 0.2%.
+const FAR_EDGES: [f64; 6] = [0.00002, 0.0001, 0.0005, 0.9995, 0.9999, 0.99998];
+const FAR_EDGES_FROM: usize = 20_000;
 
 /// The commonest levels get a bin each, and the rest share a few in alphabetical order.
 const OWN_BINS: usize = 1000;
@@ -142,37 +145,20 @@ impl NormalScores {
     }
 }
 
-/// The column's bins and coordinates, unless all its cells are alike. If rows for `learning` are given,
-/// each number is ranked as the nearest of theirs, or as the lowest or highest of all.
+/// The column's bins and coordinates, unless all its cells are alike. With a generator, it takes linear
+/// time: each number is ranked as the nearest of some random ones.
 pub(crate) fn encode(
     cells: &Cells,
     normal: &NormalScores,
-    learning: Option<&[u32]>,
+    draw: Option<Draw>,
 ) -> Option<(Encoded, Vec<Coordinate>)> {
-    let values = &cells.values;
-    let sorted = match (learning, &cells.levels) {
+    let (values, exact) = (&cells.values, draw.is_some().then_some(&cells.values[..]));
+    let sorted = match (draw, &cells.levels) {
         (None, _) => Sorted::new(values),
         (_, Some(levels)) => {
             Sorted::rounded(values, &Vec::from_iter((0..levels.len()).map(|code| code as f64)))
         }
-        (Some(rows), None) => {
-            // The same places among the cells that are present, however few those are.
-            let mut present = Cow::Borrowed(values);
-            if values.iter().fold(false, |any, value| any | value.is_nan()) {
-                present.to_mut().retain(|value| !value.is_nan());
-            }
-            let knots = rows.iter().filter_map(|&row| {
-                present.get(row as usize * present.len() / values.len()).copied()
-            });
-            let ends =
-                present.iter().fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], &value| {
-                    [if value < low { value } else { low }, if value > high { value } else { high }]
-                });
-            Sorted::rounded(
-                values,
-                &Vec::from_iter(knots.chain(ends.into_iter().filter(|end| end.is_finite()))),
-            )
-        }
+        (Some(draw), None) => Sorted::rounded(values, &knots(values, draw)),
     };
     let missing = sorted.present()..sorted.rows.len();
     if sorted.runs.len() + usize::from(!missing.is_empty()) < 2 {
@@ -181,7 +167,7 @@ pub(crate) fn encode(
     // Two levels are the numbers 0 and 1.
     let is_ordered = cells.levels.is_none() || sorted.runs.len() <= 2;
     let (rows, mut bins, mut coordinates) = match is_ordered {
-        true => by_rank(&sorted, learning.map(|_| &values[..]), normal),
+        true => by_rank(&sorted, exact, normal),
         false => by_level(&sorted),
     };
     if !missing.is_empty() {
@@ -201,7 +187,10 @@ fn by_rank(
     let scores: Vec<f64> = sorted.runs.iter().map(|(_, run)| normal.at(rank(run))).collect();
     let (mut bins, mut first) = (Vec::new(), 0);
     while let Some((_, run)) = sorted.runs.get(first) {
-        let edge = EDGES.into_iter().find(|&edge| edge > rank(run)).unwrap_or(1.0);
+        let edges = EDGES
+            .into_iter()
+            .chain(FAR_EDGES.into_iter().filter(|_| sorted.present() > FAR_EDGES_FROM));
+        let edge = edges.filter(|&edge| edge > rank(run)).fold(1.0, f64::min);
         let together = match sorted.runs.len() > EDGES.len() {
             true => sorted.runs[first..].partition_point(|(_, run)| rank(run) < edge),
             false => 1,

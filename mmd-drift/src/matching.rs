@@ -39,6 +39,14 @@ fn key(name: &str) -> String {
     name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }
 
+/// The name of the list that a column is one place of, or else its own.
+fn stem(name: &str) -> &str {
+    let parts = name.strip_suffix(']').and_then(|rest| rest.rsplit_once('['));
+    parts
+        .filter(|(_, place)| place.chars().all(|c| c.is_ascii_digit() || c == ','))
+        .map_or(name, |(stem, _)| stem)
+}
+
 impl Match {
     /// Fails unless both tables have it.
     pub fn check(&self) -> Result<()> {
@@ -84,19 +92,22 @@ impl Matching {
     }
 
     /// The columns with these `names`, each of which must be one. An error calls the list `option`.
-    /// Names that follow each other may be the pieces of one name with commas in it.
+    /// `a` also stands for `a[0]` and `a[1]`, and names that follow each other may be the pieces of one name with commas in it.
     pub fn find(&self, option: &'static str, names: &[String]) -> Result<Vec<Match>> {
         const LISTED: usize = 12;
         if names.is_empty() {
             return Ok(Vec::new());
         }
         let keys: Vec<String> = self.columns.iter().map(|column| key(&column.name)).collect();
-        let (known, mut found) = (HashSet::<&String>::from_iter(&keys), HashSet::new());
+        let (known, mut found) = (
+            HashSet::<&str>::from_iter(keys.iter().flat_map(|key| [&**key, stem(key)])),
+            HashSet::new(),
+        );
         let mut rest = names;
         while let Some(name) = rest.first() {
             let mut joined =
                 (1..=rest.len()).map(|pieces| (pieces, key(&rest[..pieces].join(","))));
-            let Some((pieces, key)) = joined.find(|(_, key)| known.contains(key)) else {
+            let Some((pieces, key)) = joined.find(|(_, key)| known.contains(&**key)) else {
                 let listed =
                     self.columns.iter().take(LISTED).map(|column| format!("{:?}", column.name));
                 let more = if self.columns.len() > LISTED { ", …" } else { "" };
@@ -106,7 +117,11 @@ impl Matching {
             found.insert(key);
             rest = &rest[pieces..];
         }
-        let chosen = self.columns.iter().zip(&keys).filter(|(_, key)| found.contains(*key));
+        let chosen = self
+            .columns
+            .iter()
+            .zip(&keys)
+            .filter(|(_, key)| found.contains(*key) || found.contains(stem(key)));
         Ok(chosen.map(|(column, _)| column.clone()).collect())
     }
 

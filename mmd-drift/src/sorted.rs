@@ -1,6 +1,9 @@
 //! A column's rows in order of value.
 
+use std::borrow::Cow;
 use std::ops::Range;
+
+use mmd_core::kernels::engine::Draw;
 
 /// The rows in order of value, with the missing ones last, as runs of equal cells.
 pub(crate) struct Sorted {
@@ -39,6 +42,43 @@ pub(crate) fn sort_present(values: &mut [f64]) -> &[f64] {
     values.sort_unstable_by_key(|key| key.to_bits() as i64);
     values.iter_mut().for_each(|key| *key = f64::from_bits(flip(key.to_bits() as i64) as u64));
     &values[..values.partition_point(|value| !value.is_nan())]
+}
+
+/// About a thousand of the values, which show their shape: some of all, some of those that are not among
+/// the commonest, and some from beyond those, with the lowest and the highest.
+pub(crate) fn knots(values: &[f64], mut draw: Draw) -> Vec<f64> {
+    const BODY: usize = 450;
+    const TAILS: usize = 100;
+    const HEAP: usize = 10;
+    let mut sample = |from: &[f64], count: usize| {
+        Vec::from_iter((0..count).filter_map(|_| from.get(draw.below(from.len())).copied()))
+    };
+    let bounds = |values: &[f64]| {
+        values.iter().fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], &value| {
+            [low.min(value), high.max(value)]
+        })
+    };
+    let mut left = Cow::Borrowed(values);
+    if values.iter().fold(false, |any, value| any | value.is_nan()) {
+        left.to_mut().retain(|value| !value.is_nan());
+    }
+    let mut first = sample(&left, BODY);
+    let heaps = Vec::from_iter(
+        sort_present(&mut first)
+            .chunk_by(|a, b| a == b)
+            .filter(|run| run.len() >= HEAP)
+            .map(|run| run[0]),
+    );
+    if !heaps.is_empty() {
+        left.to_mut()
+            .retain(|value| !heaps.iter().fold(false, |is_heap, heap| is_heap | (heap == value)));
+    }
+    let second = sample(&left, BODY);
+    let [low, high] = bounds(&second);
+    let beyond =
+        Vec::from_iter(left.iter().copied().filter(|&value| (value < low) | (value > high)));
+    let ends = Vec::from_iter(bounds(&beyond).into_iter().filter(|end| end.is_finite()));
+    [first, second, sample(&beyond, TAILS), ends].concat()
 }
 
 impl Sorted {

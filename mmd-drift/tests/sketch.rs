@@ -117,3 +117,19 @@ fn odd_columns_give_no_false_alarm_and_no_nan() {
         );
     }
 }
+
+#[test]
+fn one_huge_row_hides_no_rare_values() {
+    for law in [Law::Flags(0.0), Law::Gaussian] {
+        let (mut x, mut y) = Problem::new(law, 100_000, 100_000, 1).draw(0);
+        x.values[0] = 1e12;
+        (0..).zip(&mut y.values[..60]).for_each(|(k, value)| *value = 8.0 + f64::from(k) / 60.0);
+        for seed in 0..5 {
+            let outcome = Auto::default().seed(seed).test(&x, &y).unwrap();
+            assert!(
+                outcome.p_value.max(outcome.details.column_p_values[0]) <= 0.005,
+                "{law:?}, seed {seed}"
+            );
+        }
+    }
+}

@@ -70,13 +70,15 @@ def block(name: str, column: Any, sample: str) -> Block:
         if is_coded or values.dtype.kind in "OUST":
             return _of_objects(name, values, is_coded)
         return _of_array(name, values)
-    except TypeError as error:
+    except (TypeError, OverflowError) as error:
         return Unreadable(name, len(values), f"column {name!r} of {sample} {error}")
 
 
 def cells(data: Any) -> Array:
     """As an array, with None where it is masked. Numbers among strings stay numbers."""
     if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):  # type: ignore[no-untyped-call, unused-ignore]
+        if data.dtype.kind in "Mm":
+            return np.where(data.mask, np.array("NaT", data.dtype), data.data)
         return np.where(data.mask, np.array(None), data.data)
     try:
         values = np.asarray(data)
@@ -94,8 +96,8 @@ def _of_array(name: str, values: Array) -> Block:
     if values.dtype.kind not in "biuf":
         raise TypeError(f"has the type {values.dtype}, which cannot be tested")
     numbers = matrix(values)
-    width = numbers.shape[1]
-    return Numbers([name] if width == 1 else [f"{name}[{k}]" for k in range(width)], numbers)
+    places = [",".join(map(str, place)) for place in np.ndindex(values.shape[1:])]
+    return Numbers([name] if len(places) == 1 else [f"{name}[{k}]" for k in places], numbers)
 
 
 def _of_objects(name: str, values: Array, is_coded: bool) -> Block:
@@ -103,6 +105,8 @@ def _of_objects(name: str, values: Array, is_coded: bool) -> Block:
     try:
         places = {cell: place for place, cell in enumerate(dict.fromkeys(every))}
     except TypeError:
+        return _of_lists(name, every)
+    if not is_coded and any(isinstance(cell, tuple) for cell in places):
         return _of_lists(name, every)
     codes = np.fromiter(map(places.__getitem__, every), np.int64, len(every))
     kinds, distinct = [_kind(cell) for cell in places], list(places)
@@ -160,6 +164,8 @@ def _kind(cell: Any) -> str:
 
 def _level(cell: Any) -> str:
     """A code is the same level whether or not missing cells have made it a float."""
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
     text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
     return text.encode(errors="backslashreplace").decode()
 
@@ -171,6 +177,8 @@ def _number(cell: Any, kind: str) -> float:
         return cell.timestamp()
     if kind == "times":
         return float((np.datetime64(cell, "us") - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+    if isinstance(cell, np.timedelta64):
+        return float(cell / np.timedelta64(1, "s"))
     if isinstance(cell, dt.time):
         return 3600 * cell.hour + 60 * cell.minute + cell.second + cell.microsecond / 1e6
     return cell.total_seconds() if isinstance(cell, dt.timedelta) else float(cell)

@@ -68,6 +68,8 @@ class Session:
             raise TypeError(
                 f"client is {client!r}, but it must be a synchronous distributed.Client"
             )
+        if client.status != "running":
+            raise ValueError(f"the client is {client.status}, but it must be running")
         self.client = client
         self.cores = max(sum(client.nthreads().values()), 1)
         self.shares: dict[int, Any] = {}

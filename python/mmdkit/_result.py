@@ -81,6 +81,9 @@ class Result:
     def __iter__(self) -> Iterator[float]:
         return iter((self.statistic, self.pvalue))
 
+    def __getitem__(self, place: int) -> float:
+        return (self.statistic, self.pvalue)[place]
+
     def __str__(self) -> str:
         return self._text("summary").rstrip()
 

@@ -1,11 +1,25 @@
 """Turns what the caller passes into two arrays or two tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from ._columns import Array, Block, Numbers, block, cells, matrix
+
+
+def _unnested(columns: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
+    """Each field of a Polars or Arrow struct is a column."""
+    found = []
+    for name, column in columns:
+        if str(getattr(column, "dtype", "")).startswith("Struct"):
+            found += _unnested((f"{name}.{field.name}", field) for field in column.struct.unnest())
+        elif str(getattr(column, "type", "")).startswith("struct"):
+            names = [f"{name}.{field.name}" for field in column.type]
+            found += _unnested(zip(names, column.flatten(), strict=True))
+        else:
+            found.append((name, column))
+    return found
 
 
 def _named(data: Any) -> list[tuple[str, Any]] | None:
@@ -14,12 +28,14 @@ def _named(data: Any) -> list[tuple[str, Any]] | None:
         return [(name, data[name]) for name in data.dtype.names] if data.dtype.names else None
     if isinstance(data, Mapping):
         return [(str(name), column) for name, column in data.items()]
-    if hasattr(data, "collect"):
+    # A pandas table has an attribute for each of its columns.
+    kind = type(data)
+    if hasattr(kind, "collect"):
         raise TypeError("a lazy table must be collected before it is tested")
-    if hasattr(data, "column_names") and hasattr(data, "columns"):
-        return list(zip(data.column_names, data.columns, strict=True))
-    if hasattr(data, "get_columns"):
-        return [(column.name, column) for column in data.get_columns()]
+    if hasattr(kind, "column_names") and hasattr(kind, "columns"):
+        return _unnested(zip(data.column_names, data.columns, strict=True))
+    if hasattr(kind, "get_columns"):
+        return _unnested((column.name, column) for column in data.get_columns())
     if hasattr(data, "columns") and hasattr(data, "items"):
         return [(str(name), column) for name, column in data.items()]
     return None
@@ -27,6 +43,9 @@ def _named(data: Any) -> list[tuple[str, Any]] | None:
 
 def _array(data: Any, sample: str) -> Array:
     values = cells(data)
+    if _is_series(data) and len(values) and isinstance(values[0], list | tuple | np.ndarray):
+        lists = block(sample, data, sample)
+        values = lists.numbers if isinstance(lists, Numbers) else values
     if values.ndim == 0 or values.dtype.kind == "c":
         found = "complex numbers" if values.ndim else f"of the type {type(data).__name__}"
         raise TypeError(
@@ -53,7 +72,8 @@ def pair(x: Any, y: Any, by_name: bool) -> list[Array] | list[list[Block]]:
     named = [_named(data) for data in given]
     arrays = {k: _array(given[k], samples[k]) for k in (0, 1) if named[k] is None}
     is_plain = {
-        k: array.dtype.kind in "biuf" and not _is_series(given[k]) for k, array in arrays.items()
+        k: array.dtype.kind in "biuf" and (array.ndim > 1 or not _is_series(given[k]))
+        for k, array in arrays.items()
     }
     if (
         len(arrays) == 2
@@ -74,7 +94,11 @@ def pair(x: Any, y: Any, by_name: bool) -> list[Array] | list[list[Block]]:
             flat = arrays[k].reshape(len(arrays[k]), int(np.prod(arrays[k].shape[1:])))
             if names is None:
                 name = getattr(given[k], "name", None) if _is_series(given[k]) else None
-                names = [str(name)] if name else [str(place) for place in range(flat.shape[1])]
+                names = (
+                    [str(name)]
+                    if name and flat.shape[1] == 1
+                    else [str(place) for place in range(flat.shape[1])]
+                )
             if len(names) != flat.shape[1]:
                 raise ValueError(
                     f"{samples[k]} has {flat.shape[1]} column(s) and {samples[1 - k]} has "

@@ -81,17 +81,19 @@ impl Drop for Finish {
     }
 }
 
-/// A pool of so many threads, or one for each core if that is 0. The last is kept. A forked process
-/// has none of its parent's threads, so it needs its own.
-fn pool(threads: usize) -> PyResult<Arc<ThreadPool>> {
-    static LAST: Mutex<Option<(u32, usize, Arc<ThreadPool>)>> = Mutex::new(None);
-    let (mut last, process) =
-        (LAST.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
-    std::mem::forget(last.take_if(|(owner, ..)| *owner != process));
-    if let Some((_, _, pool)) = last.as_ref().filter(|(_, size, _)| *size == threads) {
-        return Ok(Arc::clone(pool));
-    }
-    Ok(Arc::clone(&last.insert((process, threads, Arc::new(new_pool(threads)?))).2))
+/// The last pool, with its process and the threads that were asked for, unless it is in use.
+static SPARE: Mutex<Option<(u32, usize, ThreadPool)>> = Mutex::new(None);
+
+/// A pool of so many threads, or one for each core if that is 0. No two runs share one, since a run's
+/// threads may wait for Python code that starts another.
+fn take_pool(threads: usize) -> PyResult<ThreadPool> {
+    let mut spare = SPARE.lock().unwrap_or_else(PoisonError::into_inner);
+    // A forked process has none of its parent's threads.
+    std::mem::forget(spare.take_if(|(owner, ..)| *owner != std::process::id()));
+    spare
+        .take()
+        .filter(|(_, size, _)| *size == threads)
+        .map_or_else(|| new_pool(threads), |(.., pool)| Ok(pool))
 }
 
 pub fn new_pool(threads: usize) -> PyResult<ThreadPool> {
@@ -108,7 +110,7 @@ pub fn run<T: Send>(
     show: &Py<PyAny>,
     work: impl FnOnce(&Caller) -> PyResult<T> + Send,
 ) -> PyResult<T> {
-    let (pool, (sender, receiver)) = (pool(threads)?, channel());
+    let (pool, (sender, receiver)) = (take_pool(threads)?, channel());
     let (caller, mut result) = (Caller { sender, state: Arc::default() }, None);
     py.detach(|| {
         pool.in_place_scope(|scope| {
@@ -119,6 +121,8 @@ pub fn run<T: Send>(
             serve(receiver, &caller, show);
         });
     });
+    *SPARE.lock().unwrap_or_else(PoisonError::into_inner) =
+        Some((std::process::id(), threads, pool));
     let exception = caller.state().exception.take();
     exception.map_or_else(|| result.expect("the scope waits for the work"), Err)
 }

@@ -149,3 +149,15 @@ def test_faults_name_their_column():
         mmdkit.test(x, {"a": x["a"]})
     with pytest.raises(TypeError, match="collected"):
         mmdkit.test(x, pl.LazyFrame(x))
+
+
+def test_lists_and_structs_keep_their_names(samples):
+    x, y = samples
+    tuples = [pd.DataFrame({"e": list(map(tuple, rows)), "collect": rows[:, 0]}) for rows in (x, y)]
+    assert tuple(mmdkit.test(*tuples, columns="e")) == tuple(mmdkit.test(x, y))
+    assert tuple(mmdkit.test(tuples[0]["e"], y)) == tuple(mmdkit.test(x, y))
+    one, other = [{"u": v, "w": v + 9} for v in x[:, 0]], [{"w": v + 9, "u": v} for v in x[:, 0]]
+    features = mmdkit.test(pl.DataFrame({"s": one}), pa.table({"s": other})).features
+    assert {(feature.name, feature.distance) for feature in features} == {("s.u", 0), ("s.w", 0)}
+    with pytest.raises(ValueError, match="is not in"):
+        mmdkit.test({"image": np.zeros((9, 2, 3))}, {"image": np.zeros((9, 3, 2))})

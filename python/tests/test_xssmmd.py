@@ -63,3 +63,12 @@ def test_faults_of_a_model_are_raised(parts):
             mmdkit.xssmmd(*parts, regressor=model)
     with pytest.raises(ValueError, match="covariates"):
         mmdkit.xssmmd(parts[0], parts[1][:10], *parts[2:])
+
+
+def test_a_model_may_run_a_test_itself(parts, samples):
+    class Nested(KNeighborsRegressor):
+        def fit(self, rows, targets):
+            mmdkit.mmd(*samples)
+            return super().fit(rows, targets)
+
+    assert mmdkit.xssmmd(*parts, regressor=Nested()).reject

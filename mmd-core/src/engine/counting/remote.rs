@@ -19,8 +19,8 @@ use crate::labelings::Labels;
 use crate::pairs::Design;
 use crate::{Labelings, Result, Settings, Tracker};
 
-/// A task has about this many pairs, a third of a second's work, if that gives each core [`TASKS`].
-const PAIRS: u64 = 1 << 26;
+/// A task has about this many pairs, about 0.15 s of work, if that gives each core [`TASKS`].
+const PAIRS: u64 = 1 << 25;
 const TASKS: Range<usize> = 2..32;
 
 /// What a task and its result start with.
