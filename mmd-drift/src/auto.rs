@@ -38,7 +38,7 @@ type Scores = Vec<(View, Vec<f64>)>;
 /// let y: Vec<[f64; 2]> = x.iter().map(|[large, small]| [*large, small + 1.0]).collect();
 /// let outcome = Auto::default().test(&x, &y)?;
 /// assert!(outcome.rejects(0.05)?);
-/// assert!(matches!(outcome.details.column_p_values[..], [0.9.., ..0.01]));
+/// assert!(matches!(outcome.details.column_p_values[..], [large, small] if large > 0.9 && small < 0.01));
 /// # Ok::<(), mmd_drift::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
