@@ -162,7 +162,9 @@ pub(crate) fn null_tables(
         let nulls = runs[*k].evaluate(&source, &curves, counts)?;
         Ok(group.members.iter().map(|&index| (*k, index)).zip(nulls).collect::<Vec<_>>())
     };
-    let together = if rows <= SOURCES_IN_PARALLEL_UP_TO { 4 } else { 1 };
+    // On a cluster, one source's tasks fill the wait for the last of another's.
+    let together =
+        if rows <= SOURCES_IN_PARALLEL_UP_TO || settings.cluster.is_some() { 4 } else { 1 };
     let mut nulls = Vec::new();
     for groups in groups.chunks(together) {
         let results: Vec<Result<_>> = groups.par_iter().map(evaluate).collect();
