@@ -212,3 +212,17 @@ fn damaged_files_never_crash_the_reader() {
         }
     }
 }
+
+#[test]
+fn blank_rows_at_the_end_of_a_sheet_are_noted() {
+    let mut workbook = Workbook::new();
+    let sheet = workbook
+        .add_worksheet()
+        .write(0, 0, "x")
+        .unwrap()
+        .write_column(1, 0, [1.5, 2.5, 4.5])
+        .unwrap();
+    sheet.write_blank(5, 0, &Format::new().set_bold()).unwrap();
+    let book = workbook.save_to_buffer().unwrap();
+    assert!(json(&book, &book, &[])["notes"].to_string().contains("2 row(s) with nothing"));
+}

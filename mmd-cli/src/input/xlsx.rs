@@ -38,15 +38,22 @@ pub fn read(bytes: &[u8], reading: &Reading) -> Result<Table> {
     if let (Some(wanted), []) = (reading.sheet, &found[..]) {
         bail!("--sheet names {wanted:?}, but the sheets are {names}");
     }
-    found.retain(|(_, cells)| !cells.is_empty());
+    found.retain(|(_, (cells, _))| !cells.is_empty());
     ensure!(found.len() <= 1, "several sheets hold data; choose among {names} with --sheet");
-    let (name, cells) = found.pop().context("line 1: the sheet has no data")?;
-    text::parse(&as_text(cells)?, b"\t", reading).with_context(|| format!("sheet {name:?}"))
+    let (name, (cells, last_row)) = found.pop().context("line 1: the sheet has no data")?;
+    let skipped = last_row - cells.iter().map(|((row, _), _)| *row).max().unwrap_or(last_row);
+    let mut table =
+        text::parse(&as_text(cells)?, b"\t", reading).with_context(|| format!("sheet {name:?}"))?;
+    table.notes.extend(text::skipped_at_end(skipped as usize));
+    Ok(table)
 }
 
-fn cells(workbook: &mut Workbook, sheet: &str) -> Result<Cells> {
-    let (mut reader, mut cells) = (workbook.worksheet_cells_reader(sheet)?, Vec::new());
+/// With the last row that has any cell, even an empty one.
+fn cells(workbook: &mut Workbook, sheet: &str) -> Result<(Cells, u32)> {
+    let (mut reader, mut cells, mut last_row) =
+        (workbook.worksheet_cells_reader(sheet)?, Vec::new(), 0);
     while let Some(cell) = reader.next_cell()? {
+        last_row = last_row.max(cell.get_position().0);
         let text = match cell.get_value() {
             DataRef::Empty => continue,
             DataRef::Int(value) => value.to_string(),
@@ -74,7 +81,7 @@ fn cells(workbook: &mut Workbook, sheet: &str) -> Result<Cells> {
         };
         cells.extend((!text.trim().is_empty()).then(|| (cell.get_position(), text)));
     }
-    Ok(cells)
+    Ok((cells, last_row))
 }
 
 /// Line k is row k of the sheet. Columns with nothing in them are left out.

@@ -75,12 +75,8 @@ pub fn parse(text: &str, delimiters: &[u8], reading: &Reading) -> Result<Table> 
         bail!(
             "line {line}: every value is missing; write NA in it if it is a row, or else remove it"
         );
-    } else if !empty_rows.is_empty() {
-        notes.push(format!(
-            "{} row(s) with nothing in any cell, at the end, were skipped.",
-            empty_rows.len()
-        ));
     }
+    notes.extend(skipped_at_end(empty_rows.len()));
 
     let shown = readers.iter().map(Reader::decimals);
     let decimals = shown.fold(Decimals::default(), |a, b| Decimals {
@@ -100,6 +96,11 @@ pub fn parse(text: &str, delimiters: &[u8], reading: &Reading) -> Result<Table> 
     };
     check_totals(&table)?;
     Ok(table)
+}
+
+/// The note on so many empty rows below the table, if there are any.
+pub fn skipped_at_end(rows: usize) -> Option<String> {
+    (rows > 0).then(|| format!("{rows} row(s) with nothing in any cell, at the end, were skipped."))
 }
 
 /// Refuses a last row with a word such as "Total" that no other row has.
