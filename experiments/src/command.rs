@@ -10,11 +10,13 @@ use clap::{Parser, value_parser};
 use crate::catalogue::{EXPERIMENTS, Experiment, Part};
 use crate::data::{Missing, Store};
 use crate::journal::Journal;
-use crate::table::Table;
+use crate::table::{Table, Training};
 use crate::{output, runner};
 
 const QUICK_SETTINGS: usize = 2;
 const QUICK_REPETITIONS: u32 = 10;
+/// In the tables with learned tests, both the repetitions and the epochs.
+const QUICK_TRAINED: u32 = 2;
 
 /// Reruns the tables of the MMD-FUSE, MMDAgg and xssMMD papers. Run it again to resume.
 #[derive(Parser)]
@@ -55,6 +57,18 @@ pub struct Options {
     #[arg(long, value_name = "a,b", value_delimiter = ',')]
     methods: Vec<String>,
 
+    /// Run only these rows of each table, such as 'n=500;sigma=2'
+    #[arg(long, value_name = "a,b", value_delimiter = ',')]
+    settings: Vec<String>,
+
+    /// The epochs of MMD-D and the classifier tests [default: 1000, as published]
+    #[arg(long, value_name = "E", value_parser = value_parser!(u32).range(0..=1_000_000))]
+    epochs: Option<u32>,
+
+    /// On CIFAR, draw new training rows and train again after this many repetitions [default: 100, as published]
+    #[arg(long, value_name = "R", value_parser = value_parser!(u32).range(1..=1_000_000))]
+    retrain_every: Option<u32>,
+
     /// The number of threads, which never changes a result [default: all cores]
     #[arg(long, value_name = "T", value_parser = value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -62,8 +76,9 @@ pub struct Options {
 
 /// Does what the command line asks. An experiment that fails does not stop the others.
 pub fn run(options: &Options) -> Result<()> {
-    let chosen =
-        |experiment: &&Experiment| options.name == "all" || options.name == experiment.name;
+    let chosen = |experiment: &&Experiment| {
+        (options.name == "all" && experiment.is_built()) || options.name == experiment.name
+    };
     let experiments: Vec<&Experiment> = EXPERIMENTS.iter().filter(chosen).collect();
     if options.name == "list" {
         for experiment @ Experiment { name, title, .. } in &EXPERIMENTS {
@@ -77,10 +92,12 @@ pub fn run(options: &Options) -> Result<()> {
         let names: Vec<&str> = EXPERIMENTS.iter().map(|experiment| experiment.name).collect();
         bail!("no experiment is called {:?}; there are {}", options.name, names.join(", "));
     }
-    let is_narrowed = !(options.tables.is_empty() && options.methods.is_empty());
+    let is_narrowed = [&options.tables, &options.methods, &options.settings]
+        .iter()
+        .any(|names| !names.is_empty());
     ensure!(
         !is_narrowed || options.name != "all",
-        "--tables and --methods need the name of one experiment"
+        "--tables, --methods and --settings need the name of one experiment"
     );
     rayon::ThreadPoolBuilder::new()
         .num_threads(options.threads.map_or(0, usize::from))
@@ -106,7 +123,7 @@ impl Options {
         let out =
             self.out.clone().unwrap_or(if self.quick { "results/quick" } else { "results" }.into());
         let progress = out.join("progress");
-        for table in self.narrow(self.declare(experiment, store)?)? {
+        for table in self.narrow(experiment, self.declare(experiment, store)?)? {
             std::fs::create_dir_all(&progress)
                 .with_context(|| format!("cannot create {}", progress.display()))?;
             let (start, path) =
@@ -115,7 +132,7 @@ impl Options {
                 Journal::open(&path).with_context(|| format!("cannot open {}", path.display()))?;
             let verdicts =
                 runner::run(&table, self.seed, journal).with_context(|| table.name.clone())?;
-            output::write_table(&table, &verdicts, &self.arguments(experiment, &table), &out)?;
+            output::write_table(&table, &verdicts, &self.command(experiment, &table), &out)?;
             output::write_page(experiment, &names, &out)?;
             eprintln!(
                 "{} took {:.1} s; see {}.md\n",
@@ -130,14 +147,15 @@ impl Options {
     fn declare(&self, experiment: &Experiment, store: &Store) -> Result<Vec<Table>> {
         let mut tables = Vec::new();
         for part in experiment.parts {
+            let is_any_wanted =
+                |names: &[&str]| names.iter().any(|name| is_wanted(&self.tables, name));
             let declared = match part {
                 Part::Synthetic(declare) => declare(),
-                Part::OnData(names, declare)
-                    if names.iter().any(|name| is_wanted(&self.tables, name)) =>
-                {
-                    declare(store)
+                Part::OnData(names, declare) if is_any_wanted(names) => declare(store),
+                Part::Trained(names, declare) if is_any_wanted(names) => {
+                    declare(store, self.training())
                 }
-                Part::OnData(..) => continue,
+                Part::OnData(..) | Part::Trained(..) => continue,
             };
             match declared {
                 Err(error) if error.is::<Missing>() => {
@@ -149,34 +167,67 @@ impl Options {
         Ok(tables)
     }
 
+    fn training(&self) -> Training {
+        let Training { epochs, every } = Training::PUBLISHED;
+        Training {
+            epochs: self
+                .epochs
+                .or(self.quick.then_some(QUICK_TRAINED))
+                .map_or(epochs, |count| count as usize),
+            every: self.retrain_every.map_or(every, |count| count as usize),
+        }
+    }
+
     /// Keeps what was asked for.
-    fn narrow(&self, mut tables: Vec<Table>) -> Result<Vec<Table>> {
+    fn narrow(&self, experiment: &Experiment, mut tables: Vec<Table>) -> Result<Vec<Table>> {
         tables.retain(|table| is_wanted(&self.tables, &table.name));
         let methods =
             tables.iter().flat_map(|table| &table.methods).map(|method| method.name.clone());
+        let settings =
+            tables.iter().flat_map(|table| &table.settings).map(|setting| setting.label.clone());
         if !tables.is_empty() {
             check("--methods", &self.methods, &Vec::from_iter(BTreeSet::from_iter(methods)))?;
+            check("--settings", &self.settings, &Vec::from_iter(BTreeSet::from_iter(settings)))?;
         }
         for table in &mut tables {
             table.methods.retain(|method| is_wanted(&self.methods, &method.name));
-            let repetitions = self.reps.or(self.quick.then_some(QUICK_REPETITIONS));
+            table.settings.retain(|setting| is_wanted(&self.settings, &setting.label));
+            let few =
+                if experiment.trains(&table.name) { QUICK_TRAINED } else { QUICK_REPETITIONS };
+            let repetitions = self.reps.or(self.quick.then_some(few));
             table.repetitions = repetitions.map_or(table.repetitions, |count| count as usize);
             table.settings.truncate(if self.quick { QUICK_SETTINGS } else { usize::MAX });
         }
-        tables.retain(|table| !table.methods.is_empty());
+        tables.retain(|table| !table.methods.is_empty() && !table.settings.is_empty());
         Ok(tables)
     }
 
-    /// The arguments that give this table's numbers.
-    fn arguments(&self, experiment: &Experiment, table: &Table) -> String {
+    /// The command that gives this table's numbers.
+    fn command(&self, experiment: &Experiment, table: &Table) -> String {
+        let trains = experiment.trains(&table.name);
+        let only = |option: &str, wanted: &[String], kept: Vec<&str>| {
+            (!wanted.is_empty()).then(|| format!(" --{option} '{}'", kept.join(",")))
+        };
         let options = [
             self.quick.then(|| " --quick".into()),
             self.reps.map(|count| format!(" --reps {count}")),
+            self.epochs.filter(|_| trains).map(|count| format!(" --epochs {count}")),
+            self.retrain_every.filter(|_| trains).map(|count| format!(" --retrain-every {count}")),
             (self.seed != 0).then(|| format!(" --seed {}", self.seed)),
-            (!self.methods.is_empty()).then(|| format!(" --methods '{}'", self.methods.join(","))),
+            only(
+                "methods",
+                &self.methods,
+                table.methods.iter().map(|method| &*method.name).collect(),
+            ),
+            only(
+                "settings",
+                &self.settings,
+                table.settings.iter().map(|setting| &*setting.label).collect(),
+            ),
         ];
         format!(
-            "{} --tables {}{}",
+            "cargo run --release -p experiments{} -- {} --tables {}{}",
+            if trains && cfg!(feature = "learned") { " --features learned" } else { "" },
             experiment.name,
             table.name,
             String::from_iter(options.into_iter().flatten())

@@ -32,7 +32,11 @@ pub fn run(table: &Table, seed: u64, journal: Journal) -> Result<Verdicts> {
         let (setting, repetition) = (&table.settings[job % settings], job / settings);
         let recorded = |method: &Method| journal().get(&cell(setting, method), repetition);
         let is_due = |method: &&Method| repetition < CHECKED || recorded(method).is_none();
-        let due: Vec<&Method> = table.methods.iter().filter(is_due).collect();
+        let mut due: Vec<&Method> = table.methods.iter().filter(is_due).collect();
+        // Two workers then train different models, where one would wait for the other's.
+        if repetition % 2 == 1 {
+            due.reverse();
+        }
         bar.inc(1);
         if due.is_empty() {
             bar.reset_eta();

@@ -1,5 +1,7 @@
 //! What an experiment declares: tables, with a setting for each row and a method for each column.
 
+use std::sync::LazyLock;
+
 use mmd_core::Result;
 use mmd_core::kernels::{Pooled, Sample};
 use rand::SeedableRng;
@@ -22,6 +24,19 @@ pub struct Table {
     pub same_data: bool,
     pub settings: Vec<Setting>,
     pub methods: Vec<Method>,
+}
+
+/// How much the learned tests train.
+#[derive(Clone, Copy)]
+pub struct Training {
+    /// The networks' passes over the training rows.
+    pub epochs: usize,
+    /// On CIFAR, this many repetitions share their training rows and their models.
+    pub every: usize,
+}
+
+impl Training {
+    pub const PUBLISHED: Self = Self { epochs: 1000, every: 100 };
 }
 
 pub enum View {
@@ -149,7 +164,13 @@ pub struct Data {
     pub pooled: Pooled<'static>,
     /// V and W, with the labelled rows first.
     pub covariates: Option<[Sample<'static>; 2]>,
+    /// The rows themselves, if `pooled` holds their distances.
+    coordinates: Option<LazyLock<Result<Pooled<'static>>, Load>>,
+    /// Repetitions with the same seed here have the same training rows.
+    pub training_seed: Option<u64>,
 }
+
+type Load = Box<dyn FnOnce() -> Result<Pooled<'static>> + Send>;
 
 type Rows = mmd_testkit::Table;
 
@@ -165,11 +186,29 @@ impl Data {
     pub fn with_covariates((x, v): (Rows, Rows), (y, w): (Rows, Rows)) -> Result<Self> {
         Ok(Self { covariates: Some([sample(v)?, sample(w)?]), ..Self::new(x, y)? })
     }
+
+    /// `load` is called only if a method needs more than distances.
+    pub fn with_coordinates(
+        self,
+        load: impl FnOnce() -> Result<Pooled<'static>> + Send + 'static,
+    ) -> Self {
+        Self { coordinates: Some(LazyLock::new(Box::new(load))), ..self }
+    }
+
+    pub fn with_training_seed(self, seed: u64) -> Self {
+        Self { training_seed: Some(seed), ..self }
+    }
+
+    pub fn coordinates(&self) -> Result<&Pooled<'static>> {
+        self.coordinates
+            .as_ref()
+            .map_or(Ok(&self.pooled), |rows| rows.as_ref().map_err(Clone::clone))
+    }
 }
 
 impl From<Pooled<'static>> for Data {
     fn from(pooled: Pooled<'static>) -> Self {
-        Self { pooled, covariates: None }
+        Self { pooled, covariates: None, coordinates: None, training_seed: None }
     }
 }
 

@@ -116,6 +116,7 @@ fn errors_name_the_choices() {
         ("laplace --tables scale", "laplace-scale, laplace-n"),
         ("xss --methods knn", "default xss k-NN"),
         ("cifar --tables typo", "there are cifar"),
+        ("laplace --settings n=5", "n=50;b=1.5"),
         ("xss --reps 0", "1..=1000000"),
     ] {
         let output = command(tempdir().unwrap().path(), arguments).output().unwrap();
@@ -144,4 +145,12 @@ fn a_run_of_one_table_keeps_the_others_on_the_page() {
     }
     let page = &files(out.path())["laplace.md"];
     assert!(page.find("laplace-limit.svg").unwrap() < page.find("laplace-n.svg").unwrap());
+}
+
+#[test]
+fn a_run_of_one_setting_gives_its_rows_of_the_whole_table() {
+    let (out, whole) = (tempdir().unwrap(), uninterrupted());
+    run(out.path(), &format!("{SMALL} --settings n=50;b=1.5"));
+    let part = &files(out.path())["laplace-n.csv"];
+    assert!(part.lines().count() == 12 && whole["laplace-n.csv"].starts_with(part));
 }

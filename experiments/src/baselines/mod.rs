@@ -8,9 +8,13 @@ mod bandwidths;
 mod compressed;
 mod criterion;
 mod fused;
+#[cfg(feature = "learned")]
+pub mod learned;
 mod split;
+mod tuned;
 
 pub use aggregated::{AggInc, AggStar, GridAgg};
 pub use compressed::{Actt, Ctt};
 pub use fused::{MmdMedian, PaperFuse};
-pub use split::MmdSplit;
+pub use split::{Learner, Model, Split};
+pub use tuned::{MmdSplit, Search};

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use mmd_core::kernels::Pooled;
+use rand::Rng;
 
 use crate::data::Store;
-use crate::data::cifar::{self, Image};
-use crate::methods::{defaults, fuse_paper, mmd_o};
+use crate::data::cifar::{self, Collection, Image};
+use crate::methods::{auto, defaults, fuse_paper, mmd_o};
 use crate::samplers::deal;
-use crate::table::{Setting, Table};
+use crate::table::{Data, Setting, Table, Training};
 
 /// The size of CIFAR-10.1.
 const NEW_IMAGES: usize = 2021;
@@ -17,50 +17,54 @@ const NEW_IMAGES: usize = 2021;
 /// The stand-in's images keep this share of their contrast.
 const CONTRAST: f64 = 0.97;
 
-const PROTOCOL: &str = "Images are enlarged to 64 × 64. Y is always the same images, and each 100 repetitions share \
-     1,000 rows of X, so the intervals are too narrow.";
-
-pub fn real(store: &Store) -> Result<Vec<Table>> {
+pub fn real(store: &Store, training: Training) -> Result<Vec<Table>> {
     let new = cifar::new_set(store)?;
-    Ok(vec![against_new(&cifar::test_set(store)?, &new)?])
+    Ok(vec![against_new(&cifar::test_set(store)?, &new, training)?])
 }
 
-fn against_new(old: &[Image], new: &[Image]) -> Result<Table> {
-    let all = Arc::new(cifar::distances(&[old, new].concat())?);
-    let table = table("cifar", "CIFAR-10 against CIFAR-10.1", new.len())
-        .protocol(PROTOCOL)
-        .published("fuse_cifar");
-    Ok(table.settings([nested(format!("n={}", new.len()), all, old.len(), new.len())]))
+fn against_new(old: &[Image], new: &[Image], training: Training) -> Result<Table> {
+    let table =
+        untrained("cifar", "CIFAR-10 against CIFAR-10.1", new.len()).published("fuse_cifar");
+    nested(table, format!("n={}", new.len()), old, new, training)
 }
 
-pub fn stand_in(store: &Store) -> Result<Vec<Table>> {
-    against_altered(&cifar::test_set(store)?, NEW_IMAGES)
+pub fn stand_in(store: &Store, training: Training) -> Result<Vec<Table>> {
+    Ok(vec![against_altered(&cifar::test_set(store)?, NEW_IMAGES, training)?])
 }
 
 /// The last `count` images are held out and altered.
-fn against_altered(old: &[Image], count: usize) -> Result<Vec<Table>> {
-    let (total, kept) = (old.len(), old.len() - count);
+fn against_altered(images: &[Image], count: usize, training: Training) -> Result<Table> {
     let fade = |image: &Image| {
         image.map(|value| (127.5 + CONTRAST * (f64::from(value) - 127.5)).round() as u8)
     };
-    let images: Vec<Image> = old.iter().copied().chain(old[kept..].iter().map(fade)).collect();
-    let all = Arc::new(cifar::distances(&images)?);
-    let altered = nested(format!("stand-in;n={count}"), Arc::clone(&all), kept, count);
+    let (old, held_out) = images.split_at(images.len() - count);
+    let table = untrained("cifar-stand-in-power", "Stand-in: power", count).protocol(format!(
+        "This is not CIFAR-10.1, and says nothing about the published table. Y is {count} held-out CIFAR-10 test \
+         images with {CONTRAST} of their contrast. "
+    ));
+    nested(
+        table,
+        format!("stand-in;n={count}"),
+        old,
+        &Vec::from_iter(held_out.iter().map(fade)),
+        training,
+    )
+}
+
+pub fn level(store: &Store) -> Result<Vec<Table>> {
+    Ok(vec![against_itself(&cifar::test_set(store)?, NEW_IMAGES)?])
+}
+
+fn against_itself(images: &[Image], count: usize) -> Result<Table> {
+    let all = Collection::new(images)?.distances;
     let unaltered = Setting::new(format!("stand-in;unaltered;n={count}"), move |draws| {
-        let drawn = deal(Vec::from_iter(0..total), 2 * count, &mut draws.own()).0;
+        let drawn = deal(Vec::from_iter(0..all.rows()), 2 * count, &mut draws.own()).0;
         Ok(all.select(&drawn[..count], &drawn[count..])?.into())
     });
-    Ok(vec![
-        table("cifar-stand-in-power", "Stand-in: power", count)
-            .protocol(format!(
-                "This is not CIFAR-10.1, and says nothing about the published table. Y is {count} held-out CIFAR-10 test \
-                 images with {CONTRAST} of their contrast. {PROTOCOL}"
-            ))
-            .settings([altered]),
-        table("cifar-stand-in-level", "Stand-in: level", count)
-            .protocol("Both samples are drawn afresh from the unaltered CIFAR-10 test images in every repetition.")
-            .settings([unaltered.null(true)]),
-    ])
+    Ok(untrained("cifar-stand-in-level", "Stand-in: level", count)
+        .protocol("Both samples are drawn afresh from the unaltered CIFAR-10 test images in every repetition.")
+        .methods(defaults())
+        .settings([unaltered.null(true)]))
 }
 
 /// 1,000 of 2,021.
@@ -68,24 +72,45 @@ fn training_rows(rows: usize) -> usize {
     rows * 1000 / NEW_IMAGES
 }
 
-fn table(name: &str, title: &str, rows: usize) -> Table {
+/// With the papers' tests that need only distances.
+fn untrained(name: &str, title: &str, rows: usize) -> Table {
     let training = Some(training_rows(rows));
-    Table::new(name, title, 1000)
-        .methods(fuse_paper(training))
-        .methods([mmd_o(training)])
-        .methods(defaults())
+    Table::new(name, title, 1000).methods(fuse_paper(training)).methods([mmd_o(training)])
 }
 
-/// X is `count` of the first `old` images of `all`, and Y is its last `count`. The training rows come
-/// first, and are drawn once in 100 repetitions.
-fn nested(label: String, all: Arc<Pooled<'static>>, old: usize, count: usize) -> Setting {
-    Setting::new(label, move |draws| {
-        let (outer, training) = (&mut draws.shared_by(100), training_rows(count));
-        let (first, others) = deal(Vec::from_iter(0..old), training, outer);
-        let x = [first, deal(others, count - training, &mut draws.own()).0].concat();
-        let y = deal(Vec::from_iter(all.rows() - count..all.rows()), count, outer).0;
-        Ok(all.select(&x, &y)?.into())
-    })
+/// Adds the other tests, and the setting. Y is all the `new` images, and X as many of the `old`. The training
+/// rows come first, and several repetitions share them.
+fn nested(
+    mut table: Table,
+    label: String,
+    old: &[Image],
+    new: &[Image],
+    training: Training,
+) -> Result<Table> {
+    let (all, Training { epochs, every }) =
+        (Arc::new(Collection::new(&[old, new].concat())?), training);
+    let (old, count, rows) = (old.len(), new.len(), training_rows(new.len()));
+    let setting = Setting::new(label, move |draws| {
+        let outer = &mut draws.shared_by(every);
+        let (first, others) = deal(Vec::from_iter(0..old), rows, outer);
+        let x = [first, deal(others, count - rows, &mut draws.own()).0].concat();
+        let y = deal(Vec::from_iter(old..old + count), count, outer).0;
+        let (data, all) = (Data::from(all.distances.select(&x, &y)?), Arc::clone(&all));
+        Ok(data.with_training_seed(outer.next_u64()).with_coordinates(move || all.pixels(&x, &y)))
+    });
+    table.protocol += &format!(
+        "Images are enlarged to 64 × 64. Y is always the same images, and each {every} repetitions share {rows} rows of X, \
+         so the intervals are too narrow. "
+    );
+    table.protocol += &match cfg!(feature = "learned") {
+        true => format!(
+            "Those repetitions also share their trained models. The networks train for {epochs} epochs."
+        ),
+        false => "The six learned tests need a build with `--features learned`.".into(),
+    };
+    #[cfg(feature = "learned")]
+    table.methods.extend(crate::methods::learned::on_images(rows, epochs));
+    Ok(table.methods(defaults()).methods([auto()]).settings([setting]))
 }
 
 #[cfg(test)]
@@ -96,6 +121,8 @@ mod tests {
     use npyz::WriterBuilder;
 
     use super::*;
+
+    const BRIEF: Training = Training { epochs: 1, ..Training::PUBLISHED };
 
     fn noise(count: usize, brightest: f64, seed: u64) -> Vec<Image> {
         let values = Law::Uniform.sample(count, 3072, seed).values;
@@ -132,11 +159,14 @@ mod tests {
         let read = cifar::from_npy(&npy(&darker)).unwrap();
         assert!(read == darker && cifar::from_npy(&npy(&darker)[..5000]).is_err());
 
-        let table = against_new(&noise(200, 256.0, 0), &read).unwrap();
+        let table = against_new(&noise(200, 256.0, 0), &read, BRIEF).unwrap();
+        assert_eq!(table.methods.len(), if cfg!(feature = "learned") { 17 } else { 11 });
         let trials =
             [0, 99, 100].map(|repetition| table.trial(&table.settings[0], 0, repetition).unwrap());
         for method in &table.methods {
-            assert!((method.run)(&trials[0]).unwrap().reject, "{}", method.name);
+            // One step teaches a network nothing.
+            let is_network = method.name.starts_with("C2ST") || method.name == "MMD-D";
+            assert!((method.run)(&trials[0]).unwrap().reject || is_network, "{}", method.name);
         }
         let agrees = |(i, j)| {
             let [first, second, third] = trials
@@ -153,7 +183,10 @@ mod tests {
 
     #[test]
     fn the_stand_in_is_named_so_and_has_no_published_counterpart() {
-        for table in against_altered(&noise(100, 256.0, 0), 40).unwrap() {
+        let images = noise(100, 256.0, 0);
+        for table in
+            [against_altered(&images, 40, BRIEF), against_itself(&images, 40)].map(Result::unwrap)
+        {
             assert!(table.published.is_none() && table.title.starts_with("Stand-in"));
             assert_eq!(
                 table.trial(&table.settings[0], 0, 0).unwrap().data.pooled.sizes(),

@@ -12,7 +12,7 @@ use rand_distr::{Exp1, Poisson, StandardNormal};
 use super::mnist::{ALL_DIGITS, small_images};
 use crate::data::Store;
 use crate::data::mnist::Mnist;
-use crate::methods::{Method, defaults};
+use crate::methods::{Method, auto, defaults};
 use crate::samplers::{correlated, laplace, mixture, normal, perturbed, uniform};
 use crate::table::{Data, Setting, Table};
 
@@ -54,10 +54,6 @@ fn chain(row: &mut [f64], correlation: f64) {
     for k in 1..row.len() {
         row[k] = correlation * row[k - 1] + (1.0 - correlation * correlation).sqrt() * row[k];
     }
-}
-
-fn auto() -> Method {
-    Method::test("default auto", |trial| Auto::default().seed(trial.seed))
 }
 
 fn table(

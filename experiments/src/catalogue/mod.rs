@@ -5,6 +5,7 @@ mod drift;
 mod gaussian;
 mod htru2;
 mod laplace;
+mod learned;
 mod level;
 mod mnist;
 mod perturbed;
@@ -14,8 +15,8 @@ mod xss_paper;
 use anyhow::Result;
 
 use crate::data::Store;
-use crate::table::Table;
-use Part::{OnData, Synthetic};
+use crate::table::{Table, Training};
+use Part::{OnData, Synthetic, Trained};
 
 pub struct Experiment {
     pub name: &'static str,
@@ -28,9 +29,11 @@ pub enum Part {
     Synthetic(fn() -> Result<Vec<Table>>),
     /// Their names come first, so that a data set is loaded only if one of them is wanted.
     OnData(&'static [&'static str], fn(&Store) -> Result<Vec<Table>>),
+    /// The same, for tables with learned tests.
+    Trained(&'static [&'static str], fn(&Store, Training) -> Result<Vec<Table>>),
 }
 
-pub const EXPERIMENTS: [Experiment; 10] = [
+pub const EXPERIMENTS: [Experiment; 11] = [
     Experiment {
         name: "gaussian",
         title: "Gaussian mixtures, Bonferroni's rule, the spectral limit, and xssMMD on Gaussian covariates",
@@ -45,6 +48,11 @@ pub const EXPERIMENTS: [Experiment; 10] = [
         name: "perturbed",
         title: "Perturbed uniform densities",
         parts: &[Synthetic(perturbed::tables)],
+    },
+    Experiment {
+        name: "learned",
+        title: "The learned tests on mixtures and perturbed densities",
+        parts: &[Trained(learned::TABLES, learned::tables)],
     },
     Experiment {
         name: "level",
@@ -64,12 +72,15 @@ pub const EXPERIMENTS: [Experiment; 10] = [
     Experiment {
         name: "cifar",
         title: "CIFAR-10 against CIFAR-10.1",
-        parts: &[OnData(&["cifar"], cifar::real)],
+        parts: &[Trained(&["cifar"], cifar::real)],
     },
     Experiment {
         name: "cifar-stand-in",
         title: "A stand-in for CIFAR-10.1, made from CIFAR-10 alone",
-        parts: &[OnData(&["cifar-stand-in-power", "cifar-stand-in-level"], cifar::stand_in)],
+        parts: &[
+            Trained(&["cifar-stand-in-power"], cifar::stand_in),
+            OnData(&["cifar-stand-in-level"], cifar::level),
+        ],
     },
     Experiment {
         name: "xss",
@@ -84,12 +95,24 @@ pub const EXPERIMENTS: [Experiment; 10] = [
 ];
 
 impl Experiment {
+    /// Whether this build can run it.
+    pub fn is_built(&self) -> bool {
+        cfg!(feature = "learned") || self.name != "learned"
+    }
+
+    /// Whether this table of it has learned tests, in a build with them.
+    pub fn trains(&self, table: &str) -> bool {
+        self.parts.iter().any(|part| matches!(part, Trained(names, _) if names.contains(&table)))
+    }
+
     pub fn table_names(&self) -> Result<Vec<String>> {
         let mut names = Vec::new();
         for part in self.parts {
             match part {
                 Synthetic(declare) => names.extend(declare()?.into_iter().map(|table| table.name)),
-                OnData(declared, _) => names.extend(declared.iter().map(|&name| name.into())),
+                OnData(declared, _) | Trained(declared, _) => {
+                    names.extend(declared.iter().map(|&name| name.into()))
+                }
             }
         }
         Ok(names)

@@ -63,12 +63,36 @@ fn enlarge(image: &Image) -> impl Iterator<Item = u8> {
     })
 }
 
-/// All L1 and L2 distances between the enlarged images, with each value v taken as 2v/255 − 1.
-pub fn distances(images: &[Image]) -> Result<Pooled<'static>> {
+/// Enlarged images, with each value v taken as 2v/255 − 1.
+pub struct Collection {
+    enlarged: Vec<u8>,
+    /// L1 and L2, between all of them.
+    pub distances: Pooled<'static>,
+}
+
+impl Collection {
+    pub fn new(images: &[Image]) -> Result<Self> {
+        let enlarged: Vec<u8> = images.par_iter().flat_map_iter(enlarge).collect();
+        Ok(Self { distances: distances(&enlarged)?, enlarged })
+    }
+
+    /// The images with these numbers, as two samples.
+    pub fn pixels(&self, x: &[usize], y: &[usize]) -> mmd_core::Result<Pooled<'static>> {
+        let sample = |chosen: &[usize]| {
+            let mut values = Vec::with_capacity(chosen.len() * ENLARGED);
+            for image in chosen.iter().map(|k| &self.enlarged[k * ENLARGED..][..ENLARGED]) {
+                values.extend(image.iter().map(|&value| f32::from(value) / 127.5 - 1.0));
+            }
+            Sample::from_vec(values, ENLARGED)
+        };
+        Ok(Pooled::new(sample(x)?, sample(y)?)?)
+    }
+}
+
+fn distances(pixels: &[u8]) -> Result<Pooled<'static>> {
     // A tile's rows stay in cache.
     const TILE: usize = 64;
-    let (pixels, count): (Vec<u8>, _) =
-        (images.par_iter().flat_map_iter(enlarge).collect(), images.len());
+    let count = pixels.len() / ENLARGED;
     let (first, second) = pixels.split_at(count / 2 * ENLARGED);
     let pooled = Pooled::new(Sample::new(first, ENLARGED)?, Sample::new(second, ENLARGED)?)?;
     let matrix = |family| -> Result<Sample<'static>> {
@@ -123,15 +147,19 @@ mod tests {
     #[test]
     fn distances_are_those_of_the_scaled_pixels() {
         let images: Vec<Image> = (0..140).map(image).collect();
-        let pooled = distances(&images).unwrap();
+        let collection = Collection::new(&images).unwrap();
+        let all = Vec::from_iter(0..140);
+        let pixels = collection.pixels(&all[..70], &all[70..]).unwrap();
         let scaled = |k: usize| {
             enlarge(&images[k]).map(|v| 2.0 * f64::from(v) / 255.0 - 1.0).collect::<Vec<_>>()
         };
         for family in [Family::LAPLACE, Family::GAUSSIAN] {
             for (i, j) in [(3, 20), (20, 3), (135, 7), (7, 135), (139, 70)] {
                 let expected = mmd_testkit::naive::distance(family.metric, &scaled(i), &scaled(j));
-                let found = Distances::new(&pooled, &family).unwrap().between(i, j);
-                assert!((found / expected - 1.0).abs() < 1e-6, "{found}, {expected}");
+                for pooled in [&collection.distances, &pixels] {
+                    let found = Distances::new(pooled, &family).unwrap().between(i, j);
+                    assert!((found / expected - 1.0).abs() < 1e-6, "{found}, {expected}");
+                }
             }
         }
     }

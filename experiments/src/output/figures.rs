@@ -22,8 +22,10 @@ const GREY: RGBColor = RGBColor(110, 110, 110);
 
 /// The papers' forms take colours in one order and the defaults in another, so that each keeps its own.
 fn colour(method: usize, table: &Table) -> RGBColor {
-    const PAPER: &[u32] =
-        &[0x0072b2, 0xd55e00, 0x009e73, 0xe69f00, 0x56b4e9, 0xcc79a7, 0x8c564b, 0x8f8f8f];
+    const PAPER: &[u32] = &[
+        0x0072b2, 0xd55e00, 0x009e73, 0xe69f00, 0x56b4e9, 0xcc79a7, 0x8c564b, 0x8f8f8f, 0x332288,
+        0x66a61e, 0xb8860b, 0x006060, 0xff7f7f, 0x882255,
+    ];
     const DEFAULT: &[u32] = &[0x000000, 0x7b2fbe, 0xe0004d, 0x9aa000, 0x00c8c8];
     let is_default = table.methods[method].is_default();
     let rank =

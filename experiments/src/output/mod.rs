@@ -26,20 +26,13 @@ struct Rendered {
     svg: String,
 }
 
-const COMMAND: &str = "cargo run --release -p experiments --";
-
 /// Where a table's part of the page is kept between runs.
 fn section(folder: &Path, table: &str) -> PathBuf {
     folder.join(format!("progress/{table}.md"))
 }
 
-/// Writes the table's files, and prints it. The command's `arguments` would give it again.
-pub fn write_table(
-    table: &Table,
-    verdicts: &Verdicts,
-    arguments: &str,
-    folder: &Path,
-) -> Result<()> {
+/// Writes the table's files, and prints it. The `command` would give it again.
+pub fn write_table(table: &Table, verdicts: &Verdicts, command: &str, folder: &Path) -> Result<()> {
     let Rendered { csv, cells, summary, svg } = match &table.view {
         View::Histograms(limit) => histograms::render(table, verdicts, limit)?,
         View::RowsSaved => rows_saved::render(table, verdicts)?,
@@ -49,7 +42,7 @@ pub fn write_table(
     write_whole(&folder.join(format!("{name}.csv")), &csv)?;
     write_whole(&folder.join(format!("{name}.svg")), svg.replace('\n', "").as_bytes())?;
     let text = format!(
-        "## {title}\n\n`{COMMAND} {arguments}`\n\n{repetitions} repetitions. {protocol}\n\n{grid}{summary}\n![{title}]({name}.svg)\n"
+        "## {title}\n\n`{command}`\n\n{repetitions} repetitions. {protocol}\n\n{grid}{summary}\n![{title}]({name}.svg)\n"
     );
     write_whole(&section(folder, name), text.as_bytes())?;
     print(&format!("{title}, {repetitions} repetitions\n\n{}{summary}\n", aligned(&cells)));

@@ -1,9 +1,13 @@
 //! The columns of the tables: each test as the runner sees it, and the usual line-ups.
 
+#[cfg(feature = "learned")]
+pub mod learned;
+
 use mmd_agg::{Agg, Decision};
 use mmd_core::kernels::{Kernel, Pooled, Sample};
 use mmd_core::prelude::*;
 use mmd_core::{Estimator, Outcome, Result, mmd2};
+use mmd_drift::Auto;
 use mmd_fuse::Fuse;
 use xssmmd::{CrossTest, Forest, KernelRegression, Ridge, XMmd, XssMmd};
 
@@ -130,7 +134,13 @@ pub fn defaults() -> [Method; 2] {
     ]
 }
 
-/// The tests of the MMD-FUSE paper that need no training. MMD-Split tunes on `training` rows a side.
+pub fn auto() -> Method {
+    Method::new("default auto", |trial| {
+        Ok(Auto::default().seed(trial.seed).test_pooled(trial.data.coordinates()?)?.into())
+    })
+}
+
+/// The tests of the MMD-FUSE paper that need no gradients. MMD-Split tunes on `training` rows a side.
 pub fn fuse_paper(training: Option<usize>) -> [Method; 7] {
     [
         Method::test("MMD-FUSE", |trial| PaperFuse::new(10, trial.seed)),
