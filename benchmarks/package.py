@@ -1,48 +1,16 @@
-"""Times the Python package: its overhead, its growth with the rows, and a local Dask cluster.
-
-`compare.py --only python` runs it in an environment that has the package.
-"""
+"""Times the Python package: its growth with the rows, and a local Dask cluster."""
 
 import json
-import os
 import resource
 import statistics
 import subprocess
 import sys
-import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-from compare import FUSE, Bench, Shape, duration, header, row
+from harness import Shape, duration, header, row, seconds
 
 import mmdkit
-
-
-def seconds(job: Callable[[], object], least: float = 1.0) -> float:
-    times: list[float] = []
-    while sum(times) < least:
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
-
-
-def overhead() -> None:
-    """Rust and Python take turns on the same data."""
-    header("MMD-FUSE, m + n × d", "Rust", "Python", "Added")
-    with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), int(os.environ["RAYON_NUM_THREADS"]))
-        for shape in [Shape(100, 100, 10), Shape(500, 500, 10)]:
-            x, y = (np.fromfile(path).reshape(-1, 10) for path in bench.files(shape, ".bin"))
-            job = partial(mmdkit.fuse, x, y)
-            rounds = [
-                (bench.mmdkit(shape, FUSE, 0.3)["median"], seconds(job, 0.3)) for _ in range(15)
-            ]
-            rust, python = (statistics.median(times) for times in zip(*rounds, strict=True))
-            row(shape, duration(rust), duration(python), f"{python / rust - 1:+.0%}")
 
 
 def one_run(m: int, n: int) -> None:
@@ -98,6 +66,5 @@ if __name__ == "__main__":
     if sys.argv[1:]:
         one_run(*map(int, sys.argv[1:]))
     else:
-        overhead()
         growth()
         cluster()

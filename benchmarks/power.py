@@ -1,6 +1,6 @@
 """Power against time on large samples: the default test beside goodpoints' Compress Then Test.
 
-`compare.py --only power` runs it in an environment that has both. It redraws `docs/power-time.svg`.
+It redraws `docs/power-time.svg`.
 """
 
 import math
@@ -10,14 +10,13 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from compare import ROOT, duration, header, row
+from compare import ROOT
 from goodpoints.ctt import ctt
-from package import seconds
+from harness import Array, duration, header, row, seconds
 from scipy.spatial.distance import pdist
 
 import mmdkit
 
-Array = Any
 SIZES = [16_384, 262_144]
 LEVELS = [f"CTT, g = {g}" for g in range(4)]
 OURS = {"mmdkit, B = 199": 199, "mmdkit, default": 2000}

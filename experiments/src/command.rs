@@ -15,7 +15,7 @@ use crate::{output, runner};
 
 const QUICK_SETTINGS: usize = 2;
 const QUICK_REPETITIONS: u32 = 10;
-/// In the tables with learned tests, both the repetitions and the epochs.
+/// In the tables with learned tests, the repetitions, the epochs and the steps.
 const QUICK_TRAINED: u32 = 2;
 
 /// Reruns the tables of the MMD-FUSE, MMDAgg and xssMMD papers. Run it again to resume.
@@ -33,7 +33,7 @@ pub struct Options {
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
 
-    /// A trial run: 10 repetitions of 2 settings a table. It downloads nothing, and skips what would need to
+    /// A trial run: 10 repetitions of 2 settings a table, and hardly any training. It downloads nothing, and skips what would need to
     #[arg(long)]
     quick: bool,
 
@@ -168,8 +168,9 @@ impl Options {
     }
 
     fn training(&self) -> Training {
-        let Training { epochs, every } = Training::PUBLISHED;
+        let Training { epochs, most_steps, every } = Training::PUBLISHED;
         Training {
+            most_steps: if self.quick { QUICK_TRAINED as usize } else { most_steps },
             epochs: self
                 .epochs
                 .or(self.quick.then_some(QUICK_TRAINED))

@@ -31,12 +31,15 @@ pub struct Table {
 pub struct Training {
     /// The networks' passes over the training rows.
     pub epochs: usize,
+    /// A cap on the steps of ME and SCF.
+    #[cfg_attr(not(feature = "learned"), allow(dead_code))]
+    pub most_steps: usize,
     /// On CIFAR, this many repetitions share their training rows and their models.
     pub every: usize,
 }
 
 impl Training {
-    pub const PUBLISHED: Self = Self { epochs: 1000, every: 100 };
+    pub const PUBLISHED: Self = Self { epochs: 1000, most_steps: usize::MAX, every: 100 };
 }
 
 pub enum View {

@@ -47,7 +47,7 @@ fn uninterrupted() -> BTreeMap<String, String> {
 #[test]
 fn a_quick_run_of_all_writes_every_format_and_skips_absent_data() {
     let out = tempdir().unwrap();
-    let messages = String::from_utf8(run(out.path(), "all --quick").stderr).unwrap();
+    let messages = String::from_utf8(run(out.path(), "all --quick --reps 2").stderr).unwrap();
     for name in ["level", "mnist", "htru2", "cifar", "cifar-stand-in"] {
         assert!(messages.contains(&format!("{name}: tables skipped")), "{messages}");
     }
@@ -63,6 +63,13 @@ fn a_quick_run_of_all_writes_every_format_and_skips_absent_data() {
             );
         }
     }
+}
+
+#[test]
+fn a_quick_run_shows_the_published_order_of_the_tests() {
+    let out = tempdir().unwrap();
+    run(out.path(), "gaussian --quick --tables mixture-sigma");
+    let files = files(out.path());
     // The published power of MMD-FUSE at σ = 0.5 is 0.995, and that of MMD-Median 0.055.
     let rows: Vec<Vec<&str>> =
         files["mixture-sigma.csv"].lines().map(|line| line.split(',').collect()).collect();
@@ -153,4 +160,24 @@ fn a_run_of_one_setting_gives_its_rows_of_the_whole_table() {
     run(out.path(), &format!("{SMALL} --settings n=50;b=1.5"));
     let part = &files(out.path())["laplace-n.csv"];
     assert!(part.lines().count() == 12 && whole["laplace-n.csv"].starts_with(part));
+}
+
+/// Each is run on two repetitions of its first settings. Those that need a data set skip their tables.
+#[test]
+fn the_commands_in_the_manual_run() {
+    let out = tempdir().unwrap();
+    let pages = ["../README.md", "README.md", "../docs/experiments.md", "../docs/learned.md"];
+    let pages = pages.map(|page| fs::read_to_string(page).unwrap());
+    let lines = pages.iter().flat_map(|page| page.lines());
+    let lines = lines.filter(|line| line.starts_with("cargo run --release -p experiments"));
+    for line in lines.filter(|line| cfg!(feature = "learned") || !line.contains("--features")) {
+        let arguments =
+            line.split_once(" -- ").unwrap().1.split(" #").next().unwrap().trim().replace('\'', "");
+        // Another test runs `all`.
+        if !arguments.starts_with("all ") {
+            let few = if arguments.contains("--reps") { "" } else { " --reps 2" };
+            run(out.path(), &format!("{arguments} --quick{few}").replace("--reps 100", "--reps 2"));
+        }
+    }
+    assert!(out.path().join("gaussian.md").exists());
 }

@@ -48,8 +48,8 @@ proptest! {
     #[test]
     fn features_and_trees_keep_their_level(law in strategies::law(), rows in 30..60_usize, seed: u64) {
         let problem = Problem::new(law, rows, rows, 2);
-        keeps_its_level(Features::mean_embedding().steps(3), &problem, seed)?;
-        keeps_its_level(Features::smooth_characteristic().steps(3), &problem, seed)?;
+        keeps_its_level(Features::mean_embedding().most_steps(3), &problem, seed)?;
+        keeps_its_level(Features::smooth_characteristic().most_steps(3), &problem, seed)?;
         keeps_its_level(TreeEnsemble { groups: 1 }, &problem, seed)?;
     }
 }
@@ -126,9 +126,13 @@ fn training_helps_the_convolutional_networks() {
 #[test]
 fn training_helps_the_features() {
     let among = |columns| Drift { columns, scale: 1.0, ..ONE_OF_TEN };
-    among(100).gains(|steps| Features::mean_embedding().for_images().steps(steps), 30, [100, 30]);
+    among(100).gains(
+        |steps| Features::mean_embedding().for_images().most_steps(steps),
+        30,
+        [100, 30],
+    );
     among(20).gains(
-        |steps| Features::smooth_characteristic().for_images().steps(steps),
+        |steps| Features::smooth_characteristic().for_images().most_steps(steps),
         300,
         [150, 25],
     );
@@ -144,7 +148,7 @@ fn bad_input_is_explained() {
     let (x, y) = Problem::new(Law::Gaussian, 20, 24, 5).draw(0);
     let images = Split::new(DeepKernel { architecture: Convolutional, epochs: 1 }, 0).test(&x, &y);
     assert!(images.unwrap_err().to_string().contains("3 × side²"));
-    let unpaired = Split::new(Features::mean_embedding().steps(1), 0).test(&x, &y);
+    let unpaired = Split::new(Features::mean_embedding().most_steps(1), 0).test(&x, &y);
     assert!(unpaired.unwrap_err().to_string().contains("equal size"));
     let huge = Split::new(DeepKernel { architecture: Perceptron, epochs: 1 }, 0)
         .test(&x.map(|v| 1e60 * v), &y);

@@ -6,7 +6,7 @@ use crate::distances::Distances;
 use crate::error::positive;
 use crate::pilot::Pilot;
 use crate::pooled::Content;
-use crate::{Error, Family, Kernel, Metric, Pooled, Profile, Result};
+use crate::{Error, Family, Kernel, Metric, Pooled, Result};
 
 /// The most kernels that one test may use.
 const MOST_KERNELS: u128 = 10_000;
@@ -24,7 +24,7 @@ const MOST_KERNELS: u128 = 10_000;
 /// # Ok::<(), mmd_kernels::Error>(())
 /// ```
 pub fn median_heuristic(pooled: &Pooled, metric: Metric) -> Result<f64> {
-    Ok(Distances::new(pooled, &Family::new(Profile::Energy, metric))?.pilot().quantile(0.5))
+    Ok(Distances::of_metric(pooled, metric)?.pilot().quantile(0.5))
 }
 
 /// The [`median_heuristic`] of each column alone, to pass to [`Family::per_coordinate`].

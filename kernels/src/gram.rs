@@ -55,7 +55,7 @@ impl<'p> Gram<'p> {
             Kernel::Radial { family, bandwidth } => {
                 let (distances, profile) = (Distances::new(pooled, family)?, &family.profile);
                 let form = match for_mmd {
-                    true => profile.best_form(distances.pilot().quantile(0.5) / bandwidth),
+                    true => profile.best_form(distances.typical() / bandwidth),
                     false => Form::Plain,
                 };
                 // Pack the rows now, and not in each thread that asks for the first tile.
@@ -68,18 +68,15 @@ impl<'p> Gram<'p> {
             }
             Kernel::Linear => {
                 let rows = rows()?;
-                let centre = for_mmd.then(|| pooled.design().centre(rows));
-                let origin = |column| centre.as_ref().map_or(0.0, |centre| centre[column]);
-                let panels = Panels::new(rows, |column: usize, value| value - origin(column));
+                let panels = about(rows, for_mmd.then(|| pooled.design().centre(rows)));
                 Source::Dot {
                     panels,
                     polynomial: Polynomial { degree: 1, scale: 1.0, offset: 0.0 },
                 }
             }
-            Kernel::Polynomial(polynomial) => Source::Dot {
-                panels: Panels::new(rows()?, |_, value| value),
-                polynomial: *polynomial,
-            },
+            Kernel::Polynomial(polynomial) => {
+                Source::Dot { panels: about(rows()?, None), polynomial: *polynomial }
+            }
             Kernel::Custom(function) => Source::Custom { rows: rows()?, function: &**function },
             Kernel::Precomputed(index) => match &pooled.content {
                 Content::Grams(grams) if *index < grams.len() => Source::Matrix(&grams[*index]),
@@ -96,7 +93,7 @@ impl<'p> Gram<'p> {
             Source::Radial { distances, .. } => value[0] = distances.between(i, j),
             Source::Dot { panels, .. } => {
                 let lines = panels.panel(i).iter().zip(panels.panel(j));
-                value[0] = lines.map(|(a, b)| a.0[i % BLOCK] * b.0[j % BLOCK]).sum();
+                value[0] = lines.map(|(a, b)| a[i % BLOCK] * b[j % BLOCK]).sum();
             }
             Source::Matrix(matrix) => return matrix.get(i, j),
             Source::Product { .. } | Source::Custom { .. } => {}
@@ -157,4 +154,10 @@ impl<'p> Gram<'p> {
             Source::Matrix(_) => {}
         }
     }
+}
+
+/// The rows less a centre, for dot products.
+fn about(rows: &Rows, centre: Option<Vec<f64>>) -> Panels<f64> {
+    let each = |value| vec![value; rows.columns()];
+    Panels::new(rows, &centre.unwrap_or_else(|| each(0.0)), &each(1.0))
 }

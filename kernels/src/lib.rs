@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod bandwidth;
+mod cached;
 mod distances;
 mod draw;
 mod error;
@@ -17,16 +18,19 @@ mod precomputed;
 mod profile;
 mod rows;
 mod sample;
+mod streams;
+mod sweep;
 mod tile;
 
 pub use bandwidth::{Grid, Kernels, coordinate_medians, median_heuristic};
 pub use error::{Error, Result, Side};
 pub use kernel::{Family, Kernel, Metric, Polynomial};
-pub use matrix::{Matrix, distance_matrix, gram_matrix, kernel_means};
+pub use matrix::{Matrix, distance_matrix, gram_matrix};
 pub use pooled::Pooled;
 pub use profile::{Profile, Smoothness};
 pub use rows::LARGEST_VALUE;
 pub use sample::{Element, Sample};
+pub use sweep::kernel_means;
 
 /// The parts that an engine is built from. Running a test needs none of them.
 pub mod engine {
@@ -37,8 +41,13 @@ pub mod engine {
     pub use crate::exponential::exponentiate;
     pub use crate::gram::Gram;
     pub use crate::instructions::{Instructions, vectorised};
-    pub use crate::matrix::{Sweep, sweep};
     pub use crate::pilot::Pilot;
     pub use crate::profile::Form;
+    pub use crate::sweep::{Sweep, sweep};
     pub use crate::tile::Tile;
+
+    /// The stream of [`Draw`] for each use of a seed.
+    pub mod streams {
+        pub use crate::streams::*;
+    }
 }

@@ -1,7 +1,7 @@
 //! Whole matrices of distances or kernel values.
 
 use std::borrow::Cow;
-use std::ops::{Index, Range};
+use std::ops::Index;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
@@ -11,13 +11,13 @@ use crate::gram::Gram;
 use crate::instructions::{Instructions, vectorised};
 use crate::rows::Rows;
 use crate::tile::Tile;
-use crate::{Error, Family, Kernel, Metric, Pooled, Profile, Result, Sample};
+use crate::{Error, Kernel, Metric, Pooled, Result, Sample};
 
 /// 8 GiB of entries.
 const MOST_ENTRIES: u128 = 1 << 30;
 
 /// The shape of a tile, small enough to stay in cache.
-const HEIGHT: usize = 32;
+pub(crate) const HEIGHT: usize = 32;
 const WIDTH: usize = 256;
 
 /// A row-major matrix, indexed by `(row, column)`. It can be passed wherever a [`Sample`] can.
@@ -98,7 +98,7 @@ pub fn distance_matrix<'a>(
     y: impl Into<Sample<'a>>,
 ) -> Result<Matrix> {
     let pooled = pool(x.into(), y.into())?;
-    let distances = Distances::new(&pooled, &Family::new(Profile::Energy, metric))?;
+    let distances = Distances::of_metric(&pooled, metric)?;
     let wide = distances.wide(Instructions::default());
     Ok(Matrix::across(&pooled, |tile| wide.fill(tile)))
 }
@@ -133,80 +133,7 @@ pub fn gram_matrix<'a>(
     }
 }
 
-/// For each of `points`, the kernel's mean over the rows of `sample`: the sample's mean embedding.
-/// The matrix is never stored, so any number of pairs fits.
-///
-/// ```
-/// use mmd_kernels::{Kernel, kernel_means};
-///
-/// assert_eq!(kernel_means(&Kernel::Linear, &[1.0, 3.0], &[0.0, 5.0])?, [0.0, 10.0]);
-/// # Ok::<(), mmd_kernels::Error>(())
-/// ```
-pub fn kernel_means<'a>(
-    kernel: &Kernel,
-    sample: impl Into<Sample<'a>>,
-    points: impl Into<Sample<'a>>,
-) -> Result<Vec<f64>> {
-    let (sample, points) = (sample.into(), points.into());
-    let (m, mut means) = (sample.rows(), vec![0.0; points.rows()]);
-    sweep(kernel, sample, points, &mut means, |rows, sums| {
-        rows.for_each(|values| {
-            vectorised(
-                #[inline(always)]
-                || sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value),
-            )
-        });
-        sums.iter_mut().for_each(|sum| *sum /= m as f64);
-    })?;
-    match all_finite(&means) {
-        true => Ok(means),
-        false => Err(Error::KernelValue { kernel: kernel.to_string() }),
-    }
-}
-
-/// The kernel's values on a band of points, one row of the sample after another.
-pub struct Sweep<'s> {
-    gram: &'s Gram<'s>,
-    tile: &'s mut Tile<f64>,
-    rows: usize,
-    points: Range<usize>,
-}
-
-impl Sweep<'_> {
-    /// Calls `visit` for each row of the sample in order, with its value on each point of the band.
-    #[inline(always)]
-    pub fn for_each(self, mut visit: impl FnMut(&[f64])) {
-        for top in (0..self.rows).step_by(HEIGHT) {
-            self.tile.place(top..self.rows.min(top + HEIGHT), self.points.clone());
-            self.gram.fill(self.tile);
-            self.tile.rows().for_each(|i| visit(self.tile.row(i)));
-        }
-    }
-}
-
-/// Reduces the kernel's values over `sample` to one result for each of `points`, without storing
-/// them. `reduce` is called in parallel on bands of points, with their part of `results`.
-pub fn sweep<'a, T: Send>(
-    kernel: &Kernel,
-    sample: Sample<'a>,
-    points: Sample<'a>,
-    results: &mut [T],
-    reduce: impl Fn(Sweep, &mut [T]) + Sync,
-) -> Result<()> {
-    const BAND: usize = 128;
-    let pooled = Pooled::from_rows(Rows::new(sample, points, 1)?);
-    let (gram, rows) = (&Gram::plain(&pooled, kernel)?, pooled.sizes().0);
-    results.par_chunks_mut(BAND).enumerate().for_each_init(
-        Tile::default,
-        |tile, (band, results)| {
-            let first = rows + band * BAND;
-            reduce(Sweep { gram, tile, rows, points: first..first + results.len() }, results);
-        },
-    );
-    Ok(())
-}
-
-fn all_finite(values: &[f64]) -> bool {
+pub(crate) fn all_finite(values: &[f64]) -> bool {
     vectorised(
         #[inline(always)]
         || values.iter().fold(true, |all, value| all & value.is_finite()),

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use crate::draw::Draw;
 use crate::rows::Rows;
+use crate::streams;
 
 /// Up to this many pooled rows, quantiles come from all pairs.
 const ALL_PAIRS_UP_TO: usize = 100;
@@ -16,7 +17,7 @@ const CYCLES: usize = 1024;
 /// Which rows and pairs to look at. They are chosen by their place in the sorted rows, so the
 /// choice is the same for every order and every labeling of the same rows.
 #[derive(Debug)]
-pub(crate) struct Design {
+pub(crate) struct PilotPlan {
     /// The pooled rows, sorted by content.
     order: Vec<usize>,
     /// For each row, the number of distinct rows that sort before it.
@@ -24,11 +25,11 @@ pub(crate) struct Design {
     cycles: Vec<[usize; 4]>,
 }
 
-impl Design {
+impl PilotPlan {
     pub fn new(rows: usize, compare: impl Fn(usize, usize) -> Ordering) -> Self {
         let mut order: Vec<usize> = (0..rows).collect();
         // Rows of a precomputed matrix can tie without being identical. X must not then come first.
-        Draw::new(0, u64::MAX - 1).shuffle(&mut order);
+        Draw::new(0, streams::PAIRING).shuffle(&mut order);
         order.sort_by(|&i, &j| compare(i, j));
         let mut ranks = vec![0; rows];
         for pair in order.windows(2) {
@@ -36,7 +37,7 @@ impl Design {
         }
 
         // Dealing from shuffled decks uses all rows equally often, which steadies the quantiles.
-        let mut draw = Draw::new(0, u64::MAX);
+        let mut draw = Draw::new(0, streams::PILOT);
         let mut deck = order.clone();
         let mut cycles = Vec::with_capacity(CYCLES);
         while rows >= 4 && cycles.len() < CYCLES.min(rows * rows / 4) {
@@ -81,7 +82,7 @@ impl Design {
             let mut values = chosen.map(|i| rows.get(i, column));
             *values.select_nth_unstable_by(SPREAD / 2, f64::total_cmp).1
         };
-        (0..rows.columns()).map(median).collect()
+        (0..rows.columns()).into_par_iter().with_min_len(256).map(median).collect()
     }
 
     /// Whether all rows, or all but one, are identical.
@@ -102,7 +103,7 @@ pub struct Pilot {
 impl Pilot {
     /// `measure` is given some scratch state and a pair of rows.
     pub(crate) fn new<S: Default>(
-        design: &Design,
+        design: &PilotPlan,
         measure: impl Fn(&mut S, usize, usize) -> f64 + Sync,
     ) -> Self {
         let around = |state: &mut S, rows: &[usize; 4]| {

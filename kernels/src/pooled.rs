@@ -2,9 +2,10 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use crate::cached::cached;
 use crate::distances::Space;
 use crate::draw::Draw;
-use crate::pilot::Design;
+use crate::pilot::PilotPlan;
 use crate::precomputed::{Entries, Precomputed};
 use crate::rows::Rows;
 use crate::{Error, Result, Sample, Side};
@@ -36,13 +37,13 @@ pub(crate) enum Content<'a> {
 pub struct Pooled<'a> {
     pub(crate) content: Content<'a>,
     sizes: (usize, usize),
-    design: OnceLock<Design>,
+    design: OnceLock<PilotPlan>,
     spaces: Mutex<Vec<Arc<Space>>>,
 }
 
-fn check_sizes(m: usize, n: usize) -> Result<()> {
-    match [(Side::X, m), (Side::Y, n)].into_iter().find(|&(_, rows)| rows < FEWEST_ROWS) {
-        Some((side, rows)) => Err(Error::TooFewRows { side, rows, needed: FEWEST_ROWS }),
+fn check_sizes((m, n): (usize, usize), needed: usize) -> Result<()> {
+    match [(Side::X, m), (Side::Y, n)].into_iter().find(|&(_, rows)| rows < needed) {
+        Some((side, rows)) => Err(Error::TooFewRows { side, rows, needed }),
         None => Ok(()),
     }
 }
@@ -86,7 +87,7 @@ impl<'a> Pooled<'a> {
         let none = Error::Setting { name, value: 0.0, range: "at least 1" };
         let size = matrices.first().ok_or(none)?.rows();
         let n = size.saturating_sub(m);
-        check_sizes(m, n)?;
+        check_sizes((m, n), FEWEST_ROWS)?;
         let checked = matrices.into_iter().map(|matrix| Precomputed::new(matrix, size, entries));
         let checked = checked.collect::<Result<_>>()?;
         let content = match entries {
@@ -110,6 +111,11 @@ impl<'a> Pooled<'a> {
         self.sizes.0 + self.sizes.1
     }
 
+    /// Fails unless each sample has this many rows.
+    pub fn require_rows(&self, needed: usize) -> Result<()> {
+        check_sizes(self.sizes, needed)
+    }
+
     /// X and Y, or an error that `wanted` cannot be computed from precomputed matrices.
     pub fn samples(&self, wanted: &'static str) -> Result<[&Sample<'a>; 2]> {
         self.coordinates(wanted).map(Rows::samples)
@@ -130,7 +136,7 @@ impl<'a> Pooled<'a> {
     /// # Ok::<(), mmd_kernels::Error>(())
     /// ```
     pub fn select(&self, x: &[usize], y: &[usize]) -> Result<Pooled<'static>> {
-        check_sizes(x.len(), y.len())?;
+        check_sizes((x.len(), y.len()), FEWEST_ROWS)?;
         let both = [x, y].concat();
         if let Some(&row) = both.iter().find(|&&row| row >= self.rows()) {
             let (name, range) = ("a selected row", "less than the number of pooled rows");
@@ -192,15 +198,15 @@ impl<'a> Pooled<'a> {
     }
 
     /// The pilot's design, on an order of the rows that depends on their content alone.
-    pub(crate) fn design(&self) -> &Design {
-        self.design.get_or_init(|| match &self.content {
+    pub(crate) fn design(&self) -> &PilotPlan {
+        cached(&self.design, || match &self.content {
             Content::Rows(rows) => {
                 let columns = rows.column_order();
-                Design::new(self.rows(), |i, j| rows.compare(i, j, &columns))
+                PilotPlan::new(self.rows(), |i, j| rows.compare(i, j, &columns))
             }
             Content::Distances(matrices) | Content::Grams(matrices) => {
                 let fingerprints = &matrices[0].fingerprints;
-                Design::new(self.rows(), |i, j| fingerprints[i].cmp(&fingerprints[j]))
+                PilotPlan::new(self.rows(), |i, j| fingerprints[i].cmp(&fingerprints[j]))
             }
         })
     }

@@ -39,14 +39,10 @@ impl<'a> Rows<'a> {
         if x.columns() != y.columns() {
             return Err(Error::Widths { x: x.columns(), y: y.columns() });
         }
-        let mut lows = vec![f64::INFINITY; x.columns()];
-        let mut highs = vec![f64::NEG_INFINITY; x.columns()];
-        for (side, sample) in samples {
-            vectorised(
-                #[inline(always)]
-                || extend_bounds(side, sample, &mut lows, &mut highs),
-            )?;
-        }
+        let (of_x, of_y) = both(&x, &y, bounds);
+        let ((mut lows, mut highs), (other_lows, other_highs)) = (of_x?, of_y?);
+        lows.iter_mut().zip(other_lows).for_each(|(low, other)| *low = low.min(other));
+        highs.iter_mut().zip(other_highs).for_each(|(high, other)| *high = high.max(other));
         let ranges = highs.iter().zip(&lows).map(|(high, low)| high - low).collect();
         Ok(Self { x, y, order: None, lows, ranges })
     }
@@ -89,6 +85,13 @@ impl<'a> Rows<'a> {
         sample.row(row, buffer)
     }
 
+    /// The values of row `i` from column `first` on.
+    #[inline(always)]
+    pub fn copy_row(&self, i: usize, first: usize, out: &mut [f64]) {
+        let (sample, row) = self.locate(i);
+        sample.copy_row(row, first, out);
+    }
+
     #[inline(always)]
     pub fn pair<'s>(&'s self, i: usize, j: usize, buffers: &'s mut Buffers) -> [&'s [f64]; 2] {
         [self.row(i, &mut buffers.0), self.row(j, &mut buffers.1)]
@@ -100,21 +103,27 @@ impl<'a> Rows<'a> {
         // Whole numbers add up to the same sum in any order of the rows.
         let factors = self.ranges.iter().map(|range| 1_048_576.0 / range.max(1e-300));
         let factors: Vec<f64> = factors.collect();
-        let (mut sums, mut buffer) = (vec![0.0; self.columns()], Vec::new());
-        vectorised(
-            #[inline(always)]
-            || {
-                for i in 0..self.len() {
-                    let places = self.row(i, &mut buffer).iter().zip(&self.lows).zip(&factors);
-                    for (sum, ((value, low), factor)) in sums.iter_mut().zip(places) {
-                        *sum += ((value - low) * factor).round_ties_even();
+        let sums = |_, sample: &Sample| {
+            let (mut sums, mut buffer) = (vec![0.0; self.columns()], Vec::new());
+            vectorised(
+                #[inline(always)]
+                || {
+                    for row in 0..sample.rows() {
+                        let places =
+                            sample.row(row, &mut buffer).iter().zip(&self.lows).zip(&factors);
+                        for (sum, ((value, low), factor)) in sums.iter_mut().zip(places) {
+                            *sum += ((value - low) * factor).round_ties_even();
+                        }
                     }
-                }
-            },
-        );
-        let mut order: Vec<usize> = (0..self.columns()).collect();
-        order.sort_by(|&a, &b| f64::total_cmp(&sums[b], &sums[a]));
-        order
+                },
+            );
+            sums
+        };
+        let (of_x, of_y) = both(&self.x, &self.y, sums);
+        let mut keyed =
+            Vec::from_iter(of_x.iter().zip(of_y).map(|(x, y)| -(x + y) as i64).zip(0..));
+        keyed.sort_unstable();
+        keyed.into_iter().map(|(_, column)| column).collect()
     }
 
     /// Compares two rows on each of `columns` in turn.
@@ -124,21 +133,37 @@ impl<'a> Rows<'a> {
     }
 }
 
-#[inline(always)]
-fn extend_bounds(side: Side, sample: &Sample, lows: &mut [f64], highs: &mut [f64]) -> Result<()> {
-    let allowed = |value: f64| value.abs() <= LARGEST_VALUE;
-    let mut buffer = Vec::new();
-    for row in 0..sample.rows() {
-        let values = sample.row(row, &mut buffer);
-        let mut valid = true;
-        for ((&value, low), high) in values.iter().zip(&mut *lows).zip(&mut *highs) {
-            valid &= allowed(value);
-            *low = if value < *low { value } else { *low };
-            *high = if value > *high { value } else { *high };
-        }
-        if !valid && let Some(column) = values.iter().position(|&value| !allowed(value)) {
-            return Err(Error::Value { side, row, column, value: values[column] });
-        }
+/// Does `work` on each sample, at the same time if they are large.
+fn both<T: Send>(x: &Sample, y: &Sample, work: impl Fn(Side, &Sample) -> T + Sync) -> (T, T) {
+    match x.rows().min(y.rows()) * x.columns() < 50_000 {
+        true => (work(Side::X, x), work(Side::Y, y)),
+        false => rayon::join(|| work(Side::X, x), || work(Side::Y, y)),
     }
-    Ok(())
+}
+
+/// Each column's smallest and largest value, or else the first value that is not allowed.
+fn bounds(side: Side, sample: &Sample) -> Result<(Vec<f64>, Vec<f64>)> {
+    let allowed = |value: f64| value.abs() <= LARGEST_VALUE;
+    let [mut lows, mut highs] =
+        [f64::INFINITY, f64::NEG_INFINITY].map(|start| vec![start; sample.columns()]);
+    let mut buffer = Vec::new();
+    vectorised(
+        #[inline(always)]
+        || {
+            for row in 0..sample.rows() {
+                let values = sample.row(row, &mut buffer);
+                let mut valid = true;
+                for ((&value, low), high) in values.iter().zip(&mut lows).zip(&mut highs) {
+                    valid &= allowed(value);
+                    *low = if value < *low { value } else { *low };
+                    *high = if value > *high { value } else { *high };
+                }
+                if !valid && let Some(column) = values.iter().position(|&value| !allowed(value)) {
+                    return Err(Error::Value { side, row, column, value: values[column] });
+                }
+            }
+            Ok(())
+        },
+    )?;
+    Ok((lows, highs))
 }

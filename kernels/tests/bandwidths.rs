@@ -82,3 +82,21 @@ fn the_adaptive_grid_reaches_lower_with_more_rows() {
         );
     }
 }
+
+/// Few long rows, and rows of bytes, each have their own way to the median.
+#[test]
+fn the_median_of_long_rows_is_that_of_plain_loops() {
+    use mmd_testkit::{Law, Problem, naive};
+    let (x, y) = Problem::new(Law::Uniform, 21, 30, 300).draw(0);
+    for change in [|value| value, |value: f64| (256.0 * value).floor()] {
+        let (x, y) = (x.map(change), y.map(change));
+        for metric in [Metric::L1, Metric::L2] {
+            let all = naive::matrix(&x.stack(&y), |a, b| naive::distance(metric, a, b)).values;
+            let mut positive = Vec::from_iter(all.into_iter().filter(|&distance| distance > 0.0));
+            positive.sort_by(f64::total_cmp);
+            let found =
+                mmd_kernels::median_heuristic(&Pooled::new(&x, &y).unwrap(), metric).unwrap();
+            assert!((found / positive[positive.len() / 2] - 1.0).abs() < 1e-13);
+        }
+    }
+}

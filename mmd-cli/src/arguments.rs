@@ -7,7 +7,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
 use clap_complete::Shell;
 use mmd_core::Settings;
 
-use crate::input::Reading;
+use crate::input::{Missing, Reading};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -136,7 +136,7 @@ impl TestArguments {
 
     pub fn reading(&self, side: usize) -> Reading<'_> {
         let sheet = self.sheet.get(side).or(self.sheet.first());
-        Reading { sheet: sheet.map(String::as_str), missing: &self.missing }
+        Reading { sheet: sheet.map(String::as_str), missing: Missing::new(&self.missing) }
     }
 }
 
@@ -149,10 +149,12 @@ pub enum Method {
     /// MMDAgg: a test for each of 20 kernels, which shows the scales at which the samples differ
     Agg,
     /// The MMD permutation test, with a Gaussian kernel at the median distance
+    #[value(alias = "mmd")]
     Median,
     /// xMMD: one half of the rows finds a difference, and the other half tests it
     Xmmd,
     /// xssMMD: xMMD on the --responses, with more power from rows that have only covariates
+    #[value(alias = "xssmmd")]
     Xss,
 }
 

@@ -62,6 +62,14 @@ fn choose(tables: &mut [Table; 2], arguments: &TestArguments) -> Result<Samples>
         return partly_labelled(tables, &responses, &matching.columns, notes);
     }
 
+    // A list that could not be read is one empty column, which has no partner for that reason alone.
+    for (side, table) in tables.iter().enumerate() {
+        let mut unread = places(&matching.columns, side);
+        unread.retain(|&(at, _)| {
+            table.fields[at].fault.is_some() && table.fields[at].numbers().next().is_none()
+        });
+        table.check_readable(&unread)?;
+    }
     // A column that one file lacks is told before any fault in a cell.
     matching.columns.iter().try_for_each(Match::check)?;
     for (side, table) in tables.iter().enumerate() {

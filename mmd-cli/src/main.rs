@@ -2,6 +2,8 @@
 
 mod arguments;
 mod columns;
+#[cfg(test)]
+mod fuzz;
 mod input;
 mod kinds;
 mod labelled;
@@ -19,6 +21,10 @@ use mmd_report::{Report, Seconds};
 
 use arguments::{Arguments, Command, Method, TestArguments};
 use input::Table;
+
+/// It asks for huge pages, without which a large file spends much of its time in page faults.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let found_drift = match Arguments::parse().command {

@@ -226,3 +226,58 @@ fn blank_rows_at_the_end_of_a_sheet_are_noted() {
     let book = workbook.save_to_buffer().unwrap();
     assert!(json(&book, &book, &[])["notes"].to_string().contains("2 row(s) with nothing"));
 }
+
+/// Each leaf holds these repetition levels in each of 20 rows, or the last ones in the last.
+fn nested(schema: &str, depth: i16, [usual, last]: [&[i16]; 2]) -> Vec<u8> {
+    let repeats = [usual.repeat(19), last.to_vec()].concat();
+    let values = Vec::from_iter((0..repeats.len()).map(|k| (k * k % 11) as f64 + 0.5));
+    parquet_of(schema, Compression::UNCOMPRESSED, [()].into_iter(), |group, ()| {
+        while let Some(mut column) = group.next_column().unwrap() {
+            column
+                .typed::<DoubleType>()
+                .write_batch(&values, Some(&vec![depth; values.len()]), Some(&repeats))
+                .unwrap();
+            column.close().unwrap();
+        }
+    })
+}
+
+#[test]
+fn fields_in_lists_keep_their_names_and_maps_and_uneven_lists_are_refused() {
+    let list = |name, of: &str| {
+        format!("required group {name} (LIST) {{ repeated group list {{ {of} }} }}")
+    };
+    let pair = "required double item; required double bag;";
+    let schema =
+        format!("message m {{ {} }}", list("v", &format!("required group element {{ {pair} }}")));
+    let file = nested(&schema, 1, [&[0]; 2]);
+    assert_eq!(json(&file, &file, &["--columns", "v.item,v.bag"])["dimensions"], 2);
+
+    let schema = "message m { required group v (MAP) { repeated group key_value { required double key; required double value; } } }";
+    let file = nested(schema, 1, [&[0, 1]; 2]);
+    assert_error(mmd(&file, &file, &[]), &["a map cannot be tested"]);
+
+    let schema =
+        format!("message m {{ {} }}", list("v", &list("element", "required double element;")));
+    let (even, uneven) = (
+        nested(&schema, 2, [&[0, 2, 1, 2]; 2]),
+        nested(&schema, 2, [&[0, 2, 1, 2], &[0, 1, 2, 2]]),
+    );
+    assert_eq!(json(&even, &even, &[])["dimensions"], 4);
+    assert_error(mmd(&even, uneven, &[]), &["row 20", "all have one length"]);
+}
+
+#[test]
+fn a_mark_of_missing_values_is_found_in_single_precision() {
+    let file = |mark: Option<f32>| {
+        let values = move || (0..20).map(move |k| if k % 2 == 0 { mark } else { Some(k as f32) });
+        let schema = "message m { optional float size; }";
+        parquet_of(schema, Compression::UNCOMPRESSED, [()].into_iter(), |group, ()| {
+            write::<FloatType>(group, values())
+        })
+    };
+    assert_eq!(
+        result(file(None), file(Some(-999.9)), &["--missing=-999.9"]),
+        result(file(None), file(None), &[])
+    );
+}

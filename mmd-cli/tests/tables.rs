@@ -90,6 +90,7 @@ fn missing_cells_are_kept_however_they_are_written() {
     for mark in ["-", "-999"] {
         assert_eq!(result(&a, with(mark), &["--missing", mark]), expected, "{mark}");
     }
+    assert_eq!(result(&a, with("-999.0"), &["--missing=-999"]), expected);
     assert_error(
         mmd(&a, with(""), &["--method", "fuse", "--ignore", "site"]),
         &["b: line 2, column \"y\": the value is missing"],

@@ -222,3 +222,9 @@ fn ordinary_files_that_resemble_doubtful_ones_are_read() {
         assert_eq!([&found["m"], &found["dimensions"]], [3, columns], "{text}");
     }
 }
+
+#[test]
+fn a_rare_word_at_the_end_of_the_last_row_is_no_total() {
+    let text = "size,op\n1.5,mean\n2.5,max\n0.5,mean\n3.5,sum\n";
+    assert_eq!(json(text, text, &[])["m"], 4);
+}

@@ -1,5 +1,7 @@
 //! Sums over slices, in a fixed order that vectorises.
 
+use mmd_kernels::engine::vectorised;
+
 /// Adds each term to its total.
 #[inline(always)]
 pub(crate) fn add(totals: &mut [f64], terms: &[f64]) {
@@ -20,8 +22,13 @@ pub(crate) fn sum(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
 /// The root mean square about the mean.
 pub(crate) fn standard_deviation(values: &[f64]) -> f64 {
     let count = values.len() as f64;
-    let mean = sum(values, |value| value) / count;
-    (sum(values, |value| (value - mean) * (value - mean)) / count).sqrt()
+    vectorised(
+        #[inline(always)]
+        || {
+            let mean = sum(values, |value| value) / count;
+            (sum(values, |value| (value - mean) * (value - mean)) / count).sqrt()
+        },
+    )
 }
 
 /// The aᵢ for which kᵢⱼ − aᵢ − aⱼ sums to 0 along every row, diagonal apart (U-centring), given

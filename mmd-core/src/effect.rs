@@ -6,8 +6,8 @@
 
 use std::ops::RangeInclusive;
 
-use mmd_kernels::Error::TooFewRows;
-use mmd_kernels::{Kernel, Pooled, Side};
+use mmd_kernels::Error::Setting;
+use mmd_kernels::{Kernel, Pooled};
 
 use crate::arithmetic::{standard_deviation, sum};
 use crate::engine::finite;
@@ -17,6 +17,9 @@ use crate::{Result, normal};
 
 /// An unbiased estimate of tr C² needs this many rows.
 const FEWEST_ROWS: usize = 4;
+
+/// The squares of smaller kernel values lose their digits.
+const SMALLEST: f64 = 1e-140;
 
 /// How far apart two distributions are under one kernel, and how well that is known.
 ///
@@ -49,11 +52,7 @@ impl Effect {
     /// Makes one pass over the pairs, in O(N) memory. Each sample needs at least 4 rows.
     pub fn new(pooled: &Pooled, kernel: &Kernel) -> Result<Self> {
         let (rows_x, rows_y) = pooled.sizes();
-        for (side, rows) in [(Side::X, rows_x), (Side::Y, rows_y)] {
-            if rows < FEWEST_ROWS {
-                return Err(TooFewRows { side, rows, needed: FEWEST_ROWS }.into());
-            }
-        }
+        pooled.require_rows(FEWEST_ROWS)?;
         let (gram, sums) = pass(pooled, kernel)?;
         let ((xx, yx), (xy, yy)) = (sums.to_x.split_at(rows_x), sums.to_y.split_at(rows_x));
         let (m, n) = (rows_x as f64, rows_y as f64);
@@ -73,6 +72,14 @@ impl Effect {
             + 2.0 * trace_within(squares_y, yy) / (n * (n - 1.0))
             + 4.0 * trace_across(squares_across, xy, yx) / (m * n);
         finite(mmd2 + spread + null_variance, kernel)?;
+        let largest = sums.totals().fold(0.0, |largest: f64, sum| largest.max(sum.abs()));
+        if largest > 0.0 && largest < SMALLEST {
+            let (name, range) = (
+                "the kernel's largest row sum",
+                "at least 1e-140, or its variance underflows; scale the data up",
+            );
+            return Err(Setting { name, value: largest, range }.into());
+        }
         // The noise in the witness adds twice the null variance to its spread.
         let null_variance = null_variance.max(0.0);
         let variance = (spread - null_variance).max(null_variance);

@@ -4,6 +4,8 @@
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why a test or an estimate could not be computed, with the rejected value.
+///
+/// The crates of all methods share it, so that one trait serves them.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant and fields")]

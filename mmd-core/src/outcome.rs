@@ -11,6 +11,11 @@ use crate::{Error, NullTable, Result};
 /// rounding of `f32` input, and moves a p-value by far less than its Monte Carlo error.
 pub const TIE: f64 = 1e-5;
 
+/// How close two of these values must be to count as tied, if `rounding` bounds their arithmetic error.
+pub(crate) fn tie_tolerance(values: &[f64], rounding: f64) -> f64 {
+    rounding.max(TIE * standard_deviation(values))
+}
+
 /// The result of a test.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -59,7 +64,7 @@ impl<Details> Outcome<Details> {
         rounding: f64,
         details: Details,
     ) -> Self {
-        let tolerance = rounding.max(TIE * standard_deviation(&statistics));
+        let tolerance = tie_tolerance(&statistics, rounding);
         let largest =
             (0..statistics.len()).max_by(|&a, &b| statistics[a].total_cmp(&statistics[b]));
         let reaching = |labeling: usize| {

@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use crate::arithmetic::standard_deviation;
-use crate::{KernelNull, TIE};
+use crate::KernelNull;
+use crate::outcome::tie_tolerance;
 
 /// The p-value that each labeling would have if it were the observed one. Tests that combine several
 /// statistics compare them on this scale.
@@ -23,7 +23,7 @@ pub struct Ranks {
 impl Ranks {
     /// `values` holds one for each labeling, and `rounding` bounds their arithmetic error.
     pub fn new(values: &[f64], rounding: f64) -> Self {
-        let tolerance = rounding.max(TIE * standard_deviation(values));
+        let tolerance = tie_tolerance(values, rounding);
         Self { descending: descending(values), tolerance }
     }
 
@@ -31,7 +31,7 @@ impl Ranks {
     pub fn of_each(kernels: &[KernelNull], size: usize) -> Vec<Self> {
         let one = |null: &KernelNull| Self {
             descending: descending(&null.mmd2[..size]),
-            tolerance: null.rounding.max(TIE * null.moments().1),
+            tolerance: tie_tolerance(&null.mmd2, null.rounding),
         };
         kernels.par_iter().map(one).collect()
     }
@@ -72,17 +72,58 @@ impl Ranks {
 
 /// Each value with its position, the largest first.
 fn descending(values: &[f64]) -> Vec<(f64, usize)> {
-    // Plain integers sort several times faster than pairs, so the position takes the lowest bits.
-    let mask = values.len().next_power_of_two() as i64 - 1;
-    let key = |(value, position): (&f64, i64)| {
-        let bits = (-value).to_bits() as i64;
-        (bits ^ (bits >> 63 & i64::MAX)) & !mask | position
+    // Two counting sorts on the values' places in their range leave few pairs to compare.
+    const BITS: u32 = 11;
+    let widen = |(low, high): (f64, f64), &value: &f64| {
+        (if value < low { value } else { low }, if value > high { value } else { high })
     };
-    let mut keys: Vec<i64> = values.iter().zip(0..).map(key).collect();
-    keys.sort_unstable();
-    let positions = keys.into_iter().map(|key| (key & mask) as usize);
-    let mut sorted: Vec<_> = positions.map(|position| (values[position], position)).collect();
-    // This settles values that differ only in those bits, and is one sweep if none do.
-    sorted.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+    let (low, high) = values.iter().fold((f64::MAX, f64::MIN), widen);
+    let scale = f64::from((1 << (2 * BITS)) - 1) / (high - low).max(1e-300);
+    let mut keyed: Vec<(u32, u32)> =
+        values.iter().map(|value| ((high - value) * scale) as u32).zip(0..).collect();
+    let mut spare = keyed.clone();
+    for shift in [0, BITS] {
+        let (mut starts, digit) =
+            ([0_u32; 1 << BITS], |key: u32| (key >> shift) as usize % (1 << BITS));
+        keyed.iter().for_each(|&(key, _)| starts[digit(key)] += 1);
+        starts.iter_mut().fold(0, |total, count| total + std::mem::replace(count, total));
+        for &entry in &keyed {
+            let place = &mut starts[digit(entry.0)];
+            spare[*place as usize] = entry;
+            *place += 1;
+        }
+        std::mem::swap(&mut keyed, &mut spare);
+    }
+    let mut sorted = Vec::from_iter(
+        keyed.iter().map(|&(_, position)| (values[position as usize], position as usize)),
+    );
+    if !sorted.is_sorted_by(|a, b| a.0 >= b.0) {
+        let mut first = 0;
+        for run in keyed.chunk_by(|a, b| a.0 == b.0) {
+            sorted[first..][..run.len()].sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+            first += run.len();
+        }
+    }
     sorted
+}
+
+#[test]
+fn values_of_any_range_are_sorted() {
+    let waves = |factor: f64| (0..3000).map(move |k| factor * f64::from(k % 1700).sin());
+    let extremes = [vec![], vec![1e300], vec![f64::MAX, f64::MIN], vec![1e-300; 9]];
+    for (factor, more) in [0.0, 1e-320, 1e-300, 1.0, 1e300]
+        .into_iter()
+        .flat_map(|f| extremes.iter().map(move |more| (f, more)))
+    {
+        let values = Vec::from_iter(waves(factor).chain(more.iter().copied()));
+        let sorted = descending(&values);
+        assert!(
+            sorted.is_sorted_by(|a, b| a.0 >= b.0)
+                && sorted.iter().all(|&(value, k)| value == values[k])
+        );
+        assert_eq!(
+            std::collections::HashSet::<_>::from_iter(sorted.iter().map(|entry| entry.1)).len(),
+            values.len()
+        );
+    }
 }

@@ -61,6 +61,12 @@ impl Settings {
     /// The number of permutations unless another is asked for.
     pub const DEFAULT_PERMUTATIONS: usize = 2000;
 
+    /// The most permutations that a test takes.
+    pub const MOST_PERMUTATIONS: usize = 10_000_000;
+
+    /// The most pooled rows of a test on all pairs.
+    pub const MOST_ROWS: usize = 1_000_000;
+
     /// The seed of everything random.
     pub fn seed(&self) -> u64 {
         self.seed

@@ -186,3 +186,18 @@ fn rare_flags_give_a_modest_interval() {
         assert!(*effect.interval(0.95).unwrap().end() < 0.5, "{effect:?}");
     }
 }
+
+#[test]
+fn an_effect_whose_variance_would_underflow_is_an_error() {
+    let (x, y) = mmd_testkit::Problem::new(mmd_testkit::Law::Gaussian, 20, 20, 2).draw(0);
+    let effect = |factor: f64| {
+        let (x, y) = (x.map(|value| factor * value), y.map(|value| factor * value));
+        mmd_core::Effect::new(&Pooled::new(&x, &y).unwrap(), &Kernel::Linear)
+    };
+    assert!(
+        (effect(1e-60).unwrap().power_criterion() / effect(1.0).unwrap().power_criterion() - 1.0)
+            .abs()
+            < 1e-9
+    );
+    assert!(effect(1e-90).unwrap_err().to_string().contains("scale the data up"));
+}

@@ -1,21 +1,19 @@
 //! The test: encode the columns, score every labeling in each view, and add up the evidence.
 
-use mmd_core::kernels::engine::Draw;
+use mmd_core::kernels::engine::{Draw, streams};
 use mmd_core::kernels::{Error, Pooled};
 use mmd_core::{Divisions, Outcome, PermutationTest, Result, Settings, TwoSampleTest};
 use rayon::prelude::*;
 
 use crate::encoding::{Coordinate, NormalScores, encode};
-use crate::evidence::Evidence;
+use crate::evidence::combine;
 use crate::spaces::{Covariance, Points};
 use crate::views::joint::{self, Standard};
 use crate::views::{ROUNDING, columns, sketch, soft_maximum, sums};
-use crate::{AutoDetails, Comparison, Correlation, Design, KernelEvidence, View, ViewEvidence};
+use crate::{AutoDetails, Comparison, Correlation, Design, KernelEvidence, View};
 
-/// The sketch learns its landmarks and variances from this many random rows, on this stream of the
-/// generator. Its ranks are learned on the stream before.
+/// The sketch learns its landmarks and variances from this many random rows.
 const LEARNING: usize = 1000;
-const LEARNING_STREAM: u64 = u64::MAX - 20;
 
 /// Every column's score under every labeling is kept, in 4 GiB at most.
 const MOST_SCORES: u128 = 1 << 30;
@@ -93,7 +91,7 @@ impl Auto {
             as u128
             * divisions.labelings() as u128;
         Error::check_limit("columns × labelings", scores, MOST_SCORES)?;
-        let mut draw = Draw::new(settings.seed(), LEARNING_STREAM);
+        let mut draw = Draw::new(settings.seed(), streams::LEARNING);
         Ok((
             divisions,
             is_sketch.then(|| (0..LEARNING).map(|_| draw.below(m + n) as u32).collect()),
@@ -145,7 +143,7 @@ fn by_column(
         let encoded = encode(
             &comparison.cells(column, None),
             &normal,
-            seed.map(|seed| Draw::new(seed, LEARNING_STREAM - 1)),
+            seed.map(|seed| Draw::new(seed, streams::KNOTS)),
         );
         let found = encoded.map(|(encoded, coordinates)| {
             ((column, coordinates), columns::scores(&encoded, divisions, scratch))
@@ -231,28 +229,6 @@ fn by_kernels([scaled, whitened]: &[Vec<Standard>; 2]) -> (Scores, Vec<KernelEvi
             .collect(),
         kernels,
     )
-}
-
-/// log Σ w/p for each labeling, and each view's part in the first.
-fn combine(scores: &Scores) -> (Vec<f64>, Vec<ViewEvidence>) {
-    let mean_weight =
-        scores.iter().map(|(view, _)| view.weight()).sum::<f64>() / scores.len() as f64;
-    let weigh = |(view, scores): &(View, Vec<f64>)| {
-        let (Evidence { mut surprises, p_value }, weight) =
-            (Evidence::new(scores), (view.weight() / mean_weight).ln());
-        surprises.iter_mut().for_each(|surprise| *surprise += weight);
-        (surprises, p_value)
-    };
-    let (terms, p_values): (Vec<_>, Vec<_>) = scores.par_iter().map(weigh).unzip();
-    let statistics = soft_maximum(&terms);
-    let part = |k: usize| {
-        let share = (terms[k][0] - statistics[0]).exp() / scores.len() as f64;
-        ViewEvidence { view: scores[k].0, p_value: p_values[k], share }
-    };
-    let mut order: Vec<usize> = (0..scores.len()).collect();
-    order.sort_by(|&a, &b| terms[b][0].total_cmp(&terms[a][0]));
-    let views = order.into_iter().map(part).collect();
-    (statistics, views)
 }
 
 impl TwoSampleTest for Auto {

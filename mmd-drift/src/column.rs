@@ -1,9 +1,9 @@
 //! One column of a table: numbers, times or categories, any of which may be missing.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use mmd_core::kernels::Sample;
+use mmd_core::kernels::{LARGEST_VALUE, Sample};
 
 use crate::{Error, Format, Result};
 
@@ -19,9 +19,16 @@ use crate::{Error, Format, Result};
 #[derive(Clone, Debug)]
 pub struct Column<'a> {
     /// The cells are one column of this, with NaN where they are missing.
-    sample: Arc<Sample<'a>>,
+    sample: Arc<Shared<'a>>,
     place: usize,
     pub(crate) kind: Kind,
+}
+
+/// The cells of one or more columns.
+#[derive(Debug)]
+struct Shared<'a> {
+    cells: Sample<'a>,
+    is_complete: OnceLock<bool>,
 }
 
 #[derive(Clone, Debug)]
@@ -37,7 +44,8 @@ impl<'a> Column<'a> {
     /// Numbers, with NaN for a missing one.
     pub fn numbers(values: impl Into<Vec<f64>>) -> Self {
         let sample = Sample::from_vec(values.into(), 1).expect("any values fill rows of one");
-        Self { sample: Arc::new(sample), place: 0, kind: Kind::Numbers }
+        let sample = Arc::new(Shared { cells: sample, is_complete: OnceLock::new() });
+        Self { sample, place: 0, kind: Kind::Numbers }
     }
 
     /// Seconds since 1970, with NaN for a missing time.
@@ -77,9 +85,9 @@ impl<'a> Column<'a> {
 
     /// Each column of `sample`, without a copy. NaN is a missing number.
     pub fn each_of(sample: impl Into<Sample<'a>>) -> Vec<Self> {
-        let sample = Arc::new(sample.into());
+        let sample = Arc::new(Shared { cells: sample.into(), is_complete: OnceLock::new() });
         let column = |place| Self { sample: Arc::clone(&sample), place, kind: Kind::Numbers };
-        (0..sample.columns()).map(column).collect()
+        (0..sample.cells.columns()).map(column).collect()
     }
 
     /// The numbers of these columns. If they are all of one sample, it is borrowed.
@@ -88,10 +96,11 @@ impl<'a> Column<'a> {
             let in_place = |(k, other): (usize, &&Self)| {
                 Arc::ptr_eq(&other.sample, &first.sample) && other.place == k
             };
-            first.sample.columns() == columns.len() && columns.iter().enumerate().all(in_place)
+            first.sample.cells.columns() == columns.len()
+                && columns.iter().enumerate().all(in_place)
         };
         if let Some(first) = columns.first().filter(is_whole) {
-            return (&*first.sample).into();
+            return (&first.sample.cells).into();
         }
         let rows = 0..columns.first().map_or(0, |first| first.rows());
         let cells = rows.flat_map(|row| columns.iter().map(move |column| column.number(row)));
@@ -108,7 +117,7 @@ impl<'a> Column<'a> {
 
     /// The number of cells.
     pub fn rows(&self) -> usize {
-        self.sample.rows()
+        self.sample.cells.rows()
     }
 
     /// The levels, if it holds categories.
@@ -126,10 +135,10 @@ impl<'a> Column<'a> {
     /// # Panics
     /// If the row is out of range.
     pub fn number(&self, row: usize) -> f64 {
-        self.sample.get(row, self.place)
+        self.sample.cells.get(row, self.place)
     }
 
-    /// A cell in full, unless it is missing.
+    /// A cell as text, unless it is missing. A fraction that fits single precision is written as briefly as that allows.
     ///
     /// # Panics
     /// If the row is out of range.
@@ -145,8 +154,18 @@ impl<'a> Column<'a> {
         })
     }
 
+    /// The first row that is missing, or whose number is too large to test.
+    pub fn first_gap(&self) -> Option<usize> {
+        // One sweep of a whole array is far quicker than a walk down each column.
+        let Shared { cells, is_complete } = &*self.sample;
+        match is_complete.get_or_init(|| cells.check_values("").is_ok()) {
+            true => None,
+            false => self.values().position(|value| value.is_nan() || value.abs() > LARGEST_VALUE),
+        }
+    }
+
     pub(crate) fn copy_to(&self, out: &mut Vec<f64>) {
-        self.sample.copy_column(self.place, out);
+        self.sample.cells.copy_column(self.place, out);
     }
 
     pub(crate) fn values(&self) -> impl Iterator<Item = f64> + Clone {

@@ -68,7 +68,8 @@ impl<'a> Comparison<'a> {
         }
         let refused = |(name, both): (&String, &[Column; 2])| {
             both.iter().zip(SIDES).find_map(|(cells, side)| {
-                let row = cells.values().position(|value| value.abs() > LARGEST_VALUE)?;
+                let row = (cells.first_gap()?..cells.rows())
+                    .find(|&row| cells.number(row).abs() > LARGEST_VALUE)?;
                 Some(Error::Value { name: name.clone(), side, row, value: cells.number(row) })
             })
         };
@@ -111,9 +112,7 @@ impl<'a> Comparison<'a> {
     pub fn samples(&self) -> Result<[Sample<'_>; 2]> {
         let side = |k: usize| {
             let unfit = |(name, both): (&String, &[Column; 2])| {
-                let row = both[k]
-                    .values()
-                    .position(|value| value.is_nan() || both[k].levels().is_some())?;
+                let row = if both[k].levels().is_some() { 0 } else { both[k].first_gap()? };
                 Some(Error::NotNumeric { name: name.clone(), side: SIDES[k], row })
             };
             let error = self.names.par_iter().zip(&self.columns).find_map_first(unfit);

@@ -1,8 +1,10 @@
 //! Puts the views on one scale, and adds them up.
 
 use mmd_core::Ranks;
+use rayon::prelude::*;
 
-use crate::views::ROUNDING;
+use crate::views::{ROUNDING, soft_maximum};
+use crate::{View, ViewEvidence};
 
 /// Beyond this many of the largest scores, p-values follow an exponential tail and not the ranks.
 const EXTRAPOLATED: usize = 10;
@@ -16,14 +18,14 @@ const LEAST_SCALE: f64 = 0.25;
 /// By ranks alone, the best that a view could say would be 1/(B + 1), which every other view says of
 /// some labeling by chance. The tail lets strong evidence in one view stand out. It treats all
 /// labelings alike, so the level does not depend on how well it fits.
-pub(crate) struct Evidence {
-    pub surprises: Vec<f64>,
+struct Evidence {
+    surprises: Vec<f64>,
     /// The observed labeling's, by rank.
-    pub p_value: f64,
+    p_value: f64,
 }
 
 impl Evidence {
-    pub fn new(scores: &[f64]) -> Self {
+    fn new(scores: &[f64]) -> Self {
         let (ranks, count) = (Ranks::new(scores, ROUNDING), scores.len());
         let threshold = ranks.largest((count / 10).clamp(1, EXTRAPOLATED));
         // The largest score is left out of the fit, since it may be drift.
@@ -40,4 +42,26 @@ impl Evidence {
         }
         Self { surprises, p_value: ranks.p_value(scores[0]) }
     }
+}
+
+/// log Σ w/p for each labeling, and each view's part in the first.
+pub(crate) fn combine(scores: &[(View, Vec<f64>)]) -> (Vec<f64>, Vec<ViewEvidence>) {
+    let mean_weight =
+        scores.iter().map(|(view, _)| view.weight()).sum::<f64>() / scores.len() as f64;
+    let weigh = |(view, scores): &(View, Vec<f64>)| {
+        let (Evidence { mut surprises, p_value }, weight) =
+            (Evidence::new(scores), (view.weight() / mean_weight).ln());
+        surprises.iter_mut().for_each(|surprise| *surprise += weight);
+        (surprises, p_value)
+    };
+    let (terms, p_values): (Vec<_>, Vec<_>) = scores.par_iter().map(weigh).unzip();
+    let statistics = soft_maximum(&terms);
+    let part = |k: usize| {
+        let share = (terms[k][0] - statistics[0]).exp() / scores.len() as f64;
+        ViewEvidence { view: scores[k].0, p_value: p_values[k], share }
+    };
+    let mut order: Vec<usize> = (0..scores.len()).collect();
+    order.sort_by(|&a, &b| terms[b][0].total_cmp(&terms[a][0]));
+    let views = order.into_iter().map(part).collect();
+    (statistics, views)
 }

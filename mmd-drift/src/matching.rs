@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use mmd_core::kernels::Side;
+use rayon::prelude::*;
 
 use crate::{Column, Error, Result, RowLabel, Table};
 
@@ -147,7 +148,12 @@ impl Matching {
             self.columns.retain(|column| only.contains(&column.places));
             return Ok(());
         }
-        let labels = Vec::from_iter(self.columns.iter().map(|column| RowLabel::of(column, tables)));
+        let labels = self
+            .columns
+            .par_iter()
+            .with_min_len(64)
+            .map(|column| RowLabel::of(column, tables))
+            .collect::<Vec<_>>();
         if labels.contains(&None) {
             for (column, label) in std::mem::take(&mut self.columns).into_iter().zip(labels) {
                 match label {

@@ -170,7 +170,7 @@ fn are_disjoint(both: [Option<&Column>; 2]) -> bool {
 
 fn is_unique_text(cells: &Column) -> bool {
     let filled = || present(cells).count();
-    cells.levels().is_some()
+    cells.levels().is_some_and(|levels| 10 * levels.len() > 9 * (cells.rows() / 2))
         && filled() >= ENOUGH_ROWS.max(cells.rows() / 2)
         && 10 * distinct(cells) > 9 * filled()
 }

@@ -61,8 +61,11 @@ fn explain(reason: LeftOut, names: &[String], unlabelled: usize) -> String {
              rows may not be a random subset, and using the others could raise a false alarm",
             names[column]
         ),
-        _ if unlabelled == 0 => "every row has its responses".into(),
-        _ if names.is_empty() => "there are no covariates".into(),
-        _ => "a regression needs at least 16 labelled rows".into(),
+        LeftOut::NothingGiven if unlabelled == 0 => "every row has its responses".into(),
+        LeftOut::NothingGiven => "there are no covariates".into(),
+        LeftOut::TooFewLabelled => {
+            format!("a regression needs at least {} labelled rows", LeftOut::FEWEST_LABELLED)
+        }
+        other => format!("{other:?}"),
     }
 }

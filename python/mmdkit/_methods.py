@@ -16,7 +16,7 @@ def _two_sample(
 ) -> Result:
     if client is not None and chosen.exact:
         raise ValueError("the exact engine does not run on a cluster; leave out exact or client")
-    samples = _samples.pair(x, y, by_name=bool(chosen.columns or chosen.ignore))
+    samples, chosen = _samples.pair(x, y, chosen)
     session = None if client is None else Session(client)
     try:
         with progress_line(progress) as show:

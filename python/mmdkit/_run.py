@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 Names = str | int | Iterable[str | int] | None
@@ -49,7 +49,7 @@ def _real(name: str, value: Any) -> float:
 def _names(names: Names) -> list[str]:
     if names is None:
         return []
-    return [str(names)] if isinstance(names, str | int) else [str(name) for name in names]
+    return [str(names)] if isinstance(names, str | int | Integral) else [str(name) for name in names]
 
 
 def settings(

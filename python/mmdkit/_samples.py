@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ._columns import Array, Block, Numbers, block, cells, matrix
+from ._run import Settings
 
 
 def _unnested(columns: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
@@ -66,8 +67,21 @@ def _is_series(data: Any) -> bool:
     return type(data).__module__.partition(".")[0] in ("pandas", "polars", "pyarrow")
 
 
-def pair(x: Any, y: Any, by_name: bool) -> list[Array] | list[list[Block]]:
-    """Plain arrays stay arrays, unless columns are chosen `by_name` or the other is a table."""
+def _chosen(arrays: list[Array], chosen: Settings) -> tuple[list[list[Block]], Settings]:
+    """Arrays as tables of numbered columns. As ever in arrays, none labels the rows, and NaN is an error."""
+    names = [[str(place) for place in range(array.shape[1])] for array in arrays]
+    chosen = chosen._replace(columns=chosen.columns or names[0])
+    tested = set(chosen.columns) - set(chosen.ignore)
+    for array, sample in zip(arrays, "xy", strict=True):
+        for column in np.flatnonzero(np.isnan(array).any(0)):
+            if str(column) in tested:
+                row = np.isnan(array[:, column]).argmax()
+                raise ValueError(f"{sample} has NaN at row {row}, column {column}")
+    return [[Numbers(*both)] for both in zip(names, arrays, strict=True)], chosen
+
+
+def pair(x: Any, y: Any, chosen: Settings) -> tuple[list[Array] | list[list[Block]], Settings]:
+    """Plain arrays stay arrays, unless some columns are `chosen` or the other is a table."""
     given, samples = [x, y], ["x", "y"]
     named = [_named(data) for data in given]
     arrays = {k: _array(given[k], samples[k]) for k in (0, 1) if named[k] is None}
@@ -84,8 +98,10 @@ def pair(x: Any, y: Any, by_name: bool) -> list[Array] | list[list[Block]]:
         raise ValueError(
             f"each row has the shape {arrays[0].shape[1:]} in x but {arrays[1].shape[1:]} in y"
         )
-    if list(is_plain.values()) == [True, True] and not by_name:
-        return [matrix(arrays[0]), matrix(arrays[1])]
+    if list(is_plain.values()) == [True, True]:
+        both = [matrix(arrays[0]), matrix(arrays[1])]
+        is_whole = not (chosen.columns or chosen.ignore) or both[0].shape[1] != both[1].shape[1]
+        return (both, chosen) if is_whole else _chosen(both, chosen)
 
     names = next(([name for name, _ in columns] for columns in named if columns is not None), None)
     tables: list[list[Block]] = []
@@ -109,7 +125,7 @@ def pair(x: Any, y: Any, by_name: bool) -> list[Array] | list[list[Block]]:
                 continue
             columns = list(zip(names, [given[k]] if _is_series(given[k]) else flat.T, strict=True))
         tables.append([block(name, column, samples[k]) for name, column in columns])
-    return tables
+    return tables, chosen
 
 
 def numbers(
@@ -124,12 +140,6 @@ def numbers(
                 f"{sample} has the type {values.dtype}, but it must hold complete numbers"
             )
         return matrix(values), None
-    if like is not None:
-        if sorted(like) != sorted(name for name, _ in columns):
-            raise ValueError(
-                f"{sample} has the columns {[name for name, _ in columns]}, but it needs {like}"
-            )
-        columns.sort(key=lambda column: like.index(column[0]))
     blocks = []
     for name, column in columns:
         found = block(name, column, sample)
@@ -138,6 +148,12 @@ def numbers(
         blocks.append(found)
     if not blocks:
         raise ValueError(f"{sample} has 0 columns, but at least 1 is needed")
-    return matrix(np.hstack([found.numbers for found in blocks])), [
-        name for found in blocks for name in found.names
-    ]
+    values = np.hstack([found.numbers for found in blocks])
+    names = [name for found in blocks for name in found.names]
+    if like is None or like == names:
+        return matrix(values), names
+    ours, theirs = ([" ".join(name.lower().split()) for name in some] for some in (names, like))
+    if sorted(ours) != sorted(theirs) or len(set(ours)) < len(ours):
+        raise ValueError(f"{sample} has the columns {names}, but it needs {like}")
+    places = {name: place for place, name in enumerate(ours)}
+    return matrix(values[:, [places[name] for name in theirs]]), like

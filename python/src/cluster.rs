@@ -1,6 +1,6 @@
 //! Both ends of a run on a cluster. `_dask.py` lies between them.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use mmd_core::cluster::{Cluster, Worker};
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
@@ -22,6 +22,8 @@ pub struct Session {
     pub session: Arc<Py<PyAny>>,
     pub cores: usize,
     pub caller: Caller,
+    /// All data so far. While it is kept, no other can have its address, which is its name.
+    pub sent: Mutex<Vec<Arc<[u64]>>>,
 }
 
 impl Cluster for Session {
@@ -35,9 +37,9 @@ impl Cluster for Session {
         tasks: Vec<Vec<u64>>,
         done: &(dyn Fn() -> mmd_core::Result<()> + Sync),
     ) -> mmd_core::Result<Vec<u64>> {
+        self.sent.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::clone(data));
         let (session, data, count) = (Arc::clone(&self.session), Arc::clone(data), tasks.len());
         let job = Arc::new(self.caller.call(move |py| {
-            // The data lives as long as the test, so its address names it.
             let (session, key) = (session.bind(py), data.as_ptr() as usize);
             if !session.contains(key)? {
                 session.call_method1("send", (key, bytes(py, &data)))?;
@@ -69,6 +71,11 @@ impl Share {
     fn new(bytes: &[u8]) -> Self {
         let words = bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect();
         Self { words, worker: OnceLock::new() }
+    }
+
+    /// Dask places tasks by the size of their data.
+    fn __sizeof__(&self) -> usize {
+        size_of_val(&self.words[..])
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Bound<'py, PyBytes>,)) {

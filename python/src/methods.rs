@@ -51,9 +51,12 @@ impl Job<'_> {
             .engine(engine)
             .on_progress(self.caller.monitor());
         match self.cluster.clone() {
-            Some((session, cores)) => {
-                test.cluster(Arc::new(Session { session, cores, caller: self.caller.clone() }))
-            }
+            Some((session, cores)) => test.cluster(Arc::new(Session {
+                session,
+                cores,
+                caller: self.caller.clone(),
+                sent: Default::default(),
+            })),
             None => test,
         }
     }
@@ -192,7 +195,8 @@ impl Job<'_> {
                 sizes,
                 columns,
             ),
-            _ => self.report(self.cross(XMmd::default())?.test_pooled(pooled), sizes, columns),
+            "xmmd" => self.report(self.cross(XMmd::default())?.test_pooled(pooled), sizes, columns),
+            _ => Err(PyValueError::new_err(format!("no method is called {method:?}"))),
         }
     }
 

@@ -112,3 +112,13 @@ def test_large_samples_move_to_the_sketch_and_say_so():
     result = mmdkit.test(x, y + 0.1, permutations=99)
     assert result.reject and result.to_dict()["design"] == "sketch" and "sketch" in str(result)
     assert mmdkit.test(x, y, permutations=19, complete=True).to_dict()["design"] == "complete"
+
+
+def test_choosing_columns_does_not_change_how_an_array_is_read():
+    rng = np.random.default_rng(0)
+    x, y = (np.column_stack([np.arange(k, k + 30), rng.normal(size=(30, 2))]) for k in (0, 30))
+    expected = tuple(mmdkit.test(x[:, :2], y[:, :2]))
+    y[7, 2] = np.nan
+    assert tuple(mmdkit.test(x, y, ignore=np.int64(2))) == expected
+    with pytest.raises(ValueError, match="y has NaN at row 7, column 2"):
+        mmdkit.test(x, y, ignore=[1])

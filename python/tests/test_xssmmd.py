@@ -72,3 +72,9 @@ def test_a_model_may_run_a_test_itself(parts, samples):
             return super().fit(rows, targets)
 
     assert mmdkit.xssmmd(*parts, regressor=Nested()).reject
+
+
+def test_responses_are_matched_by_name_with_their_lists_spread_out():
+    x, y = np.random.default_rng(0).normal(size=(2, 40, 3))
+    first, second = {"e": list(x[:, :2]), "k": x[:, 2]}, {"K": y[:, 2], "e": list(y[:, :2])}
+    assert tuple(mmdkit.xssmmd(first, x, second, y)) == tuple(mmdkit.xssmmd(x, x, y, y))

@@ -1,6 +1,7 @@
 //! One sample's covariates, and the common scale that they are put on.
 
 use mmd_core::kernels::Sample;
+use mmd_core::kernels::engine::vectorised;
 use mmd_core::{Error, Result};
 
 use crate::mean::bounds;
@@ -58,17 +59,22 @@ impl<'a> Covariates<'a> {
     pub fn gather(&self, rows: &[usize], scaling: Scaling) -> Vec<f64> {
         let (mut values, mut buffer) =
             (Vec::with_capacity(rows.len() * self.columns()), Vec::new());
-        for &row in rows {
-            let row = self.sample.row(row, &mut buffer);
-            let scaled = row.iter().zip(&self.centres).zip(&self.factors);
-            let scaled = scaled.map(|((value, centre), factor)| {
-                ((value - centre) * factor).clamp(-LARGEST, LARGEST)
-            });
-            match scaling {
-                Scaling::Standard => values.extend(scaled),
-                Scaling::None => values.extend(row),
-            }
-        }
+        vectorised(
+            #[inline(always)]
+            || {
+                for &row in rows {
+                    let row = self.sample.row(row, &mut buffer);
+                    let scaled = row.iter().zip(&self.centres).zip(&self.factors);
+                    let scaled = scaled.map(|((value, centre), factor)| {
+                        ((value - centre) * factor).clamp(-LARGEST, LARGEST)
+                    });
+                    match scaling {
+                        Scaling::Standard => values.extend(scaled),
+                        Scaling::None => values.extend(row),
+                    }
+                }
+            },
+        );
         values
     }
 }

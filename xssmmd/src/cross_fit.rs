@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use mmd_core::kernels::LARGEST_VALUE;
 use mmd_core::kernels::engine::Draw;
 use mmd_core::{Error, Result};
 
@@ -98,7 +99,7 @@ impl CrossFit<'_> {
             let (found, expected) = (predictions.len(), queries.count());
             return Err(failure(format!("it gave {found} predictions for {expected} rows")));
         } else if let Some(value) =
-            predictions.iter().find(|value| value.is_nan() || value.abs() > 1e100)
+            predictions.iter().find(|value| value.is_nan() || value.abs() > LARGEST_VALUE)
         {
             return Err(failure(format!("it predicted {value:e}")));
         }

@@ -57,3 +57,8 @@ pub enum LeftOut {
         p_value: f64,
     },
 }
+
+impl LeftOut {
+    /// The labelled rows that a regression needs.
+    pub const FEWEST_LABELLED: usize = 16;
+}

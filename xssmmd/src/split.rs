@@ -1,8 +1,8 @@
 //! The two halves of the labelled rows: one gives the witness, and the other evaluates it.
 
-use mmd_core::kernels::engine::Draw;
-use mmd_core::kernels::{self, Kernel, Pooled, Side};
-use mmd_core::{Error, Result, Tracker, witness};
+use mmd_core::kernels::engine::{Draw, streams};
+use mmd_core::kernels::{self, Kernel, Pooled};
+use mmd_core::{Error, Result, Settings, Tracker, witness};
 
 use crate::mean::{Mean, bounds, scatter};
 use crate::settings::Form;
@@ -13,10 +13,6 @@ const FEWEST_ROWS: usize = 4;
 
 /// The pairs × columns between two reports of progress.
 const TERMS: usize = 1 << 32;
-
-/// The generator's streams. Permutations use those from 0 up.
-const SPLIT_STREAM: u64 = u64::MAX - 10;
-pub(crate) const FOLD_STREAMS: [u64; 2] = [u64::MAX - 11, u64::MAX - 12];
 
 /// How rows are divided into halves and folds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -57,16 +53,16 @@ impl Witness {
         teaches: bool,
     ) -> Result<Self> {
         let (samples, (m, n)) = (pooled.samples("a split of the rows")?, pooled.sizes());
-        for (side, rows) in [(Side::X, m), (Side::Y, n)] {
-            if rows < FEWEST_ROWS {
-                return Err(kernels::Error::TooFewRows { side, rows, needed: FEWEST_ROWS }.into());
-            }
-        }
-        kernels::Error::check_limit("pooled rows", (m + n) as u128, 1_000_000)?;
-        kernels::Error::check_limit("permutations", settings.permutations as u128, 10_000_000)?;
+        pooled.require_rows(FEWEST_ROWS)?;
+        kernels::Error::check_limit("pooled rows", (m + n) as u128, Settings::MOST_ROWS as u128)?;
+        kernels::Error::check_limit(
+            "permutations",
+            settings.permutations as u128,
+            Settings::MOST_PERMUTATIONS as u128,
+        )?;
         kernels::engine::positive("the number of permutations", settings.permutations as f64)?;
 
-        let mut draw = Draw::new(settings.seed ^ salt ^ salt::of_responses(pooled), SPLIT_STREAM);
+        let mut draw = Draw::new(settings.seed ^ salt ^ salt::of_responses(pooled), streams::SPLIT);
         let mut halves = [m, n].map(|rows| {
             let mut evaluation_rows: Vec<usize> = (0..rows).collect();
             if settings.split == Split::Shuffled {

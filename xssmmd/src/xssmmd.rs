@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use mmd_core::kernels::engine::Draw;
+use mmd_core::kernels::engine::{Draw, streams};
 use mmd_core::kernels::{Pooled, Sample};
 use mmd_core::{Outcome, Result};
 
@@ -11,14 +11,11 @@ use crate::covariates::Covariates;
 use crate::cross_fit::{CrossFit, Fold};
 use crate::mean::{Mean, r_squared, weight};
 use crate::settings::Form;
-use crate::split::{FOLD_STREAMS, Halves, Witness};
+use crate::split::{Halves, Witness};
 use crate::{
     Assistance, CrossSettings, CrossTest, Knn, LeftOut, Regressor, Scaling, XssDetails,
     calibration, salt, selection,
 };
-
-/// This many labelled rows give folds of 4.
-const FEWEST_LABELLED: usize = 16;
 
 /// One sample's predictions, or why none were made.
 type Fit = std::result::Result<[Fold; 2], LeftOut>;
@@ -116,7 +113,7 @@ impl XssMmd {
         let fit = CrossFit { regressor: &*self.regressor, scaling: self.scaling, split, form };
         match self.objection(covariates, halves) {
             Some(reason) => Ok(Err(reason)),
-            None => fit.folds(covariates, halves, Draw::new(seed, FOLD_STREAMS[side])).map(Ok),
+            None => fit.folds(covariates, halves, Draw::new(seed, streams::FOLDS[side])).map(Ok),
         }
     }
 
@@ -125,7 +122,7 @@ impl XssMmd {
             Some(LeftOut::NothingGiven)
         } else if self.settings.form == Form::Paper {
             None
-        } else if covariates.labelled < FEWEST_LABELLED {
+        } else if covariates.labelled < LeftOut::FEWEST_LABELLED {
             Some(LeftOut::TooFewLabelled)
         } else {
             selection::check(covariates, &halves.witness_rows)

@@ -87,7 +87,7 @@ fn nested(
     new: &[Image],
     training: Training,
 ) -> Result<Table> {
-    let (all, Training { epochs, every }) =
+    let (all, Training { epochs, every, .. }) =
         (Arc::new(Collection::new(&[old, new].concat())?), training);
     let (old, count, rows) = (old.len(), new.len(), training_rows(new.len()));
     let setting = Setting::new(label, move |draws| {
@@ -109,7 +109,7 @@ fn nested(
         false => "The six learned tests need a build with `--features learned`.".into(),
     };
     #[cfg(feature = "learned")]
-    table.methods.extend(crate::methods::learned::on_images(rows, epochs));
+    table.methods.extend(crate::methods::learned::on_images(rows, training));
     Ok(table.methods(defaults()).methods([auto()]).settings([setting]))
 }
 
@@ -122,7 +122,7 @@ mod tests {
 
     use super::*;
 
-    const BRIEF: Training = Training { epochs: 1, ..Training::PUBLISHED };
+    const BRIEF: Training = Training { epochs: 1, most_steps: 1, ..Training::PUBLISHED };
 
     fn noise(count: usize, brightest: f64, seed: u64) -> Vec<Image> {
         let values = Law::Uniform.sample(count, 3072, seed).values;

@@ -16,14 +16,15 @@ pub const TABLES: &[&str] = &[
 ];
 
 #[cfg(feature = "learned")]
-pub fn tables(_: &Store, Training { epochs, .. }: Training) -> Result<Vec<Table>> {
+pub fn tables(_: &Store, training: Training) -> Result<Vec<Table>> {
+    let epochs = training.epochs;
     let with_learners = |table: Table| Table {
         name: format!("learned-{}", table.name),
         protocol: format!(
             "{} Each test trains on half of the rows, MMD-D for {epochs} epochs.",
             table.protocol
         ),
-        methods: crate::methods::learned::on_rows(epochs).into(),
+        methods: crate::methods::learned::on_rows(training).into(),
         ..table
     };
     let all = super::gaussian::tables()?.into_iter().chain(super::perturbed::tables()?);

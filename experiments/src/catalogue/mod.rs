@@ -1,7 +1,10 @@
 //! Every experiment. To add one, write a function that declares its tables, and list it here.
 
+mod alarms;
 mod cifar;
 mod drift;
+#[cfg(test)]
+mod example;
 mod gaussian;
 mod htru2;
 mod laplace;
@@ -33,7 +36,7 @@ pub enum Part {
     Trained(&'static [&'static str], fn(&Store, Training) -> Result<Vec<Table>>),
 }
 
-pub const EXPERIMENTS: [Experiment; 11] = [
+pub const EXPERIMENTS: [Experiment; 12] = [
     Experiment {
         name: "gaussian",
         title: "Gaussian mixtures, Bonferroni's rule, the spectral limit, and xssMMD on Gaussian covariates",
@@ -58,6 +61,11 @@ pub const EXPERIMENTS: [Experiment; 11] = [
         name: "level",
         title: "False alarms of the permutation tests",
         parts: &[Synthetic(level::uniform), OnData(&["level-mnist"], level::mnist)],
+    },
+    Experiment {
+        name: "alarms",
+        title: "False alarms of every test, on awkward data",
+        parts: &[Synthetic(alarms::tables)],
     },
     Experiment {
         name: "mnist",

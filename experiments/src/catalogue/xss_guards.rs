@@ -19,28 +19,32 @@ pub fn tables() -> Result<Vec<Table>> {
     Ok(vec![level(), selective(), noise()])
 }
 
+const FLAGS: Law = Law::Flags(0.1);
+
+/// How the covariates of each sample go with its responses.
+const LINKS: [(&str, [Link; 2]); 8] = [
+    ("informative", [Link::Sum(0.95); 2]),
+    ("useless", [Link::Noise; 2]),
+    ("different laws", [Link::Sum(0.95), Link::Noise]),
+    ("sorted", [Link::Noisy(Law::Gaussian, 0.3); 2]),
+    ("ties", [Link::Noisy(Law::Ties(3), 0.03), Link::Mistaken(Law::Ties(3), 0.1)]),
+    ("flags", [Link::Noisy(FLAGS, 0.25), Link::Mistaken(FLAGS, 0.2)]),
+    ("Cauchy", [Link::Noisy(Law::Cauchy, 0.3); 2]),
+    ("log-normal", [Link::Noisy(Law::LogNormal, 0.1), Link::Mistaken(Law::LogNormal, 0.3)]),
+];
+
+/// The links of this name, with m and n labelled rows.
+pub fn null_setting(name: &str, (m, n): (usize, usize)) -> Setting {
+    let (_, [first, second]) =
+        LINKS.into_iter().find(|links| links.0 == name).expect("it is listed");
+    let population =
+        |link, rows| Population { sorted: name == "sorted", ..Population::new(link, rows, 300) };
+    setting(format!("{name};{m}+{n}"), [population(first, m), population(second, n)]).null(true)
+}
+
 fn level() -> Table {
-    let (flags, ties, log_normal) = (Law::Flags(0.1), Law::Ties(3), Law::LogNormal);
-    let links = [
-        ("informative", [Link::Sum(0.95); 2]),
-        ("useless", [Link::Noise; 2]),
-        ("different laws", [Link::Sum(0.95), Link::Noise]),
-        ("sorted", [Link::Noisy(Law::Gaussian, 0.3); 2]),
-        ("ties", [Link::Noisy(ties, 0.03), Link::Mistaken(ties, 0.1)]),
-        ("flags", [Link::Noisy(flags, 0.25), Link::Mistaken(flags, 0.2)]),
-        ("Cauchy", [Link::Noisy(Law::Cauchy, 0.3); 2]),
-        ("log-normal", [Link::Noisy(log_normal, 0.1), Link::Mistaken(log_normal, 0.3)]),
-    ];
-    let rows = links.into_iter().flat_map(|(name, [first, second])| {
-        let population = move |link, rows| Population {
-            sorted: name == "sorted",
-            ..Population::new(link, rows, 300)
-        };
-        [(20, 20), (20, 100), (100, 100), (200, 200)].map(|(m, n)| {
-            setting(format!("{name};{m}+{n}"), [population(first, m), population(second, n)])
-                .null(true)
-        })
-    });
+    let sizes = [(20, 20), (20, 100), (100, 100), (200, 200)];
+    let rows = LINKS.into_iter().flat_map(|(name, _)| sizes.map(|sizes| null_setting(name, sizes)));
     Table::new("xss-level", "False alarms of xMMD and xssMMD", 5000)
         .protocol(
             "The responses have one law. Each setting gives the labelled rows of each sample, which also has 300 unlabelled \

@@ -10,26 +10,26 @@ use crate::baselines::learned::{
     Architecture, Classifier, DeepKernel, Features, Score, TrainedClassifier, TreeEnsemble,
 };
 use crate::baselines::{Learner, Split};
-use crate::table::Trial;
+use crate::table::{Training, Trial};
 
 /// It takes the place of AutoML, but is another test.
 const TREES: &str = "Tree ensemble";
 
 /// Those of the MMD-FUSE paper's synthetic tables. Each trains on half of the rows.
-pub fn on_rows(epochs: usize) -> [Method; 4] {
+pub fn on_rows(Training { epochs, most_steps, .. }: Training) -> [Method; 4] {
     fn halved(name: &str, learner: impl Learner + Copy + 'static) -> Method {
         Method::test(name, move |trial| Split::new(learner, trial.seed))
     }
     [
         halved("MMD-D", DeepKernel { architecture: Architecture::Perceptron, epochs }),
-        halved("ME", Features::mean_embedding()),
-        halved("SCF", Features::smooth_characteristic()),
+        halved("ME", Features::mean_embedding().most_steps(most_steps)),
+        halved("SCF", Features::smooth_characteristic().most_steps(most_steps)),
         halved(TREES, TreeEnsemble::default()),
     ]
 }
 
 /// Those of the CIFAR table. Each trains on `rows` images a side.
-pub fn on_images(rows: usize, epochs: usize) -> [Method; 6] {
+pub fn on_images(rows: usize, Training { epochs, most_steps, .. }: Training) -> [Method; 6] {
     let architecture = Architecture::Convolutional;
     let classifier =
         Arc::new(Models::new(Classifier { architecture, epochs, score: Score::Class }, rows));
@@ -43,8 +43,10 @@ pub fn on_images(rows: usize, epochs: usize) -> [Method; 6] {
     };
     [
         Models::new(DeepKernel { architecture, epochs }, rows).method("MMD-D"),
-        Models::new(Features::mean_embedding().for_images(), rows).method("ME"),
-        Models::new(Features::smooth_characteristic().for_images(), rows).method("SCF"),
+        Models::new(Features::mean_embedding().for_images().most_steps(most_steps), rows)
+            .method("ME"),
+        Models::new(Features::smooth_characteristic().for_images().most_steps(most_steps), rows)
+            .method("SCF"),
         Models::new(TreeEnsemble::default(), rows).method(TREES),
         scored("C2ST-L", Score::Probability),
         scored("C2ST-S", Score::Class),

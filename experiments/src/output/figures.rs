@@ -26,7 +26,8 @@ fn colour(method: usize, table: &Table) -> RGBColor {
         0x0072b2, 0xd55e00, 0x009e73, 0xe69f00, 0x56b4e9, 0xcc79a7, 0x8c564b, 0x8f8f8f, 0x332288,
         0x66a61e, 0xb8860b, 0x006060, 0xff7f7f, 0x882255,
     ];
-    const DEFAULT: &[u32] = &[0x000000, 0x7b2fbe, 0xe0004d, 0x9aa000, 0x00c8c8];
+    const DEFAULT: &[u32] =
+        &[0x000000, 0x7b2fbe, 0xe0004d, 0x9aa000, 0x00c8c8, 0xff8c00, 0x1e64ff, 0x00a040];
     let is_default = table.methods[method].is_default();
     let rank =
         table.methods[..method].iter().filter(|other| other.is_default() == is_default).count();

@@ -3,9 +3,12 @@
 //! It is chosen by the values, not their type, so that `u8` and float input give the same bits.
 
 use fearless_simd::{Bytes as _, Simd, dispatch, prelude::*};
+use rayon::prelude::*;
 
-use super::space::{Space, cached};
+use super::space::Space;
+use super::zeros::Zeros;
 use crate::Metric;
+use crate::cached::cached;
 use crate::instructions::{Instructions, vectorised};
 use crate::rows::Rows;
 use crate::tile::{BLOCK, Tile};
@@ -23,9 +26,9 @@ const WIDTH: usize = 4;
 #[derive(Debug)]
 pub(super) struct Bytes {
     /// Row-major, padded with rows of zeros to whole blocks.
-    values: Vec<u8>,
+    values: Zeros<u8>,
     /// The same values, as the multiplier takes them.
-    words: Vec<i16>,
+    words: Zeros<i16>,
     squared_norms: Vec<u32>,
     stride: usize,
 }
@@ -41,18 +44,41 @@ impl Bytes {
             return None;
         }
         let stride = rows.columns().next_multiple_of(VECTOR);
-        let mut values = vec![0; rows.len().next_multiple_of(BLOCK) * stride];
-        let mut buffer = Vec::new();
-        for (i, packed) in values.chunks_mut(stride).take(rows.len()).enumerate() {
-            vectorised(
-                #[inline(always)]
-                || pack(rows.row(i, &mut buffer), packed),
-            )?;
-        }
-        let words = values.iter().map(|&value| i16::from(value)).collect();
-        let squared_norm = |row: &[u8]| row.iter().map(|&value| u32::from(value).pow(2)).sum();
-        let squared_norms = values.chunks(stride).map(squared_norm).collect();
+        let mut values = Zeros::new(rows.len().next_multiple_of(BLOCK) * stride);
+        let mut words = Zeros::<i16>::new(values.len());
+        let mut squared_norms = vec![0; values.len() / stride];
+        let each_row =
+            values.par_chunks_mut(stride).zip(words.par_chunks_mut(stride)).zip(&mut squared_norms);
+        each_row.take(rows.len()).enumerate().with_min_len(1 + 32_768 / stride).try_for_each_init(
+            Vec::new,
+            |buffer, (i, ((packed, words), squared_norm))| {
+                vectorised(
+                    #[inline(always)]
+                    || {
+                        pack(rows.row(i, buffer), packed)?;
+                        words
+                            .iter_mut()
+                            .zip(&*packed)
+                            .for_each(|(word, &byte)| *word = byte.into());
+                        *squared_norm = packed.iter().map(|&byte| u32::from(byte).pow(2)).sum();
+                        Some(())
+                    },
+                )
+            },
+        )?;
         Some(Self { values, words, squared_norms, stride })
+    }
+
+    pub fn between(&self, metric: Metric, i: usize, j: usize) -> f64 {
+        let [a, b] = [i, j].map(|row| &self.values[row * self.stride..][..self.stride]);
+        let gaps = a.iter().zip(b).map(|(a, &b)| u32::from(a.abs_diff(b)));
+        vectorised(
+            #[inline(always)]
+            || match metric {
+                Metric::L1 => f64::from(gaps.sum::<u32>()),
+                Metric::L2 => f64::from(gaps.map(|gap| gap * gap).sum::<u32>()).sqrt(),
+            },
+        )
     }
 
     /// `convert` and `root` turn an exact sum into an L1 and an L2 distance.

@@ -5,23 +5,31 @@ mod narrow;
 mod pair;
 pub(crate) mod panels;
 mod space;
+mod zeros;
 
 use std::sync::Arc;
+
+use rayon::prelude::*;
 
 pub use narrow::NarrowDistances;
 pub(crate) use space::Space;
 
+use crate::cached::cached;
+use crate::draw::Draw;
 use crate::instructions::{Instructions, vectorised};
 use crate::kernel::check_per_coordinate;
 use crate::pilot::Pilot;
 use crate::pooled::Content;
 use crate::precomputed::Precomputed;
 use crate::rows::{Buffers, Rows};
-use crate::tile::Tile;
-use crate::{Family, Metric, Pooled, Result};
+use crate::tile::{BLOCK, Tile};
+use crate::{Family, Metric, Pooled, Profile, Result};
 use bytes::Bytes;
 use panels::Panels;
-use space::cached;
+
+/// Among so few rows of this length, tiles give all pairs sooner than the pilot pairs are measured one by one.
+const FEW_ROWS: usize = 200;
+const LONG_ROWS: usize = 256;
 
 #[derive(Clone, Copy, Debug)]
 enum Origin<'p> {
@@ -64,6 +72,11 @@ impl<'p> Distances<'p> {
         Ok(Self { pooled, origin, space: pooled.space(family.scales.as_ref()), metric })
     }
 
+    /// The plain distances in `metric`.
+    pub fn of_metric(pooled: &'p Pooled<'p>, metric: Metric) -> Result<Self> {
+        Self::new(pooled, &Family::new(Profile::Energy, metric))
+    }
+
     /// Its metric, if that alone defines it on the pooled rows.
     pub fn plain_metric(&self) -> Option<Metric> {
         (matches!(self.origin, Origin::Rows(_)) && self.space.scales.is_none())
@@ -88,8 +101,46 @@ impl<'p> Distances<'p> {
     /// The distances of the pilot pairs.
     pub fn pilot(&self) -> &Pilot {
         cached(&self.space.pilots[self.metric as usize], || {
-            Pilot::new(self.pooled.design(), |buffers, i, j| self.measure(buffers, i, j))
+            let design = self.pooled.design();
+            let Origin::Rows(rows) = self.origin else {
+                return Pilot::new(design, |(): &mut (), i, j| self.between(i, j));
+            };
+            if let Some(bytes) = Bytes::of(&self.space, rows) {
+                Pilot::new(design, |(): &mut (), i, j| bytes.between(self.metric, i, j))
+            } else if rows.len() <= FEW_ROWS && rows.columns() >= LONG_ROWS {
+                let bands = self.triangle();
+                Pilot::new(design, |(): &mut (), i: usize, j| {
+                    bands[i.max(j) / BLOCK].row(i.max(j))[i.min(j)]
+                })
+            } else {
+                Pilot::new(design, |buffers, i, j| self.measure(buffers, i, j))
+            }
         })
+    }
+
+    /// Near the median, from a few pairs. Unlike the pilot's, it depends on the order of the rows.
+    pub(crate) fn typical(&self) -> f64 {
+        const PAIRS: usize = 15;
+        let (rows, mut draw, mut buffers) =
+            (self.pooled.rows(), Draw::new(0, 0), Buffers::default());
+        let mut found: [f64; PAIRS] =
+            std::array::from_fn(|_| self.measure(&mut buffers, draw.below(rows), draw.below(rows)));
+        match *found.select_nth_unstable_by(PAIRS / 2, f64::total_cmp).1 {
+            0.0 => self.pilot().quantile(0.5),
+            median => median,
+        }
+    }
+
+    /// For each block of rows, their distances to the rows up to that block's last.
+    fn triangle(&self) -> Vec<Tile<f64>> {
+        let (wide, rows) = (self.wide(Instructions::default()), self.pooled.rows());
+        let band = |first: usize| {
+            let (mut tile, end) = (Tile::default(), rows.min(first + BLOCK));
+            tile.place(first..end, 0..end);
+            wide.fill(&mut tile);
+            tile
+        };
+        (0..rows).into_par_iter().step_by(BLOCK).with_max_len(1).map(band).collect()
     }
 
     /// Whether all rows but at most one are identical, so that MMD² is 0 under every labeling.
@@ -104,7 +155,7 @@ impl<'p> Distances<'p> {
             Origin::Rows(rows) => match Bytes::of(&self.space, rows) {
                 Some(bytes) => Wide::Bytes(bytes),
                 None => Wide::Panels(cached(&self.space.wide, || {
-                    Panels::new(rows, |column, value| value * self.space.factors[column])
+                    Panels::new(rows, &vec![0.0; rows.columns()], &self.space.factors)
                 })),
             },
         };

@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::bytes::Bytes;
 use super::panels::Panels;
-use super::space::cached;
 use super::{Distances, Origin};
+use crate::cached::cached;
 use crate::instructions::{Instructions, vectorised};
 use crate::precomputed::Precomputed;
 use crate::rows::{Buffers, Rows};
@@ -27,17 +27,30 @@ pub(super) struct Centred {
 
 impl Centred {
     fn new(rows: &Rows, centre: &[f64], factors: &[f64]) -> Self {
-        let exact = |column: usize, value: f64| (value - centre[column]) * factors[column];
-        let panels = Panels::new(rows, |column, value| exact(column, value) as f32);
-        let guards = |buffer: &mut Vec<f64>, i| {
-            let values = rows.row(i, buffer).iter().enumerate().map(|(u, &value)| exact(u, value));
-            let errors = values.map(|value| value - f64::from(value as f32));
-            let (l1, l2) = errors.fold((0.0, 0.0), |(l1, l2), e| (l1 + e.abs(), l2 + e * e));
+        const LANES: usize = 8;
+        let panels = Panels::new(rows, centre, factors);
+        let guards = |(buffer, errors): &mut (Vec<f64>, Vec<f64>), i| {
+            errors.resize(rows.columns().next_multiple_of(LANES), 0.0);
+            let (mut l1, mut l2) = ([0.0; LANES], [0.0; LANES]);
+            vectorised(
+                #[inline(always)]
+                || {
+                    let values = rows.row(i, buffer).iter().zip(centre).zip(factors);
+                    for (error, ((value, centre), factor)) in errors.iter_mut().zip(values) {
+                        let exact = (value - centre) * factor;
+                        *error = exact - f64::from(exact as f32);
+                    }
+                    for errors in errors.as_chunks::<LANES>().0 {
+                        l1 = std::array::from_fn(|k| l1[k] + errors[k].abs());
+                        l2 = std::array::from_fn(|k| l2[k] + errors[k] * errors[k]);
+                    }
+                },
+            );
             let guard = |error: f64| (SAFETY * error + UNDERFLOW) as f32;
-            (guard(l1), guard(f64::sqrt(l2)))
+            (guard(l1.iter().sum()), guard(l2.iter().sum::<f64>().sqrt()))
         };
         let each_row = (0..rows.len()).into_par_iter().with_min_len(1 + 32_768 / rows.columns());
-        let (l1, l2) = each_row.map_init(Vec::new, guards).unzip();
+        let (l1, l2) = each_row.map_init(Default::default, guards).unzip();
         Self { panels, guards: [l1, l2] }
     }
 }

@@ -3,9 +3,12 @@
 //! L2 is summed from differences, not from dot products. That loses no near pair to cancellation,
 //! and gives each pair the same bits in every tile.
 
+use std::ops::Range;
+
 use fearless_simd::{Simd, SimdFloat, SimdFloatElement, dispatch, f32x16, f64x8, prelude::*};
 use rayon::prelude::*;
 
+use super::zeros::Zeros;
 use crate::Metric;
 use crate::instructions::Instructions;
 use crate::rows::Rows;
@@ -16,16 +19,28 @@ use crate::tile::{BLOCK, Tile};
 const DEPTH: usize = 128;
 
 /// A precision and its 512-bit vector.
-pub(crate) trait Float: SimdFloatElement + Default + Send + Sync {
+pub(crate) trait Float: SimdFloatElement + bytemuck::Pod + Default + Send + Sync {
     type Vector<S: Simd>: SimdFloat<S, Element = Self>;
+
+    fn rounded(value: f64) -> Self;
 }
 
 impl Float for f32 {
     type Vector<S: Simd> = f32x16<S>;
+
+    #[inline(always)]
+    fn rounded(value: f64) -> Self {
+        value as f32
+    }
 }
 
 impl Float for f64 {
     type Vector<S: Simd> = f64x8<S>;
+
+    #[inline(always)]
+    fn rounded(value: f64) -> Self {
+        value
+    }
 }
 
 /// What to compute for each pair.
@@ -46,46 +61,58 @@ impl From<Metric> for Sum {
 }
 
 /// One coordinate of a block of rows.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(align(64))]
-pub(crate) struct Line<T>(pub [T; BLOCK]);
+type Line<T> = [T; BLOCK];
 
 /// Rows stored in panels of one block each, coordinate by coordinate, padded with rows of zeros.
 #[derive(Debug)]
 pub(crate) struct Panels<T> {
-    lines: Vec<Line<T>>,
+    values: Zeros<T>,
     dimensions: usize,
 }
 
 impl<T: Float> Panels<T> {
-    /// Packs `convert(column, value)` of every value.
-    pub fn new(rows: &Rows, convert: impl Fn(usize, f64) -> T + Sync) -> Self {
+    /// Packs (value − centre)·factor, with the centre and the factor of each column.
+    pub fn new(rows: &Rows, centres: &[f64], factors: &[f64]) -> Self {
         let dimensions = rows.columns();
-        let mut lines = vec![Line::default(); rows.len().div_ceil(BLOCK) * dimensions];
-        let panels =
-            lines.par_chunks_mut(dimensions).enumerate().with_min_len(1 + 2048 / dimensions);
-        panels.for_each_init(Vec::new, |buffer, (index, panel)| {
-            for (lane, i) in (index * BLOCK..rows.len()).take(BLOCK).enumerate() {
-                let values = rows.row(i, buffer).iter().enumerate();
-                for (line, (column, &value)) in panel.iter_mut().zip(values) {
-                    line.0[lane] = convert(column, value);
+        let mut packed = Zeros::new(rows.len().next_multiple_of(BLOCK) * dimensions);
+        let lines = packed.as_chunks_mut().0;
+        let pack = |(index, panel): (usize, &mut [Line<T>])| {
+            let mut values = [0.0; DEPTH];
+            for (first, lines) in (0..).step_by(DEPTH).zip(panel.chunks_mut(DEPTH)) {
+                let values = &mut values[..lines.len()];
+                for (lane, i) in (0..BLOCK).zip(index * BLOCK..rows.len()) {
+                    rows.copy_row(i, first, values);
+                    for ((value, centre), factor) in
+                        values.iter_mut().zip(&centres[first..]).zip(&factors[first..])
+                    {
+                        *value = (*value - centre) * factor;
+                    }
+                    lines
+                        .iter_mut()
+                        .zip(&*values)
+                        .for_each(|(line, &value)| line[lane] = T::rounded(value));
                 }
             }
-        });
-        Self { lines, dimensions }
+        };
+        lines
+            .par_chunks_mut(dimensions)
+            .enumerate()
+            .with_min_len(1 + 2048 / dimensions)
+            .for_each(pack);
+        Self { values: packed, dimensions }
     }
 
     /// The panel that holds row `i`.
     #[inline(always)]
     pub fn panel(&self, i: usize) -> &[Line<T>] {
-        &self.lines[i / BLOCK * self.dimensions..][..self.dimensions]
+        &self.values.as_chunks().0[i / BLOCK * self.dimensions..][..self.dimensions]
     }
 
     pub fn fill(&self, sum: Sum, instructions: Instructions, tile: &mut Tile<T>) {
         dispatch!(instructions.level(), simd => self.fill_in_registers(simd, sum, tile));
     }
 
-    /// Holds the sums of enough rows at once to fill eight registers, so that no addition waits.
+    /// Holds the sums of enough rows at once to fill half of the registers, so that no addition waits.
     #[inline(always)]
     fn fill_in_registers<S: Simd>(&self, simd: S, sum: Sum, tile: &mut Tile<T>) {
         if S::f32s::LEN == BLOCK {
@@ -137,33 +164,60 @@ impl<T: Float> Panels<T> {
         step: impl Fn(V, V, V) -> V,
         finish: impl Fn(V) -> V,
     ) {
-        let (rows, columns, out) = tile.blocks();
+        let columns = tile.blocks().1;
+        // With 32 registers, each coordinate that is loaded serves two vectors of columns.
+        let paired = if HEIGHT == 8 { columns.len() / (2 * V::LEN) * 2 * V::LEN } else { 0 };
+        let middle = columns.start + paired;
         for start in (0..self.dimensions).step_by(DEPTH) {
-            let end = self.dimensions.min(start + DEPTH);
-            for j in columns.clone().step_by(V::LEN) {
-                let across = &self.panel(j)[start..end];
-                let lane = j % BLOCK / V::LEN * V::LEN;
-                for i in rows.clone().step_by(HEIGHT) {
-                    let down = &self.panel(i)[start..end];
-                    let first = i % BLOCK / HEIGHT * HEIGHT;
-                    let mut totals = [V::splat(simd, T::default()); HEIGHT];
-                    for (down, across) in down.iter().zip(across) {
-                        let b = V::from_slice(simd, &across.0[lane..][..V::LEN]);
-                        for (k, total) in totals.iter_mut().enumerate() {
-                            *total = step(*total, V::splat(simd, down.0[first + k]), b);
-                        }
+            let run = start..self.dimensions.min(start + DEPTH);
+            for j in (columns.start..middle).step_by(2 * V::LEN) {
+                self.strip::<S, V, HEIGHT, 2>(simd, tile, (j, run.clone()), &step, &finish);
+            }
+            for j in (middle..columns.end).step_by(V::LEN) {
+                self.strip::<S, V, HEIGHT, 1>(simd, tile, (j, run.clone()), &step, &finish);
+            }
+        }
+    }
+
+    /// Adds a `run` of coordinates, for all the tile's rows and `WIDTH` vectors of columns from `j` on.
+    #[inline(always)]
+    fn strip<S: Simd, V: SimdFloat<S, Element = T>, const HEIGHT: usize, const WIDTH: usize>(
+        &self,
+        simd: S,
+        tile: &mut Tile<T>,
+        (j, run): (usize, Range<usize>),
+        step: &impl Fn(V, V, V) -> V,
+        finish: &impl Fn(V) -> V,
+    ) {
+        let (rows, columns, out) = tile.blocks();
+        let [left, right] = [j, j + (WIDTH - 1) * V::LEN];
+        let across = self.panel(left)[run.clone()].iter().zip(&self.panel(right)[run.clone()]);
+        let lanes = [left % BLOCK / V::LEN * V::LEN, right % BLOCK / V::LEN * V::LEN];
+        for i in rows.clone().step_by(HEIGHT) {
+            let first = i % BLOCK / HEIGHT * HEIGHT;
+            let mut totals = [[V::splat(simd, T::default()); WIDTH]; HEIGHT];
+            for (down, (left, right)) in self.panel(i)[run.clone()].iter().zip(across.clone()) {
+                let left = V::from_slice(simd, &left[lanes[0]..][..V::LEN]);
+                let right = V::from_slice(simd, &right[lanes[1]..][..V::LEN]);
+                for (k, totals) in totals.iter_mut().enumerate() {
+                    let a = V::splat(simd, down[first + k]);
+                    for (total, b) in totals.iter_mut().zip([left, right]) {
+                        *total = step(*total, a, b);
                     }
-                    for (k, mut total) in totals.into_iter().enumerate() {
-                        let at = (i + k - rows.start) * columns.len() + j - columns.start;
-                        let out = &mut out[at..][..V::LEN];
-                        if start > 0 {
-                            total += V::from_slice(simd, out);
-                        }
-                        if end == self.dimensions {
-                            total = finish(total);
-                        }
-                        total.store_slice(out);
+                }
+            }
+            for (k, totals) in totals.into_iter().enumerate() {
+                let at = (i + k - rows.start) * columns.len() + j - columns.start;
+                for (out, mut total) in
+                    out[at..][..WIDTH * V::LEN].chunks_exact_mut(V::LEN).zip(totals)
+                {
+                    if run.start > 0 {
+                        total += V::from_slice(simd, out);
                     }
+                    if run.end == self.dimensions {
+                        total = finish(total);
+                    }
+                    total.store_slice(out);
                 }
             }
         }

@@ -43,9 +43,13 @@ impl Cell {
     pub fn parse(text: &str) -> Self {
         let is = |words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
         if let Ok(value) = text.parse::<f64>() {
-            let mark = match text.split_once('.') {
+            let mark = match text.bytes().position(|byte| byte == b'.') {
                 None => Mark::Whole,
-                Some((whole, fraction)) if could_be_grouped(whole, fraction) => Mark::PointOrGroup,
+                Some(at)
+                    if at + 4 == text.len() && could_be_grouped(&text[..at], &text[at + 1..]) =>
+                {
+                    Mark::PointOrGroup
+                }
                 Some(_) => Mark::Point,
             };
             if value.is_nan() { Self::Missing } else { Self::Number(value, mark) }

@@ -1,7 +1,6 @@
 //! One column of a file, and the reading of it from the text of its cells.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use mmd_core::kernels::LARGEST_VALUE;
 use mmd_drift::Column;
 use unicode_normalization::UnicodeNormalization;
@@ -67,6 +66,24 @@ impl Field {
         }
     }
 
+    /// Adds the first number that cannot be tested, and the first missing cell, which `missing` describes.
+    pub fn with_flaws(mut self, missing: impl Fn(usize) -> Option<Flaw>) -> Self {
+        let is_word = |row: usize| {
+            self.words
+                .as_ref()
+                .is_some_and(|words| words.codes.get(row).is_some_and(Option::is_some))
+        };
+        let rows = self.cells.first_gap().unwrap_or(self.cells.rows())..self.cells.rows();
+        let cells = rows.map(|row| (row, self.cells.number(row)));
+        let null = cells.clone().find(|&(row, value)| value.is_nan() && !is_word(row));
+        let infinite = cells
+            .filter(|(_, value)| !value.is_nan())
+            .find_map(|(row, value)| Flaw::of_number(row, value));
+        self.missing = null.and_then(|(row, _)| missing(row));
+        self.fault = self.fault.or(infinite);
+        self
+    }
+
     pub fn numbers(&self) -> impl Iterator<Item = f64> {
         (0..self.cells.rows()).map(|row| self.cells.number(row)).filter(|value| !value.is_nan())
     }
@@ -95,6 +112,16 @@ impl Field {
     /// A number becomes the level of its shortest spelling, so that 1 and 1.0 are the same.
     pub fn make_categories(&mut self) {
         let Words { mut levels, mut codes } = *self.words.take().unwrap_or_default();
+        if self.numbers().next().is_none() {
+            codes.resize(self.cells.rows(), None);
+            self.cells = Column::coded(levels, codes).expect("every code has a level");
+            return;
+        }
+        if self.numbers().any(|value| value.abs() > 2_f64.powi(53)) {
+            self.remark = Some(
+                "has codes of over 15 digits, so codes that differ only in their last digits count as one",
+            );
+        }
         let numbers = self.cells.to_categories();
         let first = levels.len() as u32;
         let spelt =
@@ -150,7 +177,7 @@ impl Reader {
                     Mark::CommaOrGroup => self.doubtful[1].push(row as u32),
                     _ => self.ungrouped |= mark == Mark::Whole && value.abs() >= 1000.0,
                 }
-                if self.fault.is_none() {
+                if value.abs() > LARGEST_VALUE && self.fault.is_none() {
                     self.fault = Flaw::of_number(row, value);
                 }
                 return value;

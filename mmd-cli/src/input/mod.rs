@@ -4,6 +4,7 @@
 
 mod cell;
 mod field;
+mod missing;
 mod npy;
 mod parquet;
 mod table;
@@ -17,6 +18,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 pub use cell::{Cell, Mark, parse_clock};
 pub use field::{Field, Flaw};
+pub use missing::Missing;
 pub use table::{Place, Table};
 
 /// The name that stands for it.
@@ -49,7 +51,7 @@ const OTHER_FORMATS: [(&[u8], &str); 9] = [
 pub struct Reading<'a> {
     pub sheet: Option<&'a str>,
     /// Cells that are missing, besides the usual ones.
-    pub missing: &'a [String],
+    pub missing: Missing<'a>,
 }
 
 /// The format is told by the content, whatever the name.
@@ -62,7 +64,11 @@ pub fn read(path: &Path, reading: &Reading) -> Result<Table> {
         false => std::fs::read(path).map(|read| bytes = read),
     };
     found.with_context(|| format!("cannot read {file}"))?;
+    of_bytes(file, bytes, reading)
+}
 
+/// `file` is what messages call it.
+pub fn of_bytes(file: String, bytes: Vec<u8>, reading: &Reading) -> Result<Table> {
     let mut table = parse(bytes, reading).with_context(|| file.clone())?;
     ensure!(table.rows >= 2, "{file} has {} row(s) of data, but at least 2 are needed", table.rows);
     table.notes.iter_mut().for_each(|note| *note = format!("{file}: {note}"));

@@ -1,16 +1,18 @@
 //! NumPy's NPY format: any real number type, byte order and layout, with one row per first index.
 
 use anyhow::{Context, Result, bail, ensure};
+use bytemuck::Pod;
+use half::f16;
 use mmd_core::kernels::{Element, Sample};
 use mmd_drift::Column;
-use npyz::half::f16;
-use npyz::{DType, Deserialize, NpyFile, NpyHeader, Order, TypeChar};
+use npyz::{DType, Deserialize, Endianness, NpyFile, NpyHeader, Order, TypeChar};
 
 use super::{Field, Flaw, Table, check_size};
 
 pub fn read(mut bytes: &[u8]) -> Result<Table> {
-    let header =
-        NpyHeader::from_reader(&mut bytes).context("the NPY header is damaged or cut short")?;
+    let header = NpyHeader::from_reader(&mut bytes).context(
+        "the NPY header is damaged, cut short, or in a form that NumPy no longer writes",
+    )?;
     let DType::Plain(kind) = header.dtype() else {
         bail!("the array has named fields, but a plain array of numbers is needed");
     };
@@ -21,12 +23,13 @@ pub fn read(mut bytes: &[u8]) -> Result<Table> {
     // The length of the file bounds the rows.
     check_size(0, width)?;
 
-    let array = Array { header, bytes, rows, width };
+    let is_native = kind.size_field() == 1 || kind.endianness() == Endianness::of_machine();
+    let array = Array { header, bytes, rows, width, is_native };
     let fields = match (kind.type_char(), kind.size_field()) {
         (TypeChar::Float, 8) => array.fields(|value: f64| value)?,
         (TypeChar::Float, 4) => array.fields(|value: f32| value)?,
         (TypeChar::Float, 2) => array.fields(f16::to_f32)?,
-        (TypeChar::Bool, 1) => array.fields(|value: bool| u8::from(value))?,
+        (TypeChar::Bool, 1) => array.fields(|value: u8| u8::from(value != 0))?,
         (TypeChar::Uint, 1) => array.fields(|value: u8| value)?,
         (TypeChar::Uint, 2) => array.fields(|value: u16| f32::from(value))?,
         (TypeChar::Uint, 4) => array.fields(|value: u32| f64::from(value))?,
@@ -47,30 +50,27 @@ struct Array<'a> {
     bytes: &'a [u8],
     rows: usize,
     width: usize,
+    /// Whether the bytes are in this machine's order.
+    is_native: bool,
 }
 
 impl Array<'_> {
-    fn fields<Stored: Deserialize, T: Element>(
+    fn fields<Stored: Deserialize + Pod, T: Element>(
         &self,
-        convert: fn(Stored) -> T,
+        convert: impl Fn(Stored) -> T,
     ) -> Result<Vec<Field>> {
-        let values = self.values(convert)?;
-        let mut flaws = vec![[None, None]; self.width];
-        for (row, values) in values.chunks(self.width).enumerate() {
-            for (flaws, &value) in flaws.iter_mut().zip(values) {
-                if let Some(flaw) = Flaw::of_number(row, value.into()) {
-                    flaws[usize::from(value.into().is_nan())].get_or_insert(flaw);
-                }
-            }
-        }
-        let columns = Column::each_of(Sample::from_vec(values, self.width)?).into_iter().zip(flaws);
+        let columns = Column::each_of(Sample::from_vec(self.values(convert)?, self.width)?);
         Ok(columns
-            .map(|(cells, [fault, missing])| Field { fault, missing, ..Field::new(cells) })
+            .into_iter()
+            .map(|cells| Field::new(cells).with_flaws(|row| Flaw::of_number(row, f64::NAN)))
             .collect())
     }
 
     /// The values in row-major order.
-    fn values<Stored: Deserialize, T: Copy>(&self, convert: fn(Stored) -> T) -> Result<Vec<T>> {
+    fn values<Stored: Deserialize + Pod, T: Copy>(
+        &self,
+        convert: impl Fn(Stored) -> T,
+    ) -> Result<Vec<T>> {
         let (found, expected) =
             (self.bytes.len(), self.rows as u128 * (self.width * size_of::<Stored>()) as u128);
         ensure!(
@@ -83,8 +83,17 @@ impl Array<'_> {
         );
 
         let mut values = Vec::with_capacity(self.rows * self.width);
-        for value in NpyFile::with_header(self.header.clone(), self.bytes).data()? {
-            values.push(convert(value?));
+        if self.is_native {
+            values.extend(
+                self.bytes
+                    .chunks_exact(size_of::<Stored>())
+                    .map(bytemuck::pod_read_unaligned)
+                    .map(convert),
+            );
+        } else {
+            for value in NpyFile::with_header(self.header.clone(), self.bytes).data()? {
+                values.push(convert(value?));
+            }
         }
         if self.header.order() == Order::C {
             return Ok(values);

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
+use half::f16;
 use mmd_drift::Column;
-use npyz::half::f16;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::column::reader::get_typed_column_reader;
 use parquet::data_type::{
@@ -14,7 +14,7 @@ use parquet::data_type::{
 };
 use parquet::file::metadata::FileMetaData;
 use parquet::file::reader::{FileReader, SerializedFileReader};
-use parquet::schema::types::ColumnDescriptor;
+use parquet::schema::types::{ColumnDescriptor, Type as Node};
 
 use super::field::Reader;
 use super::{Field, Flaw, Reading, Table, check_size};
@@ -32,23 +32,13 @@ pub fn read(bytes: Vec<u8>, reading: &Reading) -> Result<Table> {
     let durations = durations(metadata).unwrap_or_default();
     let (mut names, mut fields) = (Vec::new(), Vec::new());
     for (index, column) in schema.columns().iter().enumerate() {
-        // Within a list, some parts of the path only say that it is one.
-        let is_filler = |part: &str| {
-            column.max_rep_level() > 0
-                && ["list", "element", "item", "array", "bag"].contains(&part)
-        };
-        let parts = column
-            .path()
-            .parts()
-            .iter()
-            .enumerate()
-            .filter(|(k, part)| *k == 0 || !is_filler(part));
-        let name = Vec::from_iter(parts.map(|(_, part)| &**part)).join(".");
+        let (name, is_in_map) = describe(schema.get_column_root(index), column.path().parts());
         let mut leaf = Leaf {
             file: &file,
             index,
             column,
-            lists: Vec::new(),
+            is_in_map,
+            repeats: Vec::new(),
             room: rows,
             duration: durations.get(&name).copied(),
         };
@@ -66,6 +56,27 @@ pub fn read(bytes: Vec<u8>, reading: &Reading) -> Result<Table> {
         check_size(rows, fields.len())?;
     }
     Ok(Table { rows, names: Some(names), fields, ..Table::default() })
+}
+
+/// The name of the column at this path from `node`, without the parts that only wrap a list's values, and
+/// whether it is within a map.
+fn describe(mut node: &Node, path: &[String]) -> (String, bool) {
+    let (mut parts, mut is_in_map, mut wrappers) = (vec![node.name()], false, 0_u8);
+    for part in &path[1..] {
+        let converted = node.get_basic_info().converted_type();
+        is_in_map |= matches!(converted, ConvertedType::MAP | ConvertedType::MAP_KEY_VALUE);
+        let Some(child) = node.get_fields().iter().find(|child| child.name() == part) else {
+            break;
+        };
+        if converted == ConvertedType::LIST {
+            // In the older form, the repeated field is itself the value.
+            let is_older = child.is_primitive() || child.get_fields().len() > 1 || part == "array";
+            wrappers = if is_older { 1 } else { 2 };
+        }
+        parts.extend((wrappers == 0).then_some(&**part));
+        (node, wrappers) = (child, wrappers.saturating_sub(1));
+    }
+    (parts.join("."), is_in_map)
 }
 
 /// Parquet has no type for durations, but pandas notes which columns hold them. Each comes with its
@@ -86,8 +97,9 @@ struct Leaf<'f> {
     file: &'f SerializedFileReader<Bytes>,
     index: usize,
     column: &'f ColumnDescriptor,
-    /// If it holds lists, the place of each row's first value.
-    lists: Vec<usize>,
+    is_in_map: bool,
+    /// If it holds lists, the depth of the list that each value continues. A row starts at 0.
+    repeats: Vec<i16>,
     /// The rows that the file says it has.
     room: usize,
     /// If it holds durations, their steps to a second.
@@ -112,12 +124,7 @@ impl Leaf<'_> {
                 rows += records;
                 ensure!(rows <= self.room, "it has more rows than the file");
                 check_size(values.len() + levels, 1)?;
-                self.lists.extend(
-                    (values.len()..)
-                        .zip(repeated.drain(..))
-                        .filter(|&(_, level)| level == 0)
-                        .map(|(place, _)| place),
-                );
+                self.repeats.append(&mut repeated);
                 let mut present = stored.drain(..);
                 for k in 0..levels {
                     let is_null =
@@ -149,9 +156,7 @@ impl Leaf<'_> {
         let mut of_bytes = |bytes: &[u8], place: usize| match (bytes, std::str::from_utf8(bytes)) {
             _ if is_decimal => whole(big_endian(bytes)),
             (&[low, high], _) if is_half => f16::from_le_bytes([low, high]).into(),
-            (_, Ok(text)) if reading.missing.iter().any(|mark| mark.trim() == text.trim()) => {
-                f64::NAN
-            }
+            (_, Ok(text)) if reading.missing.has_text(text.trim()) => f64::NAN,
             (_, Ok(text)) => reader.read(text.trim(), place),
             _ => reader.read(
                 &format!("0x{}", String::from_iter(bytes.iter().map(|byte| format!("{byte:02x}")))),
@@ -177,10 +182,8 @@ impl Leaf<'_> {
                 self.values::<FixedLenByteArrayType>(|value, place| of_bytes(value.data(), place))
             }
         }?;
-        let marks = Vec::from_iter(
-            reading.missing.iter().filter_map(|mark| mark.trim().parse::<f64>().ok()),
-        );
-        values.iter_mut().filter(|value| marks.contains(value)).for_each(|value| *value = f64::NAN);
+        let marked = values.iter_mut().filter(|value| reading.missing.has_number(**value));
+        marked.for_each(|value| *value = f64::NAN);
 
         let cells = if are_times { Column::times(values) } else { Column::numbers(values) };
         let mut field = reader.finish(cells, Default::default(), false);
@@ -213,18 +216,24 @@ impl Leaf<'_> {
 
     /// A column for each place of the lists. A list that is null or empty is missing in all.
     fn spread(&self, all: &Field) -> Vec<Field> {
-        let ends = self.lists.iter().skip(1).copied().chain([all.cells.rows()]);
-        let lists = Vec::from_iter(self.lists.iter().zip(ends).map(|(&start, end)| start..end));
+        let starts = (0..self.repeats.len()).filter(|&place| self.repeats[place] == 0);
+        let ends = starts.clone().skip(1).chain([all.cells.rows()]);
+        let lists = Vec::from_iter(starts.zip(ends).map(|(start, end)| start..end));
         let is_null = |list: &std::ops::Range<usize>| {
             list.len() == 1 && all.cells.number(list.start).is_nan()
         };
-        let length = lists.iter().find(|list| !is_null(list)).map_or(1, |list| list.len());
-        let odd = lists.iter().position(|list| list.len() != length && !is_null(list));
-        if let Some(row) = odd.or(all.word.as_ref().map(|_| 0)) {
-            let fault = Some(Flaw::new(
-                row,
-                "lists can be tested only if they hold numbers and all have one length".into(),
-            ));
+        let shape = lists
+            .iter()
+            .find(|list| !is_null(list))
+            .map_or(&[0][..], |list| &self.repeats[list.clone()]);
+        let odd =
+            lists.iter().position(|list| self.repeats[list.clone()] != *shape && !is_null(list));
+        if let Some(row) = odd.or((all.word.is_some() || self.is_in_map).then_some(0)) {
+            let problem = match self.is_in_map {
+                true => "a map cannot be tested; save each of its keys as a column",
+                false => "lists can be tested only if they hold numbers and all have one length",
+            };
+            let fault = Some(Flaw::new(row, problem.into()));
             return vec![Field {
                 fault,
                 ..Field::new(Column::numbers(vec![f64::NAN; lists.len()]))
@@ -233,25 +242,14 @@ impl Leaf<'_> {
         let place = |k: usize| {
             lists.iter().map(move |list| all.cells.number(list.start + k.min(list.len() - 1)))
         };
-        (0..length)
+        (0..shape.len())
             .map(|k| with_flaws(Field::new(Column::numbers(Vec::from_iter(place(k))))))
             .collect()
     }
 }
 
-/// Adds the first null and the first infinite number.
-fn with_flaws(mut field: Field) -> Field {
-    let is_word = |row: usize| {
-        field.words.as_ref().is_some_and(|words| words.codes.get(row).is_some_and(Option::is_some))
-    };
-    let cells = (0..field.cells.rows()).map(|row| (row, field.cells.number(row)));
-    let null = cells.clone().find(|&(row, value)| value.is_nan() && !is_word(row));
-    let infinite = cells
-        .filter(|(_, value)| !value.is_nan())
-        .find_map(|(row, value)| Flaw::of_number(row, value));
-    field.missing = null.map(|(row, _)| Flaw::new(row, "the value is missing".into()));
-    field.fault = field.fault.or(infinite);
-    field
+fn with_flaws(field: Field) -> Field {
+    field.with_flaws(|row| Some(Flaw::new(row, "the value is missing".into())))
 }
 
 /// A signed whole number of any length.

@@ -36,6 +36,15 @@ impl<'p> Group<'p> {
         if self.distances.is_some() { 0 } else { run.design.count }
     }
 
+    /// Packs the rows. Two metrics that started together would each do so.
+    pub fn prepare(&self, run: &Run, counts: bool) {
+        match &self.distances {
+            Some(distances) if counts => _ = distances.narrow(run.instructions),
+            Some(distances) => _ = distances.wide(run.instructions),
+            None => {}
+        }
+    }
+
     pub fn open(
         &self,
         kernels: &'p [Kernel],

@@ -5,7 +5,7 @@
 //! (Domingo-Enrich, Dwivedi and Mackey, "Cheap permutation testing"). The rows that are left over form
 //! smaller and smaller groups, so that every row takes part.
 
-use mmd_kernels::engine::Draw;
+use mmd_kernels::engine::{Draw, streams};
 
 use super::{Labels, sampler};
 use crate::Settings;
@@ -15,9 +15,6 @@ const GROUPS: usize = 96;
 
 /// Each size is this many times the next. Below it, grouping would save too little.
 const STEP: usize = 8;
-
-/// The generator's streams for the order of X and of Y.
-const STREAMS: [u64; 2] = [u64::MAX - 3, u64::MAX - 4];
 
 pub(crate) struct Groups {
     /// The pooled rows, group by group.
@@ -36,7 +33,7 @@ impl Groups {
         let mut size = Some(m.min(n) / GROUPS).filter(|&size| size >= STEP)?;
         let shuffled = |side: usize, rows: std::ops::Range<usize>| {
             let mut rows = Vec::from_iter(rows.map(|row| row as u32));
-            Draw::new(seed, STREAMS[side]).shuffle(&mut rows);
+            Draw::new(seed, streams::GROUPS[side]).shuffle(&mut rows);
             rows
         };
         let (x, y) = rayon::join(|| shuffled(0, 0..m), || shuffled(1, m..m + n));

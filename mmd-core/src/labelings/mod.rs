@@ -5,7 +5,7 @@ mod sampler;
 mod tally;
 
 use mmd_kernels::Pooled;
-use mmd_kernels::engine::{Draw, positive};
+use mmd_kernels::engine::{Draw, positive, streams};
 use rayon::prelude::*;
 
 use crate::{Error, Result, Settings};
@@ -31,12 +31,6 @@ const WORDS: usize = 8;
 
 /// The labelings in those words.
 pub(crate) const BLOCK: usize = 64 * WORDS;
-
-/// The generator's stream for pairing rows. Block k of the labelings uses stream k.
-const PAIRING_STREAM: u64 = u64::MAX - 1;
-
-/// The generator's stream for the order of the rows in an incomplete design.
-const ORDER_STREAM: u64 = u64::MAX - 2;
 
 /// The label bits of one run. Labeling 0 is the observed one.
 ///
@@ -116,7 +110,7 @@ impl Labels {
     fn sign_flips(n: usize, most: usize, seed: u64) -> Self {
         // Pairing by position would make the pairs of two sorted files alike, and break the level.
         let mut partners: Vec<usize> = (n..2 * n).collect();
-        Draw::new(seed, PAIRING_STREAM).shuffle(&mut partners);
+        Draw::new(seed, streams::PAIRING).shuffle(&mut partners);
         let labels = if n <= most.ilog2() as usize {
             let mut labels = Self { exhaustive: true, ..Self::zeros((n, n), 1 << n) };
             for pattern in 0..1 << n {
@@ -150,7 +144,7 @@ impl Labels {
 
     /// Puts the rows in random order, with partners side by side, and returns the former place of each.
     pub fn shuffle_rows(&mut self, pooled: &Pooled, seed: u64) -> Vec<usize> {
-        let mut order = pooled.random_order(&mut Draw::new(seed, ORDER_STREAM));
+        let mut order = pooled.random_order(&mut Draw::new(seed, streams::ORDER));
         if !self.partners.is_empty() {
             // A pair goes where the first of its rows is. Shuffling the pairs by position would,
             // under one seed, make the same ranks meet in all sorted files.

@@ -1,6 +1,9 @@
 //! Ridge regression.
 
-use faer::{Col, Mat};
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::matmul::matmul;
+use faer::linalg::svd::{ComputeSvdVectors, svd, svd_scratch};
+use faer::{Accum, Col, Mat, MatRef, Par};
 use mmd_core::kernels::engine::positive;
 
 use super::{Predictions, Regressor, Rows};
@@ -30,9 +33,10 @@ impl Regressor for Ridge {
         let centres: Vec<f64> = (0..columns).map(centre).collect();
         let design =
             Mat::from_fn(rows, columns, |i, u| training.values[i * columns + u] - centres[u]);
-        let svd = design.thin_svd().map_err(|_| "the singular values did not converge")?;
-        let (singular, deviations) = (svd.S().column_vector(), Col::from_iter(centred(targets)));
-        let along = svd.U().transpose() * &deviations;
+        let (left, singular, right) =
+            thin_svd(&design).ok_or("the singular values did not converge")?;
+        let deviations = Col::from_iter(centred(targets));
+        let along = product(left.transpose(), &deviations);
 
         // The mean squared error, over the square of the share of degrees of freedom that is left.
         let score = |penalty: f64| {
@@ -51,7 +55,7 @@ impl Regressor for Ridge {
             along[l] * singular[l] / (singular[l].powi(2) + penalty)
         });
         let (slopes, intercept): (Vec<f64>, _) =
-            ((svd.V() * shrunk).iter().copied().collect(), mean(targets));
+            (product(right.as_ref(), &shrunk).iter().copied().collect(), mean(targets));
         let predict = |row: &[f64]| {
             let terms = row
                 .iter()
@@ -62,4 +66,32 @@ impl Regressor for Ridge {
         };
         Ok(queries.iter().map(predict).collect())
     }
+}
+
+/// U, the singular values and V. faer's short forms use its global threads, which would change the bits.
+fn thin_svd(matrix: &Mat<f64>) -> Option<(Mat<f64>, Col<f64>, Mat<f64>)> {
+    let ((rows, columns), thin) = (matrix.shape(), ComputeSvdVectors::Thin);
+    let size = rows.min(columns);
+    let (mut left, mut singular, mut right) =
+        (Mat::zeros(rows, size), Col::zeros(size), Mat::zeros(columns, size));
+    let mut scratch =
+        MemBuffer::new(svd_scratch::<f64>(rows, columns, thin, thin, Par::Seq, Default::default()));
+    let (values, stack) = (singular.as_mut().as_diagonal_mut(), MemStack::new(&mut scratch));
+    svd(
+        matrix.as_ref(),
+        values,
+        Some(left.as_mut()),
+        Some(right.as_mut()),
+        Par::Seq,
+        stack,
+        Default::default(),
+    )
+    .ok()?;
+    Some((left, singular, right))
+}
+
+fn product(matrix: MatRef<f64>, vector: &Col<f64>) -> Col<f64> {
+    let mut result = Col::zeros(matrix.nrows());
+    matmul(result.as_mut().as_mat_mut(), Accum::Replace, matrix, vector.as_mat(), 1.0, Par::Seq);
+    result
 }

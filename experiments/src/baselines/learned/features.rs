@@ -57,9 +57,9 @@ impl Features {
         Self { points: 5, steps: 300, step_sizes, tolerance: 1e-4, ..self }
     }
 
-    /// The most steps of gradient ascent.
-    pub fn steps(self, steps: usize) -> Self {
-        Self { steps, ..self }
+    /// Stops the ascent after this many steps, if that is sooner.
+    pub fn most_steps(self, steps: usize) -> Self {
+        Self { steps: steps.min(self.steps), ..self }
     }
 
     /// The first points, and the widths to choose the first from.

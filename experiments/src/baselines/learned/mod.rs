@@ -7,7 +7,7 @@
 //!
 //! let x: Vec<f64> = (0..100).map(|i| f64::from(i).sin()).collect();
 //! let y: Vec<f64> = (100..200).map(|i| f64::from(i).sin() + 1.0).collect();
-//! let outcome = Split::new(Features::mean_embedding().steps(10), 0).test(&x, &y)?;
+//! let outcome = Split::new(Features::mean_embedding().most_steps(10), 0).test(&x, &y)?;
 //! assert!(outcome.rejects(0.05)?);
 //! # Ok::<(), mmd_core::Error>(())
 //! ```

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use anyhow::{Context, Result, ensure};
 
 use super::records::{Record, Records};
+use crate::input::Missing;
 use crate::input::cell::{Cell, parse_time};
 
 /// In order of preference. A comma comes late because it may be a decimal mark.
@@ -41,7 +42,7 @@ fn is_words(record: &Record) -> bool {
 }
 
 impl Head {
-    fn new(text: &str, delimiter: u8, missing: &[String]) -> Self {
+    fn new(text: &str, delimiter: u8, missing: &Missing) -> Self {
         let mut reader = Records::new(text, delimiter, missing);
         let (mut records, mut record) = (Vec::new(), Record::default());
         // A fault is reported when the whole file is read.
@@ -230,7 +231,7 @@ impl Head {
 }
 
 impl Layout {
-    pub fn detect(text: &str, delimiters: &[u8], missing: &[String]) -> Result<Self> {
+    pub fn detect(text: &str, delimiters: &[u8], missing: &Missing) -> Result<Self> {
         let mut end = 0;
         for (count, line) in text.split_inclusive('\n').take(LINES).enumerate() {
             if end < BYTES || count < LONG_LINES {
@@ -301,8 +302,9 @@ impl Layout {
 
 /// The most cells, up to `fields`, that a row from `first_line` on fills. A delimiter may end every row.
 fn widest(text: &str, delimiter: u8, first_line: u64, fields: usize) -> usize {
+    let none = Missing::default();
     let (mut reader, mut record, mut widest) =
-        (Records::new(text, delimiter, &[]), Record::default(), 0);
+        (Records::new(text, delimiter, &none), Record::default(), 0);
     while widest < fields && reader.read(&mut record).unwrap_or(false) {
         if record.line >= first_line && record.filled() <= fields {
             widest = widest.max(record.filled());

@@ -8,7 +8,7 @@ use mmd_core::kernels::Sample;
 use mmd_drift::Column;
 
 use super::field::{Decimals, Reader};
-use super::{Reading, Table, check_size};
+use super::{Field, Reading, Table, check_size};
 use layout::{DELIMITERS, Layout};
 use records::{Record, Records};
 
@@ -20,7 +20,10 @@ pub fn read(bytes: &[u8], reading: &Reading) -> Result<Table> {
     if text.contains('\r') {
         text = text.replace("\r\n", "\n").replace('\r', "\n").into();
     }
-    if let Some(at) = text.bytes().position(|byte| byte < 8) {
+    // A sweep that cannot stop early vectorises.
+    if text.bytes().fold(u8::MAX, u8::min) < 8
+        && let Some(at) = text.bytes().position(|byte| byte < 8)
+    {
         bail!(
             "line {}: this is not CSV text, Parquet, xlsx or NPY; if it is text, save it as UTF-8",
             text[..at].matches('\n').count() + 1
@@ -32,7 +35,7 @@ pub fn read(bytes: &[u8], reading: &Reading) -> Result<Table> {
 /// Lines end in `\n`, and cells are divided by one of the `delimiters`.
 pub fn parse(text: &str, delimiters: &[u8], reading: &Reading) -> Result<Table> {
     let Layout { delimiter, width, names, first_line, mut notes } =
-        Layout::detect(text, delimiters, reading.missing)?;
+        Layout::detect(text, delimiters, &reading.missing)?;
     check_size(0, width)?;
 
     let mut readers = vec![Reader::default(); width];
@@ -40,7 +43,7 @@ pub fn parse(text: &str, delimiters: &[u8], reading: &Reading) -> Result<Table> 
     // The lines of rows with delimiters and nothing else: those since the last row, and those kept.
     let (mut empty_rows, mut kept) = (Vec::new(), Vec::new());
     let (mut records, mut record) =
-        (Records::new(text, delimiter, reading.missing), Record::default());
+        (Records::new(text, delimiter, &reading.missing), Record::default());
     let mut gaps = Gaps::default();
     while records.read(&mut record)? {
         let (line, filled) = (record.line, record.filled());
@@ -103,9 +106,13 @@ pub fn skipped_at_end(rows: usize) -> Option<String> {
     (rows > 0).then(|| format!("{rows} row(s) with nothing in any cell, at the end, were skipped."))
 }
 
-/// Refuses a last row with a word such as "Total" that no other row has.
+/// Refuses a last row that starts with a word such as "Total", which no other row has.
 fn check_totals(Table { fields, lines, .. }: &Table) -> Result<()> {
-    for words in fields.iter().filter_map(|field| field.words.as_ref()) {
+    let is_filled = |field: &&Field| {
+        field.words.as_ref().is_some_and(|words| words.codes.len() == lines.len())
+            || lines.len().checked_sub(1).is_some_and(|last| !field.cells.number(last).is_nan())
+    };
+    if let Some(words) = fields.iter().find(is_filled).and_then(|field| field.words.as_ref()) {
         let (last, code) =
             (&words.levels[words.levels.len() - 1], Some(words.levels.len() as u32 - 1));
         if TOTALS.contains(&&*last.to_lowercase())

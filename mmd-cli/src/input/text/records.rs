@@ -5,7 +5,7 @@ use std::io::Cursor;
 
 use anyhow::{Result, ensure};
 
-use crate::input::cell::Cell;
+use crate::input::{Cell, Missing};
 
 #[derive(Clone, Default)]
 pub struct Record {
@@ -15,7 +15,14 @@ pub struct Record {
 }
 
 /// A quote after ", " is not seen as one by the CSV reader.
+#[inline]
 fn clean(field: &str) -> &str {
+    let is_plain = |byte: &u8| (b'#'..=b'~').contains(byte);
+    if field.as_bytes().first().is_some_and(is_plain)
+        && field.as_bytes().last().is_some_and(is_plain)
+    {
+        return field;
+    }
     let field = field.trim();
     field.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).map_or(field, str::trim)
 }
@@ -44,12 +51,12 @@ pub struct Records<'t> {
     reader: csv::Reader<Cursor<Cow<'t, [u8]>>>,
     delimiter: u8,
     /// Cells that are read as NA.
-    missing: &'t [String],
+    missing: &'t Missing<'t>,
 }
 
 impl<'t> Records<'t> {
     /// Lines must end in `\n`. If the delimiter is a space, any run of blanks counts as one.
-    pub fn new(text: &'t str, delimiter: u8, missing: &'t [String]) -> Self {
+    pub fn new(text: &'t str, delimiter: u8, missing: &'t Missing<'t>) -> Self {
         let bytes = if delimiter == b' ' {
             let squeeze =
                 |line: &str| line.split_ascii_whitespace().collect::<Vec<_>>().join(" ") + "\n";
@@ -77,8 +84,7 @@ impl<'t> Records<'t> {
             if record.fields.as_slice().contains('\n') {
                 check_quotes(raw, self.delimiter, record)?;
             }
-            let is_missing =
-                |field: &str| self.missing.iter().any(|mark| mark.trim() == clean(field));
+            let is_missing = |field: &str| self.missing.has_text(clean(field));
             if !self.missing.is_empty() && record.fields.iter().any(is_missing) {
                 record.fields = record
                     .fields

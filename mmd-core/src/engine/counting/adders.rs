@@ -22,25 +22,14 @@ pub(super) const LONGEST_SIDE: usize = 512;
 #[repr(align(64))]
 pub(super) struct Window(pub [u8; (1 << 16) + 64]);
 
-/// The places of two rows in the window.
-#[derive(Clone, Copy)]
-#[repr(C, align(4))]
-pub(super) struct Pair(u16, u16);
+/// The places of two rows in the window, one in each half.
+pub(super) type Pair = u32;
 
-impl Pair {
-    /// Padding: a row paired with itself, whose labels never differ.
-    pub const NONE: Self = Self(0, 0);
+/// Padding: a row paired with itself, whose labels never differ.
+pub(super) const NO_PAIR: Pair = 0;
 
-    pub fn new(first: usize, second: usize) -> Self {
-        Self(first as u16, second as u16)
-    }
-
-    #[inline(always)]
-    pub fn plus(self, other: Self) -> Self {
-        let packed = |Self(first, second)| u32::from(first) | u32::from(second) << 16;
-        let sum = packed(self).wrapping_add(packed(other));
-        Self(sum as u16, (sum >> 16) as u16)
-    }
+pub(super) fn pair(first: usize, second: usize) -> Pair {
+    (first | second << 16) as Pair
 }
 
 /// The digits, lowest first, of each labeling's count over at most [`MOST_ROUNDS`] rounds.
@@ -80,13 +69,11 @@ impl<S: Simd> Tree<'_, S> {
     }
 
     #[inline(always)]
-    fn one(&self, pair: &Pair) -> S::u64s {
-        self.labels(pair.0) ^ self.labels(pair.1)
-    }
-
-    #[inline(always)]
     fn two(&mut self, pairs: &[Pair]) -> S::u64s {
-        let (first, second) = (self.one(&pairs[0]), self.one(&pairs[1]));
+        // Loads limit this loop, and one for all four places makes it a fifth quicker.
+        let places: u64 = bytemuck::pod_read_unaligned(bytemuck::cast_slice(&pairs[..2]));
+        let first = self.labels(places as u16) ^ self.labels((places >> 16) as u16);
+        let second = self.labels((places >> 32) as u16) ^ self.labels((places >> 48) as u16);
         self.add(0, first, second)
     }
 

@@ -9,7 +9,7 @@ use crate::Result;
 
 /// The bin is the top 12 bits of a 32-bit position.
 pub(super) const MOST_BINS: usize = 1 << 12;
-const FRACTION_BITS: u32 = 20;
+pub(super) const FRACTION_BITS: u32 = 20;
 const ONE_BIN: u32 = 1 << FRACTION_BITS;
 
 pub(super) const SEGMENTS: usize = 1 << 13;
@@ -20,8 +20,11 @@ pub(super) const NEGATIVE: usize = SEGMENTS / 2;
 pub(super) const FINITE: usize = NEGATIVE - SEGMENTS_PER_OCTAVE;
 pub(super) const STEPS_PER_SEGMENT: u32 = 1 << 12;
 
+/// The length of the run of segments that is looked up most quickly.
+pub(super) const CROWDED: usize = 64;
+
 /// The low bits of a number that its step leaves out.
-const DROPPED_BITS: u32 = 7;
+pub(super) const DROPPED_BITS: u32 = 7;
 
 /// The nearest step. Rounding, unlike truncating, keeps numbers around a round value together.
 #[inline(always)]
@@ -52,6 +55,8 @@ pub(super) struct Bins {
     lines: Box<[Line; SEGMENTS]>,
     /// The first step of each bin, and then the end of the last.
     edges: Vec<u32>,
+    /// The run of segments that has the most bins: its first, and the bases and slopes of its lines.
+    pub crowded: (usize, [[u32; CROWDED]; 2]),
 }
 
 /// The pairs that fell in one bin.
@@ -91,7 +96,7 @@ impl Bins {
     /// Returns nothing if that makes more than `most` bins.
     pub fn new(shares: impl Iterator<Item = (usize, f64)>, most: usize) -> Option<Self> {
         let lines = vec![Line::default(); SEGMENTS].try_into().ok()?;
-        let mut bins = Self { lines, edges: vec![0] };
+        let mut bins = Self { lines, edges: vec![0], crowded: (0, [[0; CROWDED]; 2]) };
         let (mut next, mut position, mut last_slope) = (1, 0, 0);
         for (segment, share) in shares {
             // Room for the rounding of this share and for the bins of two gaps.
@@ -115,7 +120,19 @@ impl Bins {
         }
         bins.catch_all(next..SEGMENTS);
         bins.edges.push(SEGMENTS as u32 * STEPS_PER_SEGMENT);
-        Some(bins)
+        Some(Self::of_lines(bins.lines, bins.edges))
+    }
+
+    fn of_lines(lines: Box<[Line; SEGMENTS]>, edges: Vec<u32>) -> Self {
+        let span = CROWDED as u32 * STEPS_PER_SEGMENT;
+        let within = |&bin: &usize| {
+            edges[bin..].partition_point(|edge| edge.wrapping_sub(edges[bin]) < span)
+        };
+        let lowest =
+            (0..edges.len()).step_by(8).max_by_key(within).map_or(0, |bin| segment_of(edges[bin]));
+        let first = lowest.min(SEGMENTS - CROWDED);
+        let table = |of: fn(Line) -> u32| std::array::from_fn(|k| of(lines[first + k]));
+        Self { crowded: (first, [table(|line| line.base), table(|line| line.slope)]), lines, edges }
     }
 
     /// The position at which the next new bin starts.
@@ -152,7 +169,7 @@ impl Bins {
                 .map(|&word| Line { base: (word >> 32) as u32, slope: word as u32 }),
         );
         let edges = words.list()?.iter().map(|&edge| edge as u32).collect();
-        Ok(Self { lines: lines.try_into().map_err(|_| malformed())?, edges })
+        Ok(Self::of_lines(lines.try_into().map_err(|_| malformed())?, edges))
     }
 
     pub fn len(&self) -> usize {
@@ -167,7 +184,13 @@ impl Bins {
 
     #[inline(always)]
     pub fn of_each(&self, numbers: &[f32], bin_of: &mut [u16]) {
-        for (&number, bin_of) in numbers.iter().zip(bin_of) {
+        #[cfg(target_arch = "x86_64")]
+        let done = fearless_simd::Level::new()
+            .as_avx512()
+            .map_or(0, |simd| super::lookup::of_each(simd, self, numbers, bin_of));
+        #[cfg(not(target_arch = "x86_64"))]
+        let done = 0;
+        for (&number, bin_of) in numbers[done..].iter().zip(&mut bin_of[done..]) {
             *bin_of = self.of(step_of(number)) as u16;
         }
     }
@@ -208,6 +231,11 @@ mod tests {
                 prop_assert!(edges[0] < edges[1]);
                 prop_assert_eq!((bins.of(edges[0]), bins.of(edges[1] - 1)), (bin, bin));
             }
+            let steps = bins.edges[1..].iter().flat_map(|&edge| [edge - 1, edge]);
+            let numbers = Vec::from_iter(steps.map(|step| f32::from_bits(step << DROPPED_BITS)));
+            let mut found = vec![0; numbers.len()];
+            bins.of_each(&numbers, &mut found);
+            prop_assert!(numbers.iter().zip(found).all(|(&number, bin)| bins.of(step_of(number)) == bin.into()));
         }
     }
 }

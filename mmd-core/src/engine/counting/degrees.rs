@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
-use mmd_kernels::engine::{Tile, vectorised};
+use mmd_kernels::engine::Tile;
 use rayon::prelude::*;
 
 use super::bins::Bins;
@@ -43,10 +43,7 @@ impl Degrees {
             tile.place(rows.clone(), columns.clone());
             fill(&mut tile);
             for (i, degrees) in rows.clone().zip(band.chunks_mut(bins.len())) {
-                vectorised(
-                    #[inline(always)]
-                    || bins.of_each(tile.row(i), &mut bin_of),
-                );
+                bins.of_each(tile.row(i), &mut bin_of);
                 bin_of[..columns.len()].iter().for_each(|&bin| degrees[usize::from(bin)] += 1);
                 if columns.contains(&i) {
                     degrees[usize::from(bin_of[i - left])] -= 1;

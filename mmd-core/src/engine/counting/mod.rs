@@ -12,11 +12,14 @@ mod bins;
 mod counters;
 mod degrees;
 mod design;
+#[cfg(target_arch = "x86_64")]
+mod lookup;
 mod pass;
 pub(super) mod remote;
 mod sort;
 mod sparse;
 mod words;
+pub(super) mod worker;
 
 use std::ops::Range;
 

@@ -5,27 +5,24 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use faer::{Mat, MatRef};
-use mmd_kernels::engine::Distances;
-use mmd_kernels::{Family, Metric, Pooled, Profile, Sample};
+use mmd_kernels::{Metric, Pooled, Sample};
 
 use super::bins::Bins;
 use super::counters::Counters;
-use super::degrees::{Degrees, ROWS};
+use super::degrees::ROWS;
 use super::pass;
 use super::words::{Words, malformed, write_list};
-use crate::engine::source::Source;
 use crate::engine::{Run, vector_words};
-use crate::labelings::Labels;
 use crate::pairs::Design;
-use crate::{Labelings, Result, Settings, Tracker};
+use crate::{Labelings, Result, Settings};
 
 /// A task has about this many pairs, about 0.15 s of work, if that gives each core [`TASKS`].
 const PAIRS: u64 = 1 << 25;
 const TASKS: Range<usize> = 2..32;
 
 /// What a task and its result start with.
-const COUNTS: u64 = 0;
-const ROW_SUMS: u64 = 1;
+pub(super) const COUNTS: u64 = 0;
+pub(super) const ROW_SUMS: u64 = 1;
 
 /// Whatever runs tasks on other machines. Messages are lists of words, whose meaning is private.
 ///
@@ -69,7 +66,7 @@ pub trait Cluster: std::fmt::Debug + Send + Sync {
 }
 
 /// Both ends must bin and count alike.
-fn version() -> impl Iterator<Item = u64> {
+pub(super) fn version() -> impl Iterator<Item = u64> {
     env!("CARGO_PKG_VERSION").bytes().map(u64::from)
 }
 
@@ -197,96 +194,4 @@ impl<'r> Remote<'r> {
             .then(|| Mat::from_fn(rows, curves, |i, k| f64::from_bits(found[i][1 + k])))
             .ok_or_else(malformed)
     }
-}
-
-/// The pooled rows and their labelings, on another machine.
-pub struct Worker {
-    pooled: Pooled<'static>,
-    labels: Labels,
-    settings: Settings,
-}
-
-impl Worker {
-    /// From the `data` that a [`Cluster`] was given.
-    pub fn new(data: &[u64]) -> Result<Self> {
-        let mut words = Words(data);
-        if !words.list()?.iter().copied().eq(version()) {
-            return Err(malformed());
-        }
-        let ([seed], [permutations, flips, tile]) = (words.numbers()?, words.sizes()?);
-        let labelings = if flips == 1 { Labelings::SignFlips } else { Labelings::Permutations };
-        let mut settings = Settings { seed, permutations, labelings, ..Settings::default() };
-        settings.tuning.tile = tile;
-        let mut sample = || -> Result<Sample<'static>> {
-            let ([columns, count, is_single], stored) = (words.sizes()?, words.list()?.iter());
-            let halves = |word: &u64| [*word as u32, (word >> 32) as u32].map(f32::from_bits);
-            Ok(match is_single {
-                1 => Sample::from_vec(stored.flat_map(halves).take(count).collect(), columns),
-                _ => Sample::from_vec(stored.map(|&word| f64::from_bits(word)).collect(), columns),
-            }?)
-        };
-        let pooled = Pooled::new(sample()?, sample()?)?;
-        Ok(Self { labels: Labels::new(pooled.sizes(), &settings)?, pooled, settings })
-    }
-
-    /// Runs one task in the caller's rayon pool.
-    pub fn run(&self, task: &[u64]) -> Result<Vec<u64>> {
-        let mut words = Words(task);
-        let ([kind, metric], [start, end], bins) =
-            (words.numbers()?, words.sizes()?, Bins::read(&mut words)?);
-        let (rows, tuning) = (self.pooled.rows(), self.settings.tuning);
-        let run = Run {
-            pooled: &self.pooled,
-            spread: false,
-            design: Design::complete(rows),
-            labels: &self.labels,
-            instructions: tuning.instructions,
-            tile: tuning.tile,
-            tracker: &Tracker::default(),
-            remote: None,
-        };
-        let metric = if metric == Metric::L1 as u64 { Metric::L1 } else { Metric::L2 };
-        let source =
-            Source::Distances(Distances::new(&self.pooled, &Family::new(Profile::Energy, metric))?);
-        let (fill, mut result) = (source.narrow(&run).0, vec![kind]);
-        if kind == COUNTS {
-            let [first, last] = words.sizes()?;
-            pass::count(&run, &fill, &bins, (start..end, first..last), None)?.write(&mut result);
-            return Ok(result);
-        }
-        let (used, stored) =
-            (Vec::from_iter(words.list()?.iter().map(|&bin| bin as usize)), words.list()?);
-        let values = Mat::from_fn(used.len(), stored.len() / used.len().max(1), |i, k| {
-            f64::from_bits(stored[k * used.len() + i])
-        });
-        for band in (start..end).map(|k| k * ROWS..rows.min((k + 1) * ROWS)) {
-            let sums =
-                Degrees::of_rows(band.clone(), rows, &fill, &bins).row_sums(&used, values.as_ref());
-            for (i, sums) in band.zip(sums.row_iter()) {
-                result
-                    .extend(std::iter::once(i as u64).chain(sums.iter().map(|sum| sum.to_bits())));
-            }
-        }
-        Ok(result)
-    }
-}
-
-/// The sum of some results of one call to [`Cluster::run`], in any order. Sums can be added again.
-pub fn add(results: &[impl AsRef<[u64]>]) -> Result<Vec<u64>> {
-    let (mut counters, mut sum) = (None, vec![ROW_SUMS]);
-    for result in results {
-        let mut words = Words(result.as_ref());
-        if words.numbers()? == [COUNTS] {
-            counters = counters
-                .into_iter()
-                .chain([Counters::read(&mut words, 1)?])
-                .reduce(Counters::merge);
-        }
-        sum.extend(words.0);
-    }
-    if let Some(counters) = counters {
-        sum = vec![COUNTS];
-        counters.write(&mut sum);
-    }
-    Ok(sum)
 }

@@ -1,8 +1,8 @@
 //! Sorts the pairs of a patch by bin, with a counting sort.
 
-use mmd_kernels::engine::{Tile, vectorised};
+use mmd_kernels::engine::Tile;
 
-use super::adders::{LONGEST_SIDE, Pair, ROUND};
+use super::adders::{LONGEST_SIDE, NO_PAIR, Pair, ROUND, pair};
 use super::bins::{Bins, MOST_BINS, Total, step_of};
 use crate::engine::source::Filler;
 use crate::triangle::Patch;
@@ -48,7 +48,7 @@ impl Sorted {
                 end += (count as usize).next_multiple_of(ROUND);
             }
         }
-        self.pairs.resize(self.pairs.len().max(end), Pair::NONE);
+        self.pairs.resize(self.pairs.len().max(end), NO_PAIR);
     }
 
     /// Lists the pairs by bin. A row's place is `stride` times its position among the patch's rows
@@ -58,14 +58,14 @@ impl Sorted {
         for (bin, run) in &mut self.runs {
             cursors[*bin] = run.start as u32;
             run.end = run.end.next_multiple_of(ROUND);
-            self.pairs[run.end - ROUND..run.end].fill(Pair::NONE);
+            self.pairs[run.end - ROUND..run.end].fill(NO_PAIR);
         }
         let first_column = if patch.rows == patch.columns { 0 } else { patch.rows.len() };
         let bin_rows = self.bin_of.chunks(patch.columns.len());
         for (row, (i, bin_of)) in patch.rows.clone().zip(bin_rows).enumerate() {
             let paired = patch.paired(i);
-            let first = Pair::new(row * stride, (first_column + paired.start) * stride);
-            place(&bin_of[paired], first, Pair::new(0, stride), &mut cursors, &mut self.pairs);
+            let first = pair(row * stride, (first_column + paired.start) * stride);
+            place(&bin_of[paired], first, pair(0, stride), &mut cursors, &mut self.pairs);
         }
     }
 
@@ -78,10 +78,7 @@ impl Sorted {
 #[inline(never)]
 fn tally(numbers: &[f32], bins: &Bins, bin_of: &mut [u16], tallies: &mut [u64; MOST_BINS]) {
     // Two loops are faster than one: an update whose address comes late holds up later loads.
-    vectorised(
-        #[inline(always)]
-        || bins.of_each(numbers, bin_of),
-    );
+    bins.of_each(numbers, bin_of);
     for (&number, &bin) in numbers.iter().zip(&*bin_of) {
         tallies[usize::from(bin) % MOST_BINS] += u64::from(step_of(number)) << COUNT_BITS | 1;
     }
@@ -100,6 +97,6 @@ fn place(
         let at = *cursor as usize;
         *cursor += 1;
         pairs[at] = pair;
-        pair = pair.plus(stride);
+        pair = pair.wrapping_add(stride);
     }
 }

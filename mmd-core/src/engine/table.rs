@@ -1,0 +1,88 @@
+//! What the engine is asked for, and what it returns.
+
+use mmd_kernels::{Kernel, Pooled};
+
+use super::check_limits;
+use crate::arithmetic::standard_deviation;
+use crate::{Divisions, Result, Settings};
+
+/// The MMD² of several kernels under one set of labelings: what every permutation test is made from.
+///
+/// ```
+/// use mmd_core::{NullTable, Settings, prelude::*};
+///
+/// let pooled = Pooled::new(&[0.0, 1.0, 2.0], &[5.0, 7.0])?;
+/// let kernels = [Kernel::gaussian(1.0), Kernel::laplace(3.0)];
+/// let table = NullTable::new(&pooled, &kernels, &Settings::default())?;
+/// // There are 10 ways to choose 3 rows of 5.
+/// assert_eq!((table.kernels.len(), table.kernels[0].mmd2.len()), (2, 10));
+/// # Ok::<(), mmd_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct NullTable {
+    /// One entry for each kernel, in the order given.
+    pub kernels: Vec<KernelNull>,
+    pub(crate) exhaustive: bool,
+    pub(crate) requested: usize,
+}
+
+/// One kernel's part of a [`NullTable`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct KernelNull {
+    /// The unbiased MMD², or the paired one under sign flips, for each labeling.
+    /// The first is the observed one.
+    pub mmd2: Vec<f64>,
+    /// If the [`Request`] asked for it, for each labeling: the sum over the smaller sample's rows (X's if
+    /// m = n) of the centred kernel's row sums. It is far from 0 if one sample lies where the pooled
+    /// rows are denser. MMD² cancels this term.
+    pub spread: Option<Vec<f64>>,
+    /// The mean of k² over the pairs of different rows.
+    pub mean_square: f64,
+    /// Values of `mmd2` that are closer than this may differ by rounding alone.
+    pub rounding: f64,
+    /// If the counting engine produced the values, its estimate of their root-mean-square error as
+    /// a share of their standard deviation.
+    pub binning_error: Option<f64>,
+}
+
+/// One of the tables that [`Divisions::into_null_tables`] computes.
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'r> {
+    /// The rows. Row i must stand for the same observation in every request.
+    pub pooled: &'r Pooled<'r>,
+    /// The kernels on them.
+    pub kernels: &'r [Kernel],
+    /// Whether [`KernelNull::spread`] is wanted, which takes up to half as long again.
+    pub spread: bool,
+}
+
+impl KernelNull {
+    /// The mean and the standard deviation of `mmd2`.
+    pub fn moments(&self) -> (f64, f64) {
+        (self.mmd2.iter().sum::<f64>() / self.mmd2.len() as f64, standard_deviation(&self.mmd2))
+    }
+}
+
+impl NullTable {
+    /// B, the number of labelings that was asked for besides the observed one.
+    pub fn requested(&self) -> usize {
+        self.requested
+    }
+
+    /// Whether the labelings are all that there are, and not a random draw.
+    pub fn is_exhaustive(&self) -> bool {
+        self.exhaustive
+    }
+
+    /// Draws the labelings and runs the engine.
+    ///
+    /// # Limits
+    /// 1,000,000 pooled rows and 10,000,000 permutations; 2³⁵ for rows × permutations, and 2²⁸ for
+    /// kernels × (rows + permutations). A larger request is refused before any work is done.
+    pub fn new(pooled: &Pooled, kernels: &[Kernel], settings: &Settings) -> Result<Self> {
+        check_limits(pooled.rows() as u128, settings.requested() as u128, kernels.len() as u128)?;
+        let request = Request { pooled, kernels, spread: false };
+        Ok(Divisions::new(pooled.sizes(), settings)?.into_null_tables(&[request])?.remove(0))
+    }
+}
