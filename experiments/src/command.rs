@@ -126,8 +126,11 @@ impl Options {
         for table in self.narrow(experiment, self.declare(experiment, store)?)? {
             std::fs::create_dir_all(&progress)
                 .with_context(|| format!("cannot create {}", progress.display()))?;
+            // The repetitions that are checked on resuming do not show how training rows are shared.
+            let every = self.retrain_every.filter(|_| experiment.trains(&table.name));
+            let every = every.map_or(String::new(), |count| format!("-every-{count}"));
             let (start, path) =
-                (Instant::now(), progress.join(format!("{}-{}.tsv", table.name, self.seed)));
+                (Instant::now(), progress.join(format!("{}-{}{every}.tsv", table.name, self.seed)));
             let journal =
                 Journal::open(&path).with_context(|| format!("cannot open {}", path.display()))?;
             let verdicts =

@@ -170,6 +170,7 @@ pub struct Data {
     /// The rows themselves, if `pooled` holds their distances.
     coordinates: Option<LazyLock<Result<Pooled<'static>>, Load>>,
     /// Repetitions with the same seed here have the same training rows.
+    #[cfg_attr(not(feature = "learned"), allow(dead_code))]
     pub training_seed: Option<u64>,
 }
 

@@ -31,9 +31,8 @@ proptest! {
         }
     }
 
-    /// Batch normalisation looks at all held-out rows, and must not let their labels in.
     #[test]
-    fn batch_normalisation_keeps_the_level(seed: u64) {
+    fn the_convolutional_networks_keep_their_level(seed: u64) {
         let (problem, architecture) = (Problem::new(Law::Uniform, 6, 6, IMAGE), Convolutional);
         let training = pooled(problem.draw(seed));
         let kernel = DeepKernel { architecture, epochs: 1 }.train(&training, seed).unwrap();
@@ -141,6 +140,26 @@ fn training_helps_the_features() {
 #[test]
 fn training_helps_the_trees() {
     ONE_OF_TEN.gains(|groups| TreeEnsemble { groups }, 2, [50, 25]);
+}
+
+/// Batch normalisation looks at all held-out rows. If it saw their labels, exchanging a row of X with one
+/// of Y would change the values under all 70 labelings, and not only their order.
+#[test]
+fn batch_normalisation_ignores_the_labels() {
+    let (architecture, all) =
+        (Convolutional, pooled(Problem::new(Law::Uniform, 4, 4, IMAGE).draw(0)));
+    let kernel = DeepKernel { architecture, epochs: 1 }.train(&all, 0).unwrap();
+    let classifier =
+        Classifier { architecture, epochs: 1, score: Score::Probability }.train(&all, 0).unwrap();
+    for model in [&kernel as &dyn Model, &classifier] {
+        let [one, other] = [[0, 1, 2, 3, 4, 5, 6, 7], [0, 1, 2, 7, 4, 5, 6, 3]].map(|rows| {
+            let outcome = model.test(&all.select(&rows[..4], &rows[4..]).unwrap(), 0).unwrap();
+            let mut values = [outcome.null_values, vec![outcome.statistic]].concat();
+            values.sort_by(f64::total_cmp);
+            values
+        });
+        assert!(one.iter().zip(other).all(|(a, b)| (a - b).abs() < 1e-3 * (one[69] - one[0])));
+    }
 }
 
 #[test]

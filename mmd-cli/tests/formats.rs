@@ -255,7 +255,7 @@ fn fields_in_lists_keep_their_names_and_maps_and_uneven_lists_are_refused() {
 
     let schema = "message m { required group v (MAP) { repeated group key_value { required double key; required double value; } } }";
     let file = nested(schema, 1, [&[0, 1]; 2]);
-    assert_error(mmd(&file, &file, &[]), &["a map cannot be tested"]);
+    assert_error(mmd(&file, &file, &[]), &["a map cannot be tested", "--ignore \"v\""]);
 
     let schema =
         format!("message m {{ {} }}", list("v", &list("element", "required double element;")));

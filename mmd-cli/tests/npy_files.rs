@@ -87,3 +87,10 @@ fn faults_are_errors_that_name_them() {
     let [last, first] = ["(5, 2, 3)", "(5, 3, 2)"].map(|shape| npy("|u1", false, shape, values()));
     assert_error(mmd(last, first, &[]), &["shape [2, 3] in a but [3, 2] in b"]);
 }
+
+#[test]
+fn marked_numbers_are_missing_cells() {
+    let (array, options) = (npy("|u1", false, "(5, 6)", values()), ["--missing", "4"]);
+    assert_eq!(result(&array, OTHER, &options), result(csv(&values(), 6), OTHER, &options));
+    assert_ne!(result(&array, OTHER, &options), result(&array, OTHER, &[]));
+}

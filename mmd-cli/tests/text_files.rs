@@ -225,6 +225,16 @@ fn ordinary_files_that_resemble_doubtful_ones_are_read() {
 
 #[test]
 fn a_rare_word_at_the_end_of_the_last_row_is_no_total() {
-    let text = "size,op\n1.5,mean\n2.5,max\n0.5,mean\n3.5,sum\n";
+    let text = "site,size,op\na,1.5,mean\nb,2.5,max\na,0.5,mean\nb,3.5,sum\n";
     assert_eq!(json(text, text, &[])["m"], 4);
+    let indexed = ",site,size\n0,a,1.5\n1,b,2.5\n2,Total,4\n";
+    assert_error(mmd(indexed, indexed, &[]), &["row of totals"]);
+}
+
+#[test]
+fn a_mark_of_missing_values_takes_neither_its_neighbours_nor_a_header_of_numbers() {
+    let text = "0,1\n1000000000,2.5\n0,1.5\n7,0.5\n";
+    let other = text.replace("1000000000", "8");
+    assert_eq!(result(text, &other, &["--missing=999999999"]), result(text, &other, &[]));
+    assert_eq!(json(text, &other, &["--missing=0"])["m"], 3);
 }

@@ -70,8 +70,8 @@ def _is_series(data: Any) -> bool:
 def _chosen(arrays: list[Array], chosen: Settings) -> tuple[list[list[Block]], Settings]:
     """Arrays as tables of numbered columns. As ever in arrays, none labels the rows, and NaN is an error."""
     names = [[str(place) for place in range(array.shape[1])] for array in arrays]
-    chosen = chosen._replace(columns=chosen.columns or names[0])
-    tested = set(chosen.columns) - set(chosen.ignore)
+    chosen = chosen._replace(columns=chosen.columns or max(names, key=len))
+    tested = set(map(str.strip, chosen.columns)) - set(map(str.strip, chosen.ignore))
     for array, sample in zip(arrays, "xy", strict=True):
         for column in np.flatnonzero(np.isnan(array).any(0)):
             if str(column) in tested:
@@ -100,8 +100,7 @@ def pair(x: Any, y: Any, chosen: Settings) -> tuple[list[Array] | list[list[Bloc
         )
     if list(is_plain.values()) == [True, True]:
         both = [matrix(arrays[0]), matrix(arrays[1])]
-        is_whole = not (chosen.columns or chosen.ignore) or both[0].shape[1] != both[1].shape[1]
-        return (both, chosen) if is_whole else _chosen(both, chosen)
+        return _chosen(both, chosen) if chosen.columns or chosen.ignore else (both, chosen)
 
     names = next(([name for name, _ in columns] for columns in named if columns is not None), None)
     tables: list[list[Block]] = []

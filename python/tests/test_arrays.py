@@ -120,5 +120,6 @@ def test_choosing_columns_does_not_change_how_an_array_is_read():
     expected = tuple(mmdkit.test(x[:, :2], y[:, :2]))
     y[7, 2] = np.nan
     assert tuple(mmdkit.test(x, y, ignore=np.int64(2))) == expected
+    assert tuple(mmdkit.test(x[:, :2], y, ignore=2)) == expected
     with pytest.raises(ValueError, match="y has NaN at row 7, column 2"):
         mmdkit.test(x, y, ignore=[1])

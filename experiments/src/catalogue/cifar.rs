@@ -164,10 +164,19 @@ mod tests {
         let trials =
             [0, 99, 100].map(|repetition| table.trial(&table.settings[0], 0, repetition).unwrap());
         for method in &table.methods {
-            // One step teaches a network nothing.
-            let is_network = method.name.starts_with("C2ST") || method.name == "MMD-D";
-            assert!((method.run)(&trials[0]).unwrap().reject || is_network, "{}", method.name);
+            let verdict = (method.run)(&trials[0]).unwrap();
+            // One step teaches a network little. 36 rows a side are held out, so a gap in classes is so many 36ths.
+            let is_count =
+                || ((36.0 * verdict.statistic).round() - 36.0 * verdict.statistic).abs() < 1e-9;
+            match &*method.name {
+                "C2ST-S" => assert!(is_count()),
+                "C2ST-L" => assert!(!is_count()),
+                "MMD-D" => assert!(verdict.statistic.is_finite()),
+                name => assert!(verdict.reject, "{name}"),
+            }
         }
+        let [first, second, third] = trials.each_ref().map(|trial| trial.data.training_seed);
+        assert!(first == second && first != third);
         let agrees = |(i, j)| {
             let [first, second, third] = trials
                 .each_ref()

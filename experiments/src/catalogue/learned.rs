@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::data::Store;
 use crate::table::{Table, Training};
 
-/// Each is the table of that name without the prefix, with other columns.
+/// Each is the table of that name without the prefix, with other columns and its own draws.
 pub const TABLES: &[&str] = &[
     "learned-mixture-sigma",
     "learned-mixture-n",

@@ -1,6 +1,6 @@
 //! The line-ups of the tests that train a model.
 
-use std::collections::HashMap;
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use mmd_core::Result;
@@ -53,18 +53,22 @@ pub fn on_images(rows: usize, Training { epochs, most_steps, .. }: Training) -> 
     ]
 }
 
+/// Repetitions run in order, so older models are not needed again.
+const KEPT: usize = 16;
+
 type Slot<M> = Arc<OnceLock<Result<Arc<M>>>>;
 
 /// One model for all the repetitions that have the same training rows.
 struct Models<L: Learner> {
     learner: L,
     rows: usize,
-    by_seed: Mutex<HashMap<u64, Slot<L::Model>>>,
+    /// The latest, each with its seed.
+    kept: Mutex<VecDeque<(u64, Slot<L::Model>)>>,
 }
 
 impl<L: Learner + Copy + 'static> Models<L> {
     fn new(learner: L, rows: usize) -> Self {
-        Self { learner, rows, by_seed: Mutex::default() }
+        Self { learner, rows, kept: Mutex::default() }
     }
 
     fn split(&self, seed: u64) -> Split<L> {
@@ -73,9 +77,17 @@ impl<L: Learner + Copy + 'static> Models<L> {
 
     fn get(&self, trial: &Trial) -> Result<Arc<L::Model>> {
         let seed = trial.data.training_seed.unwrap_or(trial.seed);
-        let slot = Arc::clone(
-            self.by_seed.lock().expect("a worker has panicked").entry(seed).or_default(),
-        );
+        let mut kept = self.kept.lock().expect("a worker has panicked");
+        let slot = kept
+            .iter()
+            .find(|entry| entry.0 == seed)
+            .map(|entry| Arc::clone(&entry.1))
+            .unwrap_or_else(|| {
+                kept.truncate(KEPT - 1);
+                kept.push_front((seed, Slot::default()));
+                Arc::clone(&kept[0].1)
+            });
+        drop(kept);
         slot.get_or_init(|| self.split(seed).train(trial.data.coordinates()?).map(Arc::new)).clone()
     }
 
@@ -86,4 +98,20 @@ impl<L: Learner + Copy + 'static> Models<L> {
     fn method(self, name: &str) -> Method {
         Method::new(name, move |trial| self.test(&*self.get(trial)?, trial))
     }
+}
+
+#[test]
+fn only_repetitions_with_one_training_seed_share_a_model() {
+    let trial = |seed: u64, training_seed| {
+        let (x, y) = mmd_testkit::Problem::new(mmd_testkit::Law::Gaussian, 8, 8, 1).draw(seed);
+        Trial {
+            data: crate::table::Data::new(x, y).unwrap().with_training_seed(training_seed),
+            parameter: 0.0,
+            seed,
+        }
+    };
+    let models = Models::new(TreeEnsemble { groups: 1 }, 4);
+    let [first, second, third] =
+        [(0, 7), (1, 7), (2, 8)].map(|(seed, shared)| models.get(&trial(seed, shared)).unwrap());
+    assert!(Arc::ptr_eq(&first, &second) && !Arc::ptr_eq(&first, &third));
 }

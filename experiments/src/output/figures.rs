@@ -64,6 +64,7 @@ pub fn rates(table: &Table, rates: &[Rate]) -> Result<String> {
         * 1.03;
     let lines = (table.settings.len() * (5 * table.methods.len() + 14)) as u32;
     let height = if let View::Dots = table.view { (lines + 110).max(380) } else { 480 };
+    let height = height.max(22 * table.methods.len() as u32 + 90);
     figure(&table.title, height, |area| {
         let longest =
             table.methods.iter().map(|method| spaced(&method.name).len()).max().unwrap_or(0);

@@ -23,11 +23,14 @@ impl<'a> Missing<'a> {
     pub fn has_text(&self, text: &str) -> bool {
         self.texts.contains(&text)
             || !self.numbers.is_empty()
-                && matches!(Cell::parse(text), Cell::Number(value, mark) if mark != Mark::Truth && self.has_number(value))
+                && matches!(Cell::parse(text), Cell::Number(value, mark) if mark != Mark::Truth && self.numbers.contains(&value))
     }
 
-    /// The file may hold it in single precision.
-    pub fn has_number(&self, value: f64) -> bool {
-        self.numbers.iter().any(|&mark| value == mark || value == f64::from(mark as f32))
+    /// The marks as a column stores them, in single precision or not.
+    pub fn numbers(&self, is_single: bool) -> Vec<f64> {
+        self.numbers
+            .iter()
+            .map(|&mark| if is_single { f64::from(mark as f32) } else { mark })
+            .collect()
     }
 }

@@ -77,15 +77,7 @@ pub fn of_bytes(file: String, bytes: Vec<u8>, reading: &Reading) -> Result<Table
 
 fn parse(mut bytes: Vec<u8>, reading: &Reading) -> Result<Table> {
     if bytes.starts_with(b"\x1f\x8b") {
-        let mut unpacked = Vec::new();
-        let mut decoder = flate2::read::MultiGzDecoder::new(&bytes[..]).take(MOST_UNPACKED + 1);
-        decoder.read_to_end(&mut unpacked).context("the gzip file is damaged or cut short")?;
-        ensure!(
-            decoder.limit() > 0,
-            "it unpacks to more than the limit of {} GiB",
-            MOST_UNPACKED >> 30
-        );
-        bytes = unpacked;
+        bytes = unpack(&bytes)?;
     }
     let start =
         Vec::from_iter(bytes.iter().take(64).copied().filter(|byte| !byte.is_ascii_whitespace()));
@@ -93,14 +85,37 @@ fn parse(mut bytes: Vec<u8>, reading: &Reading) -> Result<Table> {
         bail!("line 1: this is {what}");
     }
     match bytes.first_chunk() {
-        Some(b"\x93NUM") => npy::read(&bytes),
+        Some(b"\x93NUM") => without_panics(|| npy::read(&bytes, reading)),
         Some(b"PAR1") if bytes.contains(&0) => without_panics(|| parquet::read(bytes, reading)),
         Some(b"PK\x03\x04") => without_panics(|| xlsx::read(&bytes, reading)),
         _ => text::read(&bytes, reading),
     }
 }
 
-/// The libraries for Parquet and xlsx panic on some damaged files.
+/// A large file is measured first, so that it takes no more memory than it needs, and none if it is refused.
+fn unpack(gzip: &[u8]) -> Result<Vec<u8>> {
+    const DAMAGED: &str = "the gzip file is damaged or cut short";
+    let up_to = |size: u64| flate2::read::MultiGzDecoder::new(gzip).take(size);
+    let (mut bytes, mut small) = (Vec::new(), up_to(1 << 28));
+    small.read_to_end(&mut bytes).context(DAMAGED)?;
+    if small.limit() == 0 {
+        let size =
+            std::io::copy(&mut up_to(MOST_UNPACKED + 1), &mut std::io::sink()).context(DAMAGED)?;
+        ensure!(
+            size <= MOST_UNPACKED,
+            "it unpacks to more than the limit of {} GiB",
+            MOST_UNPACKED >> 30
+        );
+        bytes = Vec::new();
+        bytes
+            .try_reserve_exact(usize::try_from(size)?)
+            .context("there is no memory to unpack it")?;
+        up_to(size).read_to_end(&mut bytes).context(DAMAGED)?;
+    }
+    Ok(bytes)
+}
+
+/// The libraries for Parquet, xlsx and NPY panic on some damaged files.
 fn without_panics(read: impl FnOnce() -> Result<Table> + std::panic::UnwindSafe) -> Result<Table> {
     thread_local!(static IS_READING: std::cell::Cell<bool> = const { std::cell::Cell::new(false) });
     static QUIET: std::sync::Once = std::sync::Once::new();

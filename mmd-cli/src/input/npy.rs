@@ -7,9 +7,9 @@ use mmd_core::kernels::{Element, Sample};
 use mmd_drift::Column;
 use npyz::{DType, Deserialize, Endianness, NpyFile, NpyHeader, Order, TypeChar};
 
-use super::{Field, Flaw, Table, check_size};
+use super::{Field, Flaw, Reading, Table, check_size};
 
-pub fn read(mut bytes: &[u8]) -> Result<Table> {
+pub fn read(mut bytes: &[u8], reading: &Reading) -> Result<Table> {
     let header = NpyHeader::from_reader(&mut bytes).context(
         "the NPY header is damaged, cut short, or in a form that NumPy no longer writes",
     )?;
@@ -25,7 +25,7 @@ pub fn read(mut bytes: &[u8]) -> Result<Table> {
 
     let is_native = kind.size_field() == 1 || kind.endianness() == Endianness::of_machine();
     let array = Array { header, bytes, rows, width, is_native };
-    let fields = match (kind.type_char(), kind.size_field()) {
+    let mut fields = match (kind.type_char(), kind.size_field()) {
         (TypeChar::Float, 8) => array.fields(|value: f64| value)?,
         (TypeChar::Float, 4) => array.fields(|value: f32| value)?,
         (TypeChar::Float, 2) => array.fields(f16::to_f32)?,
@@ -42,6 +42,16 @@ pub fn read(mut bytes: &[u8]) -> Result<Table> {
             "the array's type is {kind}, but floats of up to 64 bits, integers or booleans are needed"
         ),
     };
+    let marks =
+        reading.missing.numbers((kind.type_char(), kind.size_field()) == (TypeChar::Float, 4));
+    if !marks.is_empty() && kind.type_char() != TypeChar::Bool {
+        for Field { cells, .. } in &mut fields {
+            let values = (0..rows).map(|row| cells.number(row));
+            *cells = Column::numbers(Vec::from_iter(
+                values.map(|value| if marks.contains(&value) { f64::NAN } else { value }),
+            ));
+        }
+    }
     Ok(Table { rows, row_shape: Some(row_shape.to_vec()), fields, ..Table::default() })
 }
 

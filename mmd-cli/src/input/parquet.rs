@@ -33,6 +33,9 @@ pub fn read(bytes: Vec<u8>, reading: &Reading) -> Result<Table> {
     let (mut names, mut fields) = (Vec::new(), Vec::new());
     for (index, column) in schema.columns().iter().enumerate() {
         let (name, is_in_map) = describe(schema.get_column_root(index), column.path().parts());
+        if is_in_map && names.last() == Some(&name) {
+            continue;
+        }
         let mut leaf = Leaf {
             file: &file,
             index,
@@ -59,12 +62,14 @@ pub fn read(bytes: Vec<u8>, reading: &Reading) -> Result<Table> {
 }
 
 /// The name of the column at this path from `node`, without the parts that only wrap a list's values, and
-/// whether it is within a map.
+/// whether it is within a map, whose name it then has.
 fn describe(mut node: &Node, path: &[String]) -> (String, bool) {
-    let (mut parts, mut is_in_map, mut wrappers) = (vec![node.name()], false, 0_u8);
+    let (mut parts, mut wrappers) = (vec![node.name()], 0_u8);
     for part in &path[1..] {
         let converted = node.get_basic_info().converted_type();
-        is_in_map |= matches!(converted, ConvertedType::MAP | ConvertedType::MAP_KEY_VALUE);
+        if matches!(converted, ConvertedType::MAP | ConvertedType::MAP_KEY_VALUE) {
+            return (parts.join("."), true);
+        }
         let Some(child) = node.get_fields().iter().find(|child| child.name() == part) else {
             break;
         };
@@ -76,7 +81,7 @@ fn describe(mut node: &Node, path: &[String]) -> (String, bool) {
         parts.extend((wrappers == 0).then_some(&**part));
         (node, wrappers) = (child, wrappers.saturating_sub(1));
     }
-    (parts.join("."), is_in_map)
+    (parts.join("."), false)
 }
 
 /// Parquet has no type for durations, but pandas notes which columns hold them. Each comes with its
@@ -182,8 +187,13 @@ impl Leaf<'_> {
                 self.values::<FixedLenByteArrayType>(|value, place| of_bytes(value.data(), place))
             }
         }?;
-        let marked = values.iter_mut().filter(|value| reading.missing.has_number(**value));
-        marked.for_each(|value| *value = f64::NAN);
+        if physical != Type::BOOLEAN {
+            let marks = reading.missing.numbers(physical == Type::FLOAT);
+            values
+                .iter_mut()
+                .filter(|value| marks.contains(value))
+                .for_each(|value| *value = f64::NAN);
+        }
 
         let cells = if are_times { Column::times(values) } else { Column::numbers(values) };
         let mut field = reader.finish(cells, Default::default(), false);

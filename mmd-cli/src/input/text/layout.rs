@@ -41,6 +41,12 @@ fn is_words(record: &Record) -> bool {
     !record.cells().any(|cell| Cell::parse(cell).is_number())
 }
 
+/// Whether it is 0, 1, 2, …, after any empty first cell.
+fn counts_up(record: &Record) -> bool {
+    let names = record.cells().skip(usize::from(record.cells().next() == Some("")));
+    names.enumerate().all(|(k, name)| name == k.to_string())
+}
+
 impl Head {
     fn new(text: &str, delimiter: u8, missing: &Missing) -> Self {
         let mut reader = Records::new(text, delimiter, missing);
@@ -48,6 +54,14 @@ impl Head {
         // A fault is reported when the whole file is read.
         while reader.read(&mut record).unwrap_or(false) {
             records.extend((record.filled() > 0).then(|| record.clone()));
+        }
+        // `--missing 0` is not meant for pandas' header 0, 1, 2, ….
+        let is_read =
+            Records::new(text, delimiter, &Missing::default()).read(&mut record).unwrap_or(false);
+        if let Some(first) =
+            records.first_mut().filter(|_| is_read && record.filled() > 0 && counts_up(&record))
+        {
+            *first = record;
         }
         Self { delimiter, records }
     }
@@ -223,9 +237,8 @@ impl Head {
     /// pandas names columns 0, 1, 2, …. A short run of those is a header only where no row looks alike.
     fn is_numbering(&self, record: &Record) -> bool {
         let has_index = record.cells().next() == Some("");
-        let mut names = record.cells().skip(usize::from(has_index)).enumerate();
         let all_whole = |other: &&Record| other.cells().all(|cell| Cell::parse(cell).is_whole());
-        names.all(|(k, name)| name == k.to_string())
+        counts_up(record)
             && (has_index || record.len() > 4 || self.records.iter().filter(all_whole).count() == 1)
     }
 }

@@ -7,8 +7,8 @@ use anyhow::{Result, bail, ensure};
 use mmd_core::kernels::Sample;
 use mmd_drift::Column;
 
-use super::field::{Decimals, Reader};
-use super::{Field, Reading, Table, check_size};
+use super::field::{Decimals, Reader, Words};
+use super::{Reading, Table, check_size};
 use layout::{DELIMITERS, Layout};
 use records::{Record, Records};
 
@@ -106,13 +106,11 @@ pub fn skipped_at_end(rows: usize) -> Option<String> {
     (rows > 0).then(|| format!("{rows} row(s) with nothing in any cell, at the end, were skipped."))
 }
 
-/// Refuses a last row that starts with a word such as "Total", which no other row has.
+/// Refuses a last row whose first word is one such as "Total", which no other row has.
 fn check_totals(Table { fields, lines, .. }: &Table) -> Result<()> {
-    let is_filled = |field: &&Field| {
-        field.words.as_ref().is_some_and(|words| words.codes.len() == lines.len())
-            || lines.len().checked_sub(1).is_some_and(|last| !field.cells.number(last).is_nan())
-    };
-    if let Some(words) = fields.iter().find(is_filled).and_then(|field| field.words.as_ref()) {
+    let ends_in_word = |words: &&Words| words.codes.len() == lines.len();
+    if let Some(words) = fields.iter().filter_map(|field| field.words.as_deref()).find(ends_in_word)
+    {
         let (last, code) =
             (&words.levels[words.levels.len() - 1], Some(words.levels.len() as u32 - 1));
         if TOTALS.contains(&&*last.to_lowercase())
