@@ -161,16 +161,24 @@ impl Kernels {
         Error::check_limit("kernels", count, MOST_KERNELS)?;
         positive("the number of kernels", count as f64)?;
 
-        let mut kernels = Vec::new();
-        for entry in &self.0 {
-            match entry {
-                Entry::Fixed(kernel) => kernels.push(kernel.clone()),
-                Entry::Learned(family, grid) => {
-                    let bandwidths = grid.bandwidths(pooled, family)?;
-                    kernels.extend(bandwidths.iter().map(|&h| family.clone().with_bandwidth(h)));
-                }
+        let of_entry = |entry: &Entry| match entry {
+            Entry::Fixed(kernel) => Ok(vec![kernel.clone()]),
+            Entry::Learned(family, grid) => Ok(grid
+                .bandwidths(pooled, family)?
+                .iter()
+                .map(|&h| family.clone().with_bandwidth(h))
+                .collect()),
+        };
+        // With short rows, a metric's pilot is mostly a sort, which takes one thread.
+        let are_short = pooled.coordinates("").is_ok_and(|rows| rows.columns() < 64);
+        let each: Vec<Result<Vec<Kernel>>> = match &self.0[..] {
+            [first @ Entry::Learned(..), second] if are_short => {
+                pooled.design();
+                <[_; 2]>::from(rayon::join(|| of_entry(first), || of_entry(second))).into()
             }
-        }
+            entries => entries.iter().map(of_entry).collect(),
+        };
+        let kernels = each.into_iter().collect::<Result<Vec<_>>>()?.concat();
         kernels.iter().try_for_each(Kernel::check)?;
         Ok(kernels)
     }

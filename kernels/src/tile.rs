@@ -10,6 +10,8 @@ pub(crate) const BLOCK: usize = 16;
 pub struct Tile<T> {
     /// Row-major values of the rectangle widened to whole blocks.
     values: Vec<T>,
+    /// The values before the first, which put it at the start of a cache line.
+    padding: usize,
     rows: Range<usize>,
     columns: Range<usize>,
 }
@@ -23,9 +25,10 @@ impl<T: Copy + Default> Tile<T> {
     /// Moves the tile to another rectangle. Its values are arbitrary until they are filled.
     pub fn place(&mut self, rows: Range<usize>, columns: Range<usize>) {
         let size = widened(&rows).len() * widened(&columns).len();
-        if self.values.len() < size {
-            self.values.resize(size, T::default());
+        if self.values.len() < size + BLOCK {
+            self.values.resize(size + BLOCK, T::default());
         }
+        self.padding = self.values.as_ptr().align_offset(64).min(BLOCK);
         (self.rows, self.columns) = (rows, columns);
     }
 
@@ -55,12 +58,13 @@ impl<T: Copy + Default> Tile<T> {
     #[inline]
     fn span(&self, i: usize) -> Range<usize> {
         let stride = widened(&self.columns).len();
-        let start = (i - widened(&self.rows).start) * stride + self.columns.start % BLOCK;
+        let start =
+            self.padding + (i - widened(&self.rows).start) * stride + self.columns.start % BLOCK;
         start..start + self.columns.len()
     }
 
     /// The rows, columns and row-major values of the rectangle widened to whole blocks.
     pub(crate) fn blocks(&mut self) -> (Range<usize>, Range<usize>, &mut [T]) {
-        (widened(&self.rows), widened(&self.columns), &mut self.values)
+        (widened(&self.rows), widened(&self.columns), &mut self.values[self.padding..])
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use faer::linalg::matmul::matmul;
-use faer::{Accum, Mat, MatMut, MatRef, Par};
+use faer::{Accum, Mat, MatRef, Par};
 use fearless_simd::{Simd, dispatch, prelude::*};
 use mmd_kernels::engine::Instructions;
 use rayon::prelude::*;
@@ -105,24 +105,28 @@ pub(crate) fn project(
     weights: MatRef<f64>,
 ) -> Vec<Vec<f64>> {
     let width = 64 * vector_words(instructions);
-    let one_vector = |values: &mut Vec<f64>, first: usize| {
-        values.resize(width * TERMS, 0.0);
+    let one_vector = |values: &mut Mat<f64>, first: usize| {
         let mut sums = Mat::zeros(width, weights.ncols());
         for start in (0..weights.nrows()).step_by(TERMS) {
             let count = TERMS.min(weights.nrows() - start);
-            let values = &mut values[..width * count];
             dispatch!(instructions.level(), simd => {
-                for (term, values) in (start..).zip(values.chunks_exact_mut(width)) {
-                    expand(simd, terms, term, first, values);
+                for k in 0..count {
+                    expand(simd, terms, start + k, first, values.col_as_slice_mut(k));
                 }
             });
-            let values = MatMut::from_column_major_slice_mut(values, width, count);
-            matmul(&mut sums, Accum::Add, &values, weights.subrows(start, count), 1.0, Par::Seq);
+            matmul(
+                &mut sums,
+                Accum::Add,
+                values.subcols(0, count),
+                weights.subrows(start, count),
+                1.0,
+                Par::Seq,
+            );
         }
         sums
     };
     let firsts = labelings.clone().into_par_iter().step_by(width);
-    let vectors: Vec<Mat<f64>> = firsts.map_init(Vec::new, one_vector).collect();
+    let vectors: Vec<Mat<f64>> = firsts.map_init(|| Mat::zeros(width, TERMS), one_vector).collect();
 
     let place: Vec<usize> = (0..width).map(|b| b % 32 * (width / 32) + b / 32).collect();
     let column = |k| {

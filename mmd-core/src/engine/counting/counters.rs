@@ -15,6 +15,8 @@ pub(super) struct Counters {
     pub totals: Vec<Total>,
     /// Plane p holds binary digit p of every count: vector by vector of labelings, then bin by bin.
     planes: Vec<u64>,
+    /// The words before the first plane, which put it at the start of a cache line.
+    padding: usize,
     /// The 64-bit words in a plane.
     plane: usize,
     labelings: Range<usize>,
@@ -32,8 +34,9 @@ impl Counters {
     /// Zeros, with memory set aside for counts of up to `pairs`.
     pub fn new(bins: usize, labelings: Range<usize>, words: usize, pairs: u64) -> Self {
         let plane = labelings.len().div_ceil(64 * words) * bins * words;
-        let planes = Vec::with_capacity(depth(pairs) * plane);
-        Self { totals: vec![Total::default(); bins], planes, plane, labelings, words }
+        let planes: Vec<u64> = Vec::with_capacity(depth(pairs) * plane + 8);
+        let padding = planes.as_ptr().align_offset(64).min(8);
+        Self { totals: vec![Total::default(); bins], planes, padding, plane, labelings, words }
     }
 
     /// The first labeling of each vector.
@@ -41,16 +44,16 @@ impl Counters {
         self.labelings.clone().step_by(64 * self.words)
     }
 
-    /// Where, in each plane, the vector that starts at labeling `first` begins.
+    /// Where, in the first plane, the vector that starts at labeling `first` begins.
     #[inline(always)]
     pub fn offset(&self, first: usize) -> usize {
-        (first - self.labelings.start) / 64 * self.totals.len()
+        self.padding + (first - self.labelings.start) / 64 * self.totals.len()
     }
 
     /// Adds planes until every count up to its bin's total fits.
     pub fn make_room(&mut self) {
         let deepest = self.totals.iter().map(|total| depth(total.pairs)).max().unwrap_or(0);
-        self.planes.resize(deepest * self.plane, 0);
+        self.planes.resize(self.padding + deepest * self.plane, 0);
     }
 
     /// Adds a count to a bin, whose total must already include the pairs counted.
@@ -58,18 +61,36 @@ impl Counters {
     pub fn add<S: Simd>(&mut self, simd: S, offset: usize, bin: usize, digits: &[S::u64s; DIGITS]) {
         let at = offset + bin * S::u64s::LEN;
         let zero = S::u64s::splat(simd, 0);
-        let mut carry = zero;
-        for digit in 0..depth(self.totals[bin].pairs) {
-            let stored = &mut self.planes[digit * self.plane + at..][..S::u64s::LEN];
-            let added = digits.get(digit).copied().unwrap_or(zero);
-            let sum;
-            (sum, carry) = full_adder(simd, S::u64s::from_slice(simd, stored), added, carry);
-            sum.store_slice(stored);
+        let (mut carry, depth) = (zero, depth(self.totals[bin].pairs));
+        for (digit, &added) in digits.iter().enumerate().take(depth) {
+            carry = self.add_digit(simd, digit * self.plane + at, added, carry);
+        }
+        for digit in DIGITS..depth {
+            carry = self.add_digit(simd, digit * self.plane + at, zero, carry);
             // On large samples this leaves most of the high planes out of the cache.
-            if digit > DIGITS && carry.simd_eq(zero).all_true() {
+            if digit > DIGITS + 1 && carry.simd_eq(zero).all_true() {
                 break;
             }
         }
+    }
+
+    /// Returns the carry.
+    #[inline(always)]
+    fn add_digit<S: Simd>(
+        &mut self,
+        simd: S,
+        at: usize,
+        added: S::u64s,
+        carry: S::u64s,
+    ) -> S::u64s {
+        let stored = &mut self.planes[at..][..S::u64s::LEN];
+        let (sum, carry) = full_adder(simd, S::u64s::from_slice(simd, stored), added, carry);
+        sum.store_slice(stored);
+        carry
+    }
+
+    fn planes(&self) -> impl Iterator<Item = &[u64]> {
+        self.planes.get(self.padding..).unwrap_or_default().chunks(self.plane)
     }
 
     /// The counts of two threads together.
@@ -80,8 +101,8 @@ impl Counters {
         }
         self.make_room();
         let (zeros, mut carries) = (vec![0; self.plane], vec![0; self.plane]);
-        let others = other.planes.chunks(self.plane).chain(std::iter::repeat(&zeros[..]));
-        for (plane, added) in self.planes.chunks_mut(self.plane).zip(others) {
+        let others = other.planes().chain(std::iter::repeat(&zeros[..]));
+        for (plane, added) in self.planes[self.padding..].chunks_mut(self.plane).zip(others) {
             for ((stored, added), carry) in plane.iter_mut().zip(added).zip(&mut carries) {
                 let either = *stored ^ added;
                 (*stored, *carry) = (either ^ *carry, (*stored & added) | (either & *carry));
@@ -101,12 +122,7 @@ impl Counters {
     pub fn write(&self, words: &mut Vec<u64>) {
         words.extend([self.labelings.start, self.labelings.end].map(|bound| bound as u64));
         write_list(words, self.totals.iter().flat_map(|total| [total.pairs, total.steps]));
-        write_list(
-            words,
-            self.planes
-                .chunks(self.plane)
-                .flat_map(|plane| self.places().map(|place| plane[place])),
-        );
+        write_list(words, self.planes().flat_map(|plane| self.places().map(|place| plane[place])));
     }
 
     /// For vectors of so many `words`.
@@ -119,7 +135,7 @@ impl Counters {
         let mut counters = Self::new(totals.len(), start..end, words, 0);
         counters.totals = totals;
         counters.make_room();
-        for first in (0..counters.planes.len()).step_by(counters.plane.max(1)) {
+        for first in (counters.padding..counters.planes.len()).step_by(counters.plane.max(1)) {
             for place in counters.places() {
                 counters.planes[first + place] = *stored.next().ok_or_else(malformed)?;
             }
