@@ -22,10 +22,6 @@ use mmd_report::{Report, Seconds};
 use arguments::{Arguments, Command, Method, TestArguments};
 use input::Table;
 
-/// It asks for huge pages, without which a large file spends much of its time in page faults.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
     let found_drift = match Arguments::parse().command {
         Command::Test(arguments) => {

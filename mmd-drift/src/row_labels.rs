@@ -135,13 +135,18 @@ fn is_whole(cells: &Column) -> bool {
 
 fn counts(cells: &Column) -> bool {
     let (rows, first) = (cells.rows(), cells.number(0));
-    let is_near = |value: f64| value.fract() == 0.0 && (value - first).abs() < rows as f64;
     let range = || cells.values().fold(first, f64::max) - cells.values().fold(first, f64::min);
+    // Most columns fail within a few rows.
+    let mut seen = HashSet::new();
+    let is_new = |value: f64| {
+        value.fract() == 0.0
+            && (value - first).abs() < rows as f64
+            && seen.insert((value - first) as i64)
+    };
     cells.levels().is_none()
         && rows >= ENOUGH_ROWS
-        && cells.values().all(is_near)
+        && cells.values().all(is_new)
         && range() == (rows - 1) as f64
-        && distinct(cells) == rows
 }
 
 /// Rises by equal steps.

@@ -49,7 +49,9 @@ def _real(name: str, value: Any) -> float:
 def _names(names: Names) -> list[str]:
     if names is None:
         return []
-    return [str(names)] if isinstance(names, str | int | Integral) else [str(name) for name in names]
+    return (
+        [str(names)] if isinstance(names, str | int | Integral) else [str(name) for name in names]
+    )
 
 
 def settings(
