@@ -68,7 +68,7 @@ def _is_series(data: Any) -> bool:
 
 
 def _chosen(arrays: list[Array], chosen: Settings) -> tuple[list[list[Block]], Settings]:
-    """Arrays as tables of numbered columns. As ever in arrays, none labels the rows, and NaN is an error."""
+    """Arrays as tables of numbered columns. None labels the rows, and NaN is still an error."""
     names = [[str(place) for place in range(array.shape[1])] for array in arrays]
     chosen = chosen._replace(columns=chosen.columns or max(names, key=len))
     tested = set(map(str.strip, chosen.columns)) - set(map(str.strip, chosen.ignore))
