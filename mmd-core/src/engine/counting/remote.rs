@@ -54,7 +54,8 @@ pub trait Cluster: std::fmt::Debug + Send + Sync {
     /// The number of tasks that it runs at once.
     fn cores(&self) -> usize;
 
-    /// Has [`Worker`]s made from `data` run the tasks, and returns the [sum](add) of their results. It calls
+    /// Has [`Worker`](crate::cluster::Worker)s made from `data` run the tasks, and returns the
+    /// [sum](crate::cluster::add) of their results. It calls
     /// `done` once for each task, and stops if that fails. A test passes the same `data` several times, so
     /// it needs to be sent only once.
     fn run(
