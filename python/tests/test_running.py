@@ -16,6 +16,8 @@ import mmdkit
 )
 def test_ctrl_c_stops_a_run_of_many_minutes(method, samples):
     x, y = np.random.default_rng(0).normal(size=(2, 450_000, 2))
+    # A shell's background job starts with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer's thread can run only if the GIL is released.
     threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
