@@ -1,14 +1,12 @@
-//! The library calls that are timed.
+//! The library calls that are timed. A test goes through `mmdkit::test` unless it has settings that only its own crate takes.
 
 use anyhow::Result;
-use mmd_agg::{Agg, Correction};
+use mmd_agg::Agg;
 use mmd_core::kernels::{distance_matrix, gram_matrix};
-use mmd_core::{Effect, Estimator, Mmd, Settings, SpectralNull, mmd2, witness};
-use mmd_drift::{Auto, Column, Comparison, Explanation, Selection, Table};
+use mmd_core::{Effect, Estimator, Settings, SpectralNull, mmd2, witness};
 use mmd_fuse::prelude::*;
-use mmd_report::{Report, Run};
+use mmdkit::{Column, Method, Options, Source, Table};
 use serde::Deserialize;
-use xssmmd::{Forest, KernelRegression, Ridge, XMmd, XssMmd};
 
 /// In xssMMD, so many rows of each sample have a response, which is the sum of their covariates.
 const LABELLED: usize = 300;
@@ -35,7 +33,7 @@ enum Call {
     AggInc,
     Median,
     Xmmd,
-    Xss { regressor: Regressor },
+    Xss { regressor: String },
     Cityblock,
     Gram,
     Estimate,
@@ -44,37 +42,23 @@ enum Call {
     Spectrum,
 }
 
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Regressor {
-    Knn,
-    Forest,
-    Kernel,
-    Ridge,
-}
-
 impl Job {
     pub fn run(&self, x: &Sample, y: &Sample) -> Result<f64> {
         let (kernel, pooled) =
             (Kernel::gaussian(self.bandwidth.unwrap_or(1.0)), || Pooled::new(x, y));
         Ok(match self.call {
+            Call::Fuse { bandwidths: None, band: None } => self.p_value(Method::Fuse, x, y)?,
             Call::Fuse { bandwidths, band } => {
                 let grid = Grid::Linear(bandwidths.unwrap_or(10));
                 let test = Fuse::default()
                     .kernels(Kernels::grid([Family::LAPLACE, Family::GAUSSIAN], grid));
                 self.permuting(test).pairs(band.map_or(Pairs::All, Pairs::Band)).test(x, y)?.p_value
             }
-            Call::Auto if self.categories == 0 => {
-                self.permuting(Auto::default()).test(x, y)?.p_value
-            }
-            Call::Auto | Call::Explained | Call::Report => self.on_tables(x, y)?,
-            Call::Agg => {
-                self.permuting(Agg::default())
-                    .test(x, y)?
-                    .details
-                    .decide(0.05, Correction::Pooled)?
-                    .u
-            }
+            Call::Auto => self.p_value(Method::Auto, x, y)?,
+            // At this level it rejects, so that the typical rows are found too.
+            Call::Explained => self.test(self.options().alpha(0.9999), x, y)?.p_value,
+            Call::Report => self.test(self.options(), x, y)?.html().len() as f64,
+            Call::Agg => self.p_value(Method::Agg, x, y)?,
             Call::AggInc => {
                 let test =
                     Agg::default().kernels(Kernels::grid([Family::GAUSSIAN], Grid::Adaptive(10)));
@@ -84,9 +68,9 @@ impl Job {
                     .test(x, y)?
                     .p_value
             }
-            Call::Median => self.permuting(Mmd::default()).test(x, y)?.p_value,
-            Call::Xmmd => XMmd::default().test(x, y)?.p_value,
-            Call::Xss { regressor } => semi_supervised(regressor, x, y)?,
+            Call::Median => self.p_value(Method::Median, x, y)?,
+            Call::Xmmd => self.p_value(Method::Xmmd, x, y)?,
+            Call::Xss { ref regressor } => semi_supervised(regressor, x, y)?,
             Call::Cityblock => distance_matrix(Metric::L1, x, y)?[(0, 0)],
             Call::Gram => gram_matrix(&kernel, x, y)?[(0, 0)],
             Call::Estimate => mmd2(&pooled()?, &kernel, Estimator::Unbiased)?,
@@ -100,42 +84,42 @@ impl Job {
         test.permutations(self.permutations.unwrap_or(Settings::DEFAULT_PERMUTATIONS))
     }
 
-    fn table<'a>(&self, sample: &'a Sample) -> Result<Table<'a>> {
+    fn options(&self) -> Options {
+        Options::default().permutations(self.permutations.unwrap_or(Settings::DEFAULT_PERMUTATIONS))
+    }
+
+    fn source<'a>(&self, sample: &'a Sample) -> Result<Source<'a>> {
+        if self.categories == 0 {
+            return Ok(Sample::from(sample).into());
+        }
         let mut columns = Column::each_of(sample);
         for column in &mut columns[..self.categories] {
             let codes = (0..column.rows()).map(|row| Some(column.number(row) as u32));
             *column = Column::coded(('a'..='h').map(String::from).collect(), codes)?;
         }
-        Ok(Table::new((0..).map(|k| format!("c{k}")).zip(columns))?)
+        Ok(Table::new((0..).map(|k| format!("c{k}")).zip(columns))?.into())
     }
 
-    fn on_tables(&self, x: &Sample, y: &Sample) -> Result<f64> {
-        let comparison = Comparison::new(&self.table(x)?, &self.table(y)?, &Selection::default())?;
-        let outcome = self.permuting(Auto::default()).compare(&comparison)?;
-        Ok(match self.call {
-            // At this level it rejects, so that the typical rows are found too.
-            Call::Explained => Explanation::new(&comparison, &outcome, 0.9999)?.features[0].p_value,
-            Call::Report => {
-                let mut report = Report::new(&outcome, Run::on(&comparison, 0.05, 0))?;
-                report.explain(&comparison, &Explanation::new(&comparison, &outcome, 0.05)?);
-                report.add_distributions(&comparison);
-                report.html().len() as f64
-            }
-            _ => outcome.p_value,
-        })
+    fn test(&self, options: Options, x: &Sample, y: &Sample) -> Result<mmdkit::Report> {
+        Ok(mmdkit::test(self.source(x)?, self.source(y)?, &options)?)
+    }
+
+    fn p_value(&self, method: Method, x: &Sample, y: &Sample) -> Result<f64> {
+        Ok(self.test(self.options().method(method).explain(false), x, y)?.p_value)
     }
 }
 
-fn semi_supervised(regressor: Regressor, v: &Sample, w: &Sample) -> Result<f64> {
-    let responses = |sample: &Sample| -> Vec<f64> {
-        (0..LABELLED).map(|i| sample.row(i, &mut Vec::new()).iter().sum()).collect()
+fn semi_supervised(regressor: &str, v: &Sample, w: &Sample) -> Result<f64> {
+    let responses = |sample: &Sample| -> Result<Source<'static>> {
+        let sums = (0..LABELLED).map(|i| sample.row(i, &mut Vec::new()).iter().sum::<f64>());
+        Ok(Sample::from_vec(sums.collect(), 1)?.into())
     };
-    let test = XssMmd::default();
-    let test = match regressor {
-        Regressor::Knn => test,
-        Regressor::Forest => test.regressor(Forest::default()),
-        Regressor::Kernel => test.regressor(KernelRegression::default()),
-        Regressor::Ridge => test.regressor(Ridge::default()),
-    };
-    Ok(test.test(&responses(v), v, &responses(w), w)?.p_value)
+    let (options, covariates) =
+        (Options::default().regressor(regressor.parse()?), [v, w].map(Sample::from));
+    Ok(mmdkit::test_partly_labelled(
+        [responses(v)?, responses(w)?],
+        covariates.map(Source::from),
+        &options,
+    )?
+    .p_value)
 }

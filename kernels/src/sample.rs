@@ -116,10 +116,16 @@ impl<'a> Sample<'a> {
         self.columns
     }
 
+    /// Whether the values are stored as `f32`.
+    pub fn is_single(&self) -> bool {
+        matches!(self.values, Values::F32(_))
+    }
+
     /// The value in a row and column.
     ///
     /// # Panics
     /// If either is out of range.
+    #[inline]
     pub fn get(&self, row: usize, column: usize) -> f64 {
         assert!(column < self.columns, "column {column} of {}", self.columns);
         with_values!(&self.values, values => widen(values[row * self.columns + column]))

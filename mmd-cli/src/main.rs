@@ -1,26 +1,17 @@
-//! The `mmd` command: files in, a verdict out. The statistics are in the library crates.
+//! The `mmd` command: arguments in, text out. Everything else is in the crate `mmdkit`.
 
 mod arguments;
-mod columns;
-#[cfg(test)]
-mod fuzz;
-mod input;
-mod kinds;
-mod labelled;
-mod methods;
 mod progress;
 
 use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
-use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use clap::{CommandFactory, Parser};
-use mmd_report::{Report, Seconds};
+use mmdkit::{Interface, Report, Source};
 
-use arguments::{Arguments, Command, Method, TestArguments};
-use input::Table;
+use arguments::{Arguments, Command, TestArguments};
 
 fn main() -> ExitCode {
     let found_drift = match Arguments::parse().command {
@@ -45,25 +36,17 @@ fn print(text: &[u8]) -> Result<()> {
 }
 
 fn test(arguments: &TestArguments) -> Result<Report> {
-    check(arguments)?;
-    let threads = arguments.threads.map_or(0, usize::from);
-    rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
-
-    let start = Instant::now();
-    let read = |side| input::read(arguments.files()[side], &arguments.reading(side));
-    let (reference, current) = rayon::join(|| read(0), || read(1));
-    let mut tables = [reference?, current?];
-    let samples = columns::align(&mut tables, arguments)?;
-    let read = start.elapsed().as_secs_f64();
-    let mut report =
-        methods::run(arguments, &samples, tables.each_ref().map(|table| table.file.clone()))?;
-    report.seconds = Some(Seconds { read, test: start.elapsed().as_secs_f64() - read });
-    report.notes.splice(..0, samples.notes.clone());
-    add_lines(&mut report, &tables);
+    let sources = [&arguments.reference, &arguments.current].map(Source::from);
+    let mut options = arguments.options.clone().interface(Interface::Command);
+    if let Some(path) = &arguments.report {
+        check_page(path, &sources)?;
+        options.explain.get_or_insert(true);
+    }
+    let [reference, current] = sources;
+    let report = mmdkit::test(reference, current, &options.on_progress(progress::bar()))?;
 
     if let Some(path) = &arguments.report {
-        let page = methods::illustrated(report.clone(), arguments, &samples.comparison)?;
-        mmd_report::save(&page.html(), path)
+        mmdkit::save(&report.html(), path)
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
     let text =
@@ -72,27 +55,10 @@ fn test(arguments: &TestArguments) -> Result<Report> {
     Ok(report)
 }
 
-/// Finds what is wrong with the options before any work is done.
-fn check(arguments: &TestArguments) -> Result<()> {
-    if arguments.method.always_permutes() {
-        mmd_core::check_alpha(arguments.alpha, arguments.permutations)?;
-    }
-    ensure!(
-        arguments.responses.is_empty() || arguments.method == Method::Xss,
-        "--responses is for --method xss; other methods take --columns"
-    );
-    ensure!(
-        arguments.files() != [Path::new(input::STANDARD_INPUT); 2],
-        "only one of the two files can be standard input"
-    );
-    ensure!(
-        arguments.sheet.len() <= 2,
-        "--sheet can be given once for both files, or once for each"
-    );
-    let Some(path) = &arguments.report else { return Ok(()) };
-    let (name, target) = (path.display(), path.canonicalize().ok());
-    let is_input =
-        arguments.files().iter().any(|file| target.is_some() && file.canonicalize().ok() == target);
+/// Finds out before any work is done whether the page could be written.
+fn check_page(path: &Path, sources: &[Source; 2]) -> Result<()> {
+    let name = path.display();
+    let is_input = sources.iter().any(|source| source.includes(path));
     ensure!(!is_input, "--report {name} would overwrite a file that is being tested");
     let has_folder = std::path::absolute(path)?.parent().is_some_and(Path::is_dir);
     ensure!(
@@ -100,13 +66,4 @@ fn check(arguments: &TestArguments) -> Result<()> {
         "cannot write {name}: --report needs the name of a file in a folder that exists"
     );
     Ok(())
-}
-
-fn add_lines(report: &mut Report, tables: &[Table; 2]) {
-    let Some(typical) = report.explained.as_mut().and_then(|found| found.typical.as_mut()) else {
-        return;
-    };
-    for (rows, table) in [&mut typical.reference, &mut typical.current].into_iter().zip(tables) {
-        rows.iter_mut().for_each(|row| row.line = table.lines.get(row.row - 1).copied());
-    }
 }

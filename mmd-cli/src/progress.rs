@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use mmd_core::Progress;
+use mmdkit::Progress;
 
 const QUIET_FOR: Duration = Duration::from_millis(500);
 

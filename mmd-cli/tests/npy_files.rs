@@ -30,7 +30,7 @@ fn every_type_and_byte_order_gives_the_result_of_the_same_numbers() {
         ("<f8", |v| f64::from(v).to_le_bytes().into()),
         (">f8", |v| f64::from(v).to_be_bytes().into()),
         ("<f4", |v| f32::from(v).to_le_bytes().into()),
-        ("<f2", |v| npyz::half::f16::from(v).to_le_bytes().into()),
+        ("<f2", |v| half::f16::from(v).to_le_bytes().into()),
         ("|u1", |v| vec![v]),
         ("|i1", |v| vec![v]),
         (">u2", |v| u16::from(v).to_be_bytes().into()),

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use mmd_core::kernels::engine::{Draw, vectorised};
 
-use crate::comparison::Cells;
 use crate::sorted::{Sorted, knots};
+use mmd_table::Cells;
 
 /// The ranks at which an ordered column is cut into bins: sixteenths, and finer in the tails.
 const EDGES: [f64; 21] = [

@@ -1,6 +1,7 @@
 //! Where the drift is: an [`Explanation`], with the cells that it points to.
 
 use mmd_drift::{Auto, Comparison, Distribution, Explanation, Typical};
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::Report;
@@ -191,8 +192,8 @@ impl Report {
         } else {
             explained.drifted().len().min(DRAWN)
         };
-        for feature in explained.features.iter_mut().take(count) {
+        explained.features.par_iter_mut().take(count).for_each(|feature| {
             feature.distribution = Some(Distribution::new(comparison, feature.column));
-        }
+        });
     }
 }

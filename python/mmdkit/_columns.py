@@ -1,51 +1,83 @@
-"""Turns one column of any table library into numbers, times or categories, through NumPy alone."""
+"""Hands one column of any library to Rust in the type that it has. Rust decides what it means."""
 
 import datetime as dt
 import math
+import re
 from decimal import Decimal
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Floats = NDArray[np.float64]
+
+#: A double holds every whole number below this exactly.
+EXACT_BELOW = 2**53
+
+#: Objects of these types are values, and any other is text.
+VALUES = (Real, Decimal, np.bool_, dt.date, dt.time, dt.timedelta, np.datetime64, np.timedelta64)
 
 
 class Numbers(NamedTuple):
-    """One or more columns, with NaN where a cell is missing."""
+    """Rows of numbers that had this shape before they were flattened."""
 
-    names: list[str]
     numbers: Array
+    shape: tuple[int, ...]
 
 
-class Times(NamedTuple):
-    """Seconds since 1970."""
+class Integers(NamedTuple):
+    """Whole numbers that a double would round."""
 
-    name: str
-    seconds: NDArray[np.float64]
-
-
-class Categories(NamedTuple):
-    """Positions among the levels, and -1 where a cell is missing."""
-
-    name: str
-    levels: list[str]
-    codes: NDArray[np.int64]
+    integers: NDArray[np.int64]
 
 
-class Unreadable(NamedTuple):
-    """A column that is an error if it is tested."""
+class Measures(NamedTuple):
+    """Seconds, or 0 and 1, with NaN where a cell is missing."""
 
-    name: str
+    measure: Literal["times", "durations", "truths"]
+    values: Floats
+
+
+class Texts(NamedTuple):
+    """Strings, or else objects of any types that are spelt out as in a CSV file."""
+
+    texts: list[str | None]
+    are_strings: bool
+
+
+class Arrow(NamedTuple):
+    """An object that offers Arrow's C interface."""
+
+    arrow: Any
     rows: int
-    problem: str
 
 
-Block = Numbers | Times | Categories | Unreadable
+class Unread(NamedTuple):
+    """A column that is not wanted, or that is an error if it is tested."""
+
+    problem: str | None
+    rows: int
 
 
-def matrix(values: Array) -> Array:
+Cells = Numbers | Integers | Measures | Texts | Arrow | Unread
+
+
+class Block(NamedTuple):
+    """One column. With `codes`, the cells are a dictionary's entries, and -1 is a missing cell."""
+
+    name: str
+    cells: Cells
+    codes: NDArray[np.int64] | None = None
+    is_categorical: bool = False
+
+
+def library(data: Any) -> str:
+    return type(data).__module__.partition(".")[0]
+
+
+def matrix(values: Array) -> Numbers:
     """Real numbers as rows that Rust can borrow. It copies only to change the type or layout."""
     kind, size = values.dtype.kind, values.dtype.itemsize
     dtype: type[np.generic] = np.float64
@@ -54,28 +86,11 @@ def matrix(values: Array) -> Array:
     elif size <= 2 or (kind == "f" and size == 4):
         dtype = np.float32
     rows = np.require(values, dtype, ["C", "A", "E"])
-    return rows.reshape(len(rows), math.prod(rows.shape[1:]))
+    return Numbers(rows.reshape(len(rows), math.prod(rows.shape[1:])), rows.shape[1:])
 
 
-def block(name: str, column: Any, sample: str) -> Block:
-    """`sample` is what messages call the table."""
-    dtype = getattr(column, "dtype", None) or getattr(column, "type", None)
-    is_coded = str(dtype).lower().startswith(("categor", "dictionary"))
-    if getattr(dtype, "tz", None) is not None and hasattr(column, "dt"):
-        column = column.dt.tz_convert(None)
-    values = cells(column)
-    if values.ndim == 0:
-        raise TypeError(f"column {name!r} of {sample} is a single value, not a sequence")
-    try:
-        if is_coded or values.dtype.kind in "OUST":
-            return _of_objects(name, values, is_coded)
-        return _of_array(name, values)
-    except (TypeError, OverflowError) as error:
-        return Unreadable(name, len(values), f"column {name!r} of {sample} {error}")
-
-
-def cells(data: Any) -> Array:
-    """As an array, with None where it is masked. Numbers among strings stay numbers."""
+def as_array(data: Any) -> Array:
+    """The cells as an array, with None where they are masked. Numbers among strings stay numbers."""
     if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):  # type: ignore[no-untyped-call, unused-ignore]
         if data.dtype.kind in "Mm":
             return np.where(data.mask, np.array("NaT", data.dtype), data.data)
@@ -84,101 +99,116 @@ def cells(data: Any) -> Array:
         values = np.asarray(data)
     except ValueError:
         return np.fromiter(data, object)
-    is_coerced = isinstance(data, list | tuple) and values.dtype.kind in "US"
+    is_coerced = isinstance(data, list | tuple) and (
+        values.dtype.kind in "US" or (values.dtype.kind == "f" and _is_long(values))
+    )
     return np.array(data, object) if is_coerced else values
 
 
+def block(name: str, column: Any, sample: str) -> Block:
+    """`sample` is what messages call the table."""
+    if library(column) == "pandas":
+        return _of_pandas(name, column)
+    if library(column) == "polars" and str(column.dtype) in ("Int128", "UInt128", "Object"):
+        column = column.to_list()
+    if hasattr(column, "__arrow_c_stream__") or hasattr(column, "__arrow_c_array__"):
+        return Block(name, Arrow(column, len(column)))
+    values = as_array(column)
+    if values.ndim == 0:
+        raise TypeError(f"column {name!r} of {sample} is a single value, not a sequence")
+    return _of_array(name, values)
+
+
+def _of_pandas(name: str, column: Any) -> Block:
+    """Only a column that is already stored as Arrow needs PyArrow."""
+    cells, dtype = getattr(column, "array", column), column.dtype
+    if str(dtype) == "category":
+        entries = _of_pandas(name, cells.categories)
+        codes = cells.codes.astype(np.int64)
+        if entries.codes is not None:
+            codes = np.append(entries.codes, -1)[codes]
+        return Block(name, entries.cells, codes, is_categorical=True)
+    if hasattr(dtype, "pyarrow_dtype") or str(getattr(dtype, "storage", "")).startswith("pyarrow"):
+        return Block(name, Arrow(cells.__arrow_array__(), len(cells)))
+    if getattr(dtype, "tz", None) is not None:
+        cells = cells.tz_convert(None)
+    elif dtype.kind in "biuf" and not isinstance(dtype, np.dtype):
+        values = cells.to_numpy(np.float64, na_value=np.nan)
+        if dtype.kind == "b":
+            return Block(name, Measures("truths", values))
+        cells = cells.astype(object) if dtype.kind != "f" and _is_long(values) else values
+    return _of_array(name, np.asarray(cells))
+
+
+def _is_long(values: Array) -> bool:
+    return bool(((values >= EXACT_BELOW) | (values <= -EXACT_BELOW)).any())
+
+
 def _of_array(name: str, values: Array) -> Block:
-    if values.dtype.kind == "M":
-        return Times(name, (values - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
-    if values.dtype.kind == "m":
+    kind, is_flat = values.dtype.kind, values.ndim == 1
+    if kind in "OUST":
+        return _of_objects(name, values.tolist())
+    if kind == "M" and is_flat:
+        since = values.astype("M8[us]") - np.datetime64(0, "us")
+        return Block(name, Measures("times", since / np.timedelta64(1, "s")))
+    if kind == "m":
         values = values / np.timedelta64(1, "s")
-    if values.dtype.kind not in "biuf":
-        raise TypeError(f"has the type {values.dtype}, which cannot be tested")
-    numbers = matrix(values)
-    places = [",".join(map(str, place)) for place in np.ndindex(values.shape[1:])]
-    return Numbers([name] if len(places) == 1 else [f"{name}[{k}]" for k in places], numbers)
+        return Block(name, Measures("durations", values) if is_flat else matrix(values))
+    if kind not in "biuf":
+        return Block(name, Unread(f"its type is {values.dtype}, which cannot be tested", len(values)))
+    if kind == "b" and is_flat:
+        return Block(name, Measures("truths", values.astype(np.float64)))
+    if kind in "iu" and is_flat and values.itemsize == 8 and _is_long(values.astype(np.float64)):
+        if kind == "u":
+            return _of_objects(name, values.tolist())
+        return Block(name, Integers(np.require(values, np.int64, ["C", "A", "E"])))
+    return Block(name, matrix(values))
 
 
-def _of_objects(name: str, values: Array, is_coded: bool) -> Block:
-    every = values.tolist()
+def _of_objects(name: str, every: list[Any]) -> Block:
     try:
         places = {cell: place for place, cell in enumerate(dict.fromkeys(every))}
     except TypeError:
         return _of_lists(name, every)
-    if not is_coded and any(isinstance(cell, tuple) for cell in places):
+    if any(isinstance(cell, tuple) for cell in places):
         return _of_lists(name, every)
     codes = np.fromiter(map(places.__getitem__, every), np.int64, len(every))
-    kinds, distinct = [_kind(cell) for cell in places], list(places)
-    present = [kind for kind in dict.fromkeys(kinds) if kind != "missing"]
-    if is_coded or present == ["text"]:
-        is_missing = np.array([kind == "missing" for kind in kinds], bool)
-        levels = (np.cumsum(~is_missing) - 1)[codes]
-        names = [
-            _level(cell) for cell, kind in zip(distinct, kinds, strict=True) if kind != "missing"
-        ]
-        return Categories(name, names, np.where(is_missing[codes], -1, levels).astype(np.int64))
-    if len(present) > 1:
-        counts = np.bincount(codes)
-        rarest = min(present, key=lambda kind: counts[np.array(kinds) == kind].sum())
-        row = int(np.argmax(codes == kinds.index(rarest)))
-        raise TypeError(
-            f"mixes {' and '.join(present)}: row {row} (counting from 0) holds "
-            f"{every[row]!r:.60}; give it one type"
-        )
-    numbers = np.array(
-        [_number(cell, kind) for cell, kind in zip(distinct, kinds, strict=True)], float
-    )[codes]
-    return Times(name, numbers) if present == ["times"] else _of_array(name, numbers)
+    texts = [_spelt(cell) for cell in places]
+    values = (cell for cell, text in zip(places, texts, strict=True) if text is not None)
+    are_strings = all(isinstance(cell, str) or not isinstance(cell, VALUES) for cell in values)
+    return Block(name, Texts(texts, are_strings), codes)
 
 
 def _of_lists(name: str, every: list[Any]) -> Block:
-    """Lists of one length, such as embeddings, are a column for each place."""
     is_list = [isinstance(cell, list | tuple | np.ndarray) for cell in every]
     try:
-        if not all(
-            kept or _kind(cell) == "missing" for cell, kept in zip(every, is_list, strict=True)
-        ):
+        if any(not kept and _spelt(cell) for cell, kept in zip(every, is_list, strict=True)):
             raise ValueError
+        # An empty list is missing, as it is in Arrow.
+        is_list = [kept and len(cell) > 0 for cell, kept in zip(every, is_list, strict=True)]
         found = np.array([cell for cell, kept in zip(every, is_list, strict=True) if kept], float)
     except (TypeError, ValueError):
-        raise TypeError(
-            "holds collections, which can be tested only if they are lists of numbers of one length"
-        ) from None
+        problem = "collections can be tested only if they are lists of numbers of one length"
+        return Block(name, Unread(problem, len(every)))
     numbers = np.full((len(every), *found.shape[1:]), np.nan)
     numbers[is_list] = found
-    return _of_array(name, numbers)
+    return Block(name, matrix(numbers))
 
 
-def _kind(cell: Any) -> str:
-    if isinstance(cell, str | bytes):
-        return "text"
-    # pandas' NA cannot be compared, and NaN and NaT differ from themselves.
-    if cell is None or type(cell).__name__ == "NAType" or cell != cell:
-        return "missing"
-    if isinstance(cell, dt.date | np.datetime64):
-        return "times"
-    is_number = isinstance(cell, Real | Decimal | np.bool_ | dt.time | dt.timedelta)
-    return "numbers" if is_number else "text"
-
-
-def _level(cell: Any) -> str:
-    """A code is the same level whether or not missing cells have made it a float."""
+def _spelt(cell: Any) -> str | None:
+    """The cell as text that Rust can take, or None if it is missing."""
     if isinstance(cell, bytes):
         return cell.decode(errors="backslashreplace")
-    text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
-    return text.encode(errors="backslashreplace").decode()
-
-
-def _number(cell: Any, kind: str) -> float:
-    if kind == "missing":
-        return math.nan
-    if isinstance(cell, dt.datetime) and cell.tzinfo is not None:
-        return cell.timestamp()
-    if kind == "times":
-        return float((np.datetime64(cell, "us") - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
-    if isinstance(cell, np.timedelta64):
-        return float(cell / np.timedelta64(1, "s"))
-    if isinstance(cell, dt.time):
-        return 3600 * cell.hour + 60 * cell.minute + cell.second + cell.microsecond / 1e6
-    return cell.total_seconds() if isinstance(cell, dt.timedelta) else float(cell)
+    if not isinstance(cell, str):
+        # pandas' NA cannot be compared, and NaN and NaT differ from themselves.
+        if cell is None or type(cell).__name__ == "NAType" or cell != cell:
+            return None
+        if isinstance(cell, np.timedelta64):
+            cell = cell.astype("m8[us]").item()
+        elif isinstance(cell, Real) and not isinstance(cell, int | float | np.generic):
+            cell = float(cell)
+        elif type(cell).__name__ == "Interval":
+            # Its ends become floats when another cell is missing.
+            cell = re.sub(r"\.0\b", "", str(cell))
+    text = str(cell)
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()

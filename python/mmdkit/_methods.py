@@ -1,27 +1,39 @@
 """The tests."""
 
-from typing import Any, Literal
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native, _samples
 from ._dask import Session
+from ._options import Kernel, Marks, Names, Options, settings
+from ._progress import progress_line
 from ._regressors import Regressor, fit_predict
 from ._result import Result
-from ._run import Names, Settings, progress_line, settings
 
-Kernel = Literal["gaussian", "laplace"]
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Method = Literal["auto", "fuse", "agg", "median", "mmd", "xmmd", "xss", "xssmmd"]
+AnyRegressor = Literal["knn", "forest", "kernel", "ridge"] | Regressor
 
 
-def _two_sample(
-    method: str, x: Any, y: Any, chosen: Settings, progress: bool | None, client: Any = None
-) -> Result:
-    if client is not None and chosen.exact:
-        raise ValueError("the exact engine does not run on a cluster; leave out exact or client")
-    samples, chosen = _samples.pair(x, y, chosen)
+def _run(given: Mapping[str, Any], covariates: tuple[Any, Any] | None = None) -> Result:
+    """`given` holds every argument of `test`."""
+    chosen, model, client = settings(given), given["regressor"], given["client"]
+    is_own = model is not None and not isinstance(model, str)
+    regressor = (type(model).__name__, fit_predict(model)) if is_own else None
+    samples = _samples.pair(given["x"], given["y"], chosen)
+    apart = None
+    if covariates is not None:
+        every = chosen._replace(columns=[], ignore=[])
+        apart = [_samples.convert(covariates[k], "vw"[k], every) for k in (0, 1)]
     session = None if client is None else Session(client)
     try:
-        with progress_line(progress) as show:
+        with progress_line(given["progress"]) as show:
             cluster = None if session is None else (session, session.cores)
-            return Result(_native.two_sample(method, samples, chosen, show, cluster))
+            return Result(_native.test(samples, apart, chosen, show, regressor, cluster))
     finally:
         if session is not None:
             session.close()
@@ -31,12 +43,24 @@ def test(
     x: Any,
     y: Any,
     *,
+    method: Method | None = None,
     alpha: float = 0.05,
     permutations: int = 2000,
     seed: int = 0,
     columns: Names = None,
+    include: Names = None,
     ignore: Names = None,
-    explain: bool = True,
+    categorical: Names = None,
+    missing: Marks = None,
+    sheet: Names = None,
+    delimiter: Names = None,
+    decimal: Names = None,
+    header: bool | Iterable[bool] | None = None,
+    kernel: Kernel | None = None,
+    bandwidth: float | None = None,
+    responses: Names = None,
+    regressor: AnyRegressor | None = None,
+    explain: bool | None = None,
     complete: bool = False,
     exact: bool = False,
     threads: int | None = None,
@@ -46,18 +70,32 @@ def test(
     """Tests whether `x` and `y` come from the same distribution, and says where they differ.
 
     Columns may hold numbers in any units, categories and missing cells. If nothing has changed, the
-    test rejects with probability at most `alpha`.
+    test rejects with probability at most `alpha`. Each argument is the option of `mmd test` that
+    has its name.
 
     Args:
-        x: The reference, with one observation a row: an array, a list, a dict of columns, or a
-            pandas, Polars or Arrow table. NaN is missing in a table, and an error in an array.
+        x: The reference, with one observation a row: a pandas, Polars, Arrow or DuckDB table, a
+            dict of columns, an array, a list, or the path of a file, folder or glob. NaN is missing
+            in a table, and an error in an array.
         y: The current sample. Columns are matched by name if both have names.
+        method: The test to run. By default it is "auto", or "xss" if there are `responses`.
         alpha: The level. It must be at least 1 / (permutations + 1).
         permutations: The number of random relabelings.
         seed: The same data and seed give the same result.
         columns: Test only these. By default, all but counters, identifiers and timestamps.
-        ignore: Leave these out.
-        explain: Whether to find `Result.features` and the columns' charts.
+        include: Test these as well as the default ones.
+        ignore: Leave these out, without reading them.
+        categorical: Test these as categories, although they hold numbers.
+        missing: More cells that stand for a missing value, such as "-" or -999.
+        sheet: The sheet of a workbook. This and the next three take one value, or one for each file.
+        delimiter: The character between the cells of a text file.
+        decimal: The decimal mark of a text file, "." or ",".
+        header: Whether the first row of a text file or sheet names the columns.
+        kernel: For "median", "xmmd" and "xss", either "gaussian" (the default) or "laplace".
+        bandwidth: That kernel's bandwidth. By default it is the median distance.
+        responses: For "xss", the columns to test. The others are covariates.
+        regressor: For "xss", a name, or any object with `fit` and `predict`. The default is "knn".
+        explain: Whether to find `Result.features` and their charts. By default only "auto" does.
         complete: Compare every pair of rows even above 20,000 rows, which takes quadratic time.
         exact: Compute kernel values exactly instead of binning distances, which is much slower.
         threads: All cores by default. It never changes the result.
@@ -67,59 +105,29 @@ def test(
     Raises:
         ValueError: If the samples or a setting are not valid.
         TypeError: If something is of a type that cannot be used.
+        OSError: If a file cannot be opened.
     """
-    chosen = settings(alpha, permutations, seed, exact, threads, columns, ignore, explain, complete)
-    return _two_sample("auto", x, y, chosen, progress, client)
+    return _run(locals())
 
 
 # Otherwise pytest would run it as a test of any module that imports it.
 test.__test__ = False  # type: ignore[attr-defined]
 
 
-def fuse(
-    x: Any,
-    y: Any,
-    *,
-    alpha: float = 0.05,
-    permutations: int = 2000,
-    seed: int = 0,
-    columns: Names = None,
-    ignore: Names = None,
-    explain: bool = False,
-    exact: bool = False,
-    threads: int | None = None,
-    progress: bool | None = None,
-    client: Any = None,
-) -> Result:
+def fuse(x: Any, y: Any, **options: Unpack[Options]) -> Result:
     """MMD-FUSE: a soft maximum over 10 Laplace and 10 Gaussian kernels.
 
     It needs complete numbers on comparable scales. The arguments are those of `test`.
     """
-    chosen = settings(alpha, permutations, seed, exact, threads, columns, ignore, explain)
-    return _two_sample("fuse", x, y, chosen, progress, client)
+    return test(x, y, method="fuse", **options)
 
 
-def agg(
-    x: Any,
-    y: Any,
-    *,
-    alpha: float = 0.05,
-    permutations: int = 2000,
-    seed: int = 0,
-    columns: Names = None,
-    ignore: Names = None,
-    explain: bool = False,
-    exact: bool = False,
-    threads: int | None = None,
-    progress: bool | None = None,
-    client: Any = None,
-) -> Result:
+def agg(x: Any, y: Any, **options: Unpack[Options]) -> Result:
     """MMDAgg: a test for each of 20 kernels, and one p-value for all.
 
     It needs complete numbers on comparable scales. The arguments are those of `test`.
     """
-    chosen = settings(alpha, permutations, seed, exact, threads, columns, ignore, explain)
-    return _two_sample("agg", x, y, chosen, progress, client)
+    return test(x, y, method="agg", **options)
 
 
 def mmd(
@@ -128,36 +136,14 @@ def mmd(
     *,
     kernel: Kernel = "gaussian",
     bandwidth: float | None = None,
-    alpha: float = 0.05,
-    permutations: int = 2000,
-    seed: int = 0,
-    columns: Names = None,
-    ignore: Names = None,
-    explain: bool = False,
-    exact: bool = False,
-    threads: int | None = None,
-    progress: bool | None = None,
-    client: Any = None,
+    **options: Unpack[Options],
 ) -> Result:
     """The permutation test of one kernel, whose statistic is the unbiased MMD².
 
     The kernel is exp(-r²/(2h²)) on L2 or exp(-r/h) on L1, with h the `bandwidth`, which is the
     median distance by default. The other arguments are those of `test`.
     """
-    chosen = settings(
-        alpha,
-        permutations,
-        seed,
-        exact,
-        threads,
-        columns,
-        ignore,
-        explain,
-        False,
-        kernel,
-        bandwidth,
-    )
-    return _two_sample("mmd", x, y, chosen, progress, client)
+    return test(x, y, method="median", kernel=kernel, bandwidth=bandwidth, **options)
 
 
 def xmmd(
@@ -166,34 +152,13 @@ def xmmd(
     *,
     kernel: Kernel = "gaussian",
     bandwidth: float | None = None,
-    alpha: float = 0.05,
-    permutations: int = 2000,
-    seed: int = 0,
-    columns: Names = None,
-    ignore: Names = None,
-    explain: bool = False,
-    exact: bool = False,
-    threads: int | None = None,
-    progress: bool | None = None,
+    **options: Unpack[Options],
 ) -> Result:
     """xMMD: one half of the rows finds a difference, and the other half tests it.
 
     On large samples the p-value is a normal tail, unless `exact`. The arguments are those of `mmd`.
     """
-    chosen = settings(
-        alpha,
-        permutations,
-        seed,
-        exact,
-        threads,
-        columns,
-        ignore,
-        explain,
-        False,
-        kernel,
-        bandwidth,
-    )
-    return _two_sample("xmmd", x, y, chosen, progress)
+    return test(x, y, method="xmmd", kernel=kernel, bandwidth=bandwidth, **options)
 
 
 def xssmmd(
@@ -202,19 +167,15 @@ def xssmmd(
     y: Any,
     w: Any,
     *,
-    regressor: Literal["knn", "forest", "kernel", "ridge"] | Regressor = "knn",
+    regressor: AnyRegressor = "knn",
     kernel: Kernel = "gaussian",
     bandwidth: float | None = None,
-    alpha: float = 0.05,
-    permutations: int = 2000,
-    seed: int = 0,
-    exact: bool = False,
-    threads: int | None = None,
-    progress: bool | None = None,
+    **options: Unpack[Options],
 ) -> Result:
     """xssMMD: xMMD on the responses `x` and `y`, helped by rows that have only covariates.
 
     The level is approximate, and needs the labelled rows to be a random subset of their sample.
+    Where one table holds both responses and covariates, use `test` with `responses`.
 
     Args:
         x: The first sample's responses, which are complete numbers.
@@ -225,16 +186,7 @@ def xssmmd(
 
     The other arguments are those of `xmmd`.
     """
-    chosen = settings(alpha, permutations, seed, exact, threads, kernel=kernel, bandwidth=bandwidth)
-    name, function = (
-        (regressor, None)
-        if isinstance(regressor, str)
-        else (type(regressor).__name__, fit_predict(regressor))
-    )
-    first, responses = _samples.numbers(x, "x")
-    second, _ = _samples.numbers(y, "y", like=responses)
-    covariates = [_samples.numbers(v, "v"), _samples.numbers(w, "w")]
-    names = [own or [str(k) for k in range(array.shape[1])] for array, own in covariates]
-    arrays = [first, covariates[0][0], second, covariates[1][0]]
-    with progress_line(progress) as show:
-        return Result(_native.semi_supervised(arrays, names, name, function, chosen, show))
+    for name in options.keys() - Options.__optional_keys__:
+        raise TypeError(f"xssmmd() got an unexpected keyword argument {name!r}")
+    own = {"x": x, "y": y, "regressor": regressor, "kernel": kernel, "bandwidth": bandwidth}
+    return _run({**(test.__kwdefaults__ or {}), **options, **own}, (v, w))

@@ -5,10 +5,10 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from ._columns import Array, Block
 from ._dask import Session
+from ._options import Settings
 from ._regressors import FitPredict
-from ._run import Settings
+from ._samples import Data
 
 __version__: str
 
@@ -26,18 +26,12 @@ class Share:
 
 def add(results: Sequence[NDArray[np.uint64]]) -> NDArray[np.uint64]: ...
 def save(page: str, path: str | PathLike[str]) -> None: ...
-def two_sample(
-    method: str,
-    samples: Sequence[Array | list[Block]],
+def wanted(names: Sequence[str], settings: Settings) -> list[bool]: ...
+def test(
+    samples: Sequence[Data],
+    covariates: Sequence[Data] | None,
     settings: Settings,
     show: Callable[[int, int], None],
+    regressor: tuple[str, FitPredict] | None,
     cluster: tuple[Session, int] | None,
-) -> Found: ...
-def semi_supervised(
-    arrays: Sequence[Array],
-    names: Sequence[list[str]],
-    regressor: str,
-    function: FitPredict | None,
-    settings: Settings,
-    show: Callable[[int, int], None],
 ) -> Found: ...

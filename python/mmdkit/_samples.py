@@ -1,158 +1,130 @@
-"""Turns what the caller passes into two arrays or two tables."""
+"""Turns what the caller passes as a sample into a path, an array, columns or an Arrow stream."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+import importlib
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._columns import Array, Block, Numbers, block, cells, matrix
-from ._run import Settings
+from . import _native
+from ._columns import Array, Block, Numbers, Unread, as_array, block, library, matrix
+from ._options import Settings
 
 
-def _unnested(columns: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
-    """Each field of a Polars or Arrow struct is a column."""
-    found = []
-    for name, column in columns:
-        if str(getattr(column, "dtype", "")).startswith("Struct"):
-            found += _unnested((f"{name}.{field.name}", field) for field in column.struct.unnest())
-        elif str(getattr(column, "type", "")).startswith("struct"):
-            names = [f"{name}.{field.name}" for field in column.type]
-            found += _unnested(zip(names, column.flatten(), strict=True))
-        else:
-            found.append((name, column))
-    return found
+class Table(NamedTuple):
+    """Unless the columns `are_named`, they are matched by position."""
+
+    blocks: list[Block]
+    are_named: bool
 
 
-def _named(data: Any) -> list[tuple[str, Any]] | None:
-    """The columns of a table, if it is one."""
-    if isinstance(data, np.ndarray):
-        return [(name, data[name]) for name in data.dtype.names] if data.dtype.names else None
-    if isinstance(data, Mapping):
-        return [(str(name), column) for name, column in data.items()]
-    # A pandas table has an attribute for each of its columns.
-    kind = type(data)
-    if hasattr(kind, "collect"):
-        raise TypeError("a lazy table must be collected before it is tested")
-    if hasattr(kind, "column_names") and hasattr(kind, "columns"):
-        return _unnested(zip(data.column_names, data.columns, strict=True))
-    if hasattr(kind, "get_columns"):
-        return _unnested((column.name, column) for column in data.get_columns())
-    if hasattr(data, "columns") and hasattr(data, "items"):
-        return [(str(name), column) for name, column in data.items()]
+class Stream(NamedTuple):
+    """A table that offers Arrow's C stream."""
+
+    stream: Any
+
+
+Data = str | Numbers | Table | Stream
+
+
+def _is_column(data: Any) -> bool:
+    """Whether it is one column of a table, in which NaN is a missing cell."""
+    is_table = hasattr(type(data), "schema") or hasattr(type(data), "columns")
+    return library(data) in ("pandas", "polars", "pyarrow") and not is_table
+
+
+def _of_columns(columns: Sequence[tuple[Any, Any]], sample: str, settings: Settings) -> Table:
+    names = [str(name) for name, _ in columns]
+    wanted = _native.wanted(names, settings)
+    read = {
+        place: block(name, column, sample)
+        for place, (name, (_, column)) in enumerate(zip(names, columns, strict=True))
+        if wanted[place]
+    }
+    rows = len(columns[min(read, default=0)][1]) if columns else 0
+    return Table([read.get(k) or Block(name, Unread(None, rows)) for k, name in enumerate(names)], True)
+
+
+def _of_query(data: Any, sample: str, settings: Settings) -> Table | Stream | None:
+    """Computes a lazy table with nulls in place of the columns that are not wanted."""
+
+    def wanted(names: Sequence[str]) -> list[tuple[str, bool]]:
+        return list(zip(names, _native.wanted(names, settings), strict=True))
+
+    if library(data) == "polars" and hasattr(data, "collect"):
+        null = importlib.import_module("polars").lit(None)
+        unread = [null.alias(name) for name, kept in wanted(data.collect_schema().names()) if not kept]
+        return _table(data.with_columns(unread).collect(), sample, settings)
+    if library(data) == "pyarrow" and hasattr(data, "scanner"):
+        compute = importlib.import_module("pyarrow.compute")
+        null = compute.scalar(False)
+        columns = {name: compute.field(name) if kept else null for name, kept in wanted(data.schema.names)}
+        return Stream(data.to_table(columns=columns).replace_schema_metadata(data.schema.metadata))
+    if library(data).lstrip("_") == "duckdb" and hasattr(data, "project"):
+        unread = ['"' + name.replace('"', '""') + '"' for name, kept in wanted(data.columns) if not kept]
+        nulls = ", ".join(f"NULL AS {name}" for name in unread)
+        return Stream(data.project(f"* REPLACE ({nulls})") if unread else data)
     return None
 
 
+def _table(data: Any, sample: str, settings: Settings) -> Table | Stream | None:
+    """The columns of a table, if it is one."""
+    if isinstance(data, np.ndarray):
+        names = data.dtype.names
+        return _of_columns([(name, data[name]) for name in names], sample, settings) if names else None
+    if _is_column(data):
+        return None
+    # A pandas table has an attribute for each of its columns, so its type is asked.
+    kind = type(data)
+    if isinstance(data, Mapping) or (hasattr(kind, "columns") and hasattr(kind, "items")):
+        return _of_columns(list(data.items()), sample, settings)
+    if hasattr(kind, "get_columns"):
+        return _of_columns([(column.name, column) for column in data.get_columns()], sample, settings)
+    query = _of_query(data, sample, settings)
+    if query is None and hasattr(kind, "collect"):
+        raise TypeError("a lazy table must be collected before it is tested")
+    return Stream(data) if query is None and hasattr(kind, "__arrow_c_stream__") else query
+
+
 def _array(data: Any, sample: str) -> Array:
-    values = cells(data)
-    if _is_series(data) and len(values) and isinstance(values[0], list | tuple | np.ndarray):
-        lists = block(sample, data, sample)
-        values = lists.numbers if isinstance(lists, Numbers) else values
+    values = as_array(data)
     if values.ndim == 0 or values.dtype.kind == "c":
         found = "complex numbers" if values.ndim else f"of the type {type(data).__name__}"
         raise TypeError(
-            f"{sample} is {found}, but it must be a dense array of real numbers, a list or a table"
+            f"{sample} is {found}, but it must be a dense array of real numbers, a list, a table or a path"
         )
     if values.dtype.kind == "O" and values.ndim == 1 and isinstance(data, list | tuple):
         lengths = [len(row) for row in data if isinstance(row, list | tuple | np.ndarray)]
         if len(set(lengths)) > 1:
             row = next(k for k, length in enumerate(lengths) if length != lengths[0])
-            raise ValueError(
-                f"row {row} of {sample} has {lengths[row]} values, but row 0 has {lengths[0]}"
-            )
+            raise ValueError(f"row {row} of {sample} has {lengths[row]} values, but row 0 has {lengths[0]}")
     return values
 
 
-def _is_series(data: Any) -> bool:
-    """A column of a table, in which NaN is a missing cell."""
-    return type(data).__module__.partition(".")[0] in ("pandas", "polars", "pyarrow")
+def convert(data: Any, sample: str, settings: Settings) -> Data:
+    """`sample` is what messages call it."""
+    if isinstance(data, str | os.PathLike):
+        return os.path.expanduser(os.fsdecode(data))
+    if _is_column(data):
+        name = getattr(data, "name", None)
+        return Table([block(str(name or 0), data, sample)], are_named=bool(name))
+    table = _table(data, sample, settings)
+    if table is not None:
+        return table
+    values = _array(data, sample)
+    if values.dtype.kind in "biuf":
+        return matrix(values)
+    columns = values.reshape(len(values), int(np.prod(values.shape[1:]))).T
+    return Table([block(str(k), column, sample) for k, column in enumerate(columns)], False)
 
 
-def _chosen(arrays: list[Array], chosen: Settings) -> tuple[list[list[Block]], Settings]:
-    """Arrays as tables of numbered columns. None labels the rows, and NaN is still an error."""
-    names = [[str(place) for place in range(array.shape[1])] for array in arrays]
-    chosen = chosen._replace(columns=chosen.columns or max(names, key=len))
-    tested = set(map(str.strip, chosen.columns)) - set(map(str.strip, chosen.ignore))
-    for array, sample in zip(arrays, "xy", strict=True):
-        for column in np.flatnonzero(np.isnan(array).any(0)):
-            if str(column) in tested:
-                row = np.isnan(array[:, column]).argmax()
-                raise ValueError(f"{sample} has NaN at row {row}, column {column}")
-    return [[Numbers(*both)] for both in zip(names, arrays, strict=True)], chosen
-
-
-def pair(x: Any, y: Any, chosen: Settings) -> tuple[list[Array] | list[list[Block]], Settings]:
-    """Plain arrays stay arrays, unless some columns are `chosen` or the other is a table."""
-    given, samples = [x, y], ["x", "y"]
-    named = [_named(data) for data in given]
-    arrays = {k: _array(given[k], samples[k]) for k in (0, 1) if named[k] is None}
-    is_plain = {
-        k: array.dtype.kind in "biuf" and (array.ndim > 1 or not _is_series(given[k]))
-        for k, array in arrays.items()
-    }
-    if (
-        len(arrays) == 2
-        and min(arrays[0].ndim, arrays[1].ndim) > 2
-        and arrays[0].shape[1:] != arrays[1].shape[1:]
-    ):
-        # Channels first against channels last would pass for a table of the right width.
-        raise ValueError(
-            f"each row has the shape {arrays[0].shape[1:]} in x but {arrays[1].shape[1:]} in y"
-        )
-    if list(is_plain.values()) == [True, True]:
-        both = [matrix(arrays[0]), matrix(arrays[1])]
-        return _chosen(both, chosen) if chosen.columns or chosen.ignore else (both, chosen)
-
-    names = next(([name for name, _ in columns] for columns in named if columns is not None), None)
-    tables: list[list[Block]] = []
-    for k, columns in enumerate(named):
-        if columns is None:
-            flat = arrays[k].reshape(len(arrays[k]), int(np.prod(arrays[k].shape[1:])))
-            if names is None:
-                name = getattr(given[k], "name", None) if _is_series(given[k]) else None
-                names = (
-                    [str(name)]
-                    if name and flat.shape[1] == 1
-                    else [str(place) for place in range(flat.shape[1])]
-                )
-            if len(names) != flat.shape[1]:
-                raise ValueError(
-                    f"{samples[k]} has {flat.shape[1]} column(s) and {samples[1 - k]} has "
-                    f"{len(names)}, but they need the same number"
-                )
-            if is_plain[k]:
-                tables.append([Numbers(names, matrix(flat))])
-                continue
-            columns = list(zip(names, [given[k]] if _is_series(given[k]) else flat.T, strict=True))
-        tables.append([block(name, column, samples[k]) for name, column in columns])
-    return tables, chosen
-
-
-def numbers(
-    data: Any, sample: str, like: list[str] | None = None
-) -> tuple[Array, list[str] | None]:
-    """All its columns as one array, in the order of `like`, and their names if it has any."""
-    columns = _named(data)
-    if columns is None:
-        values = _array(data, sample)
-        if values.dtype.kind not in "biuf":
-            raise TypeError(
-                f"{sample} has the type {values.dtype}, but it must hold complete numbers"
-            )
-        return matrix(values), None
-    blocks = []
-    for name, column in columns:
-        found = block(name, column, sample)
-        if not isinstance(found, Numbers):
-            raise TypeError(f"column {name!r} of {sample} must hold numbers")
-        blocks.append(found)
-    if not blocks:
-        raise ValueError(f"{sample} has 0 columns, but at least 1 is needed")
-    values = np.hstack([found.numbers for found in blocks])
-    names = [name for found in blocks for name in found.names]
-    if like is None or like == names:
-        return matrix(values), names
-    ours, theirs = ([" ".join(name.lower().split()) for name in some] for some in (names, like))
-    if sorted(ours) != sorted(theirs) or len(set(ours)) < len(ours):
-        raise ValueError(f"{sample} has the columns {names}, but it needs {like}")
-    places = {name: place for place, name in enumerate(ours)}
-    return matrix(values[:, [places[name] for name in theirs]]), like
+def pair(x: Any, y: Any, settings: Settings) -> list[Data]:
+    """A single column takes the name of the one that it is compared with, whatever its own."""
+    both = [convert(x, "x", settings), convert(y, "y", settings)]
+    for side, data in [(1, y), (0, x)]:
+        own, other = both[side], both[1 - side]
+        has_names = other.are_named if isinstance(other, Table) else not isinstance(other, Numbers)
+        if _is_column(data) and isinstance(own, Table) and has_names:
+            both[side] = own._replace(are_named=False)
+    return both

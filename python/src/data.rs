@@ -1,13 +1,20 @@
-//! Arrays and tables, borrowed from NumPy.
+//! The samples that `_samples.py` and `_columns.py` pass in. NumPy's and Arrow's memory is borrowed.
 
-use mmd_core::kernels::Sample;
-use mmd_drift::{Column, Table};
+use std::path::PathBuf;
+
+use mmdkit::{Column, Field, Sample, Source};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
+use pyo3_arrow::input::{AnyArray, AnyRecordBatch};
+use rayon::prelude::*;
 
 use crate::raised;
 
-/// Row-major.
+/// Work that needs no Python, and is left to the test's threads.
+pub type Later<'a, T> = Box<dyn FnOnce() -> mmdkit::Result<T> + Send + 'a>;
+
+/// A row-major array.
 #[derive(FromPyObject)]
 pub enum Array<'py> {
     F64(PyReadonlyArray2<'py, f64>),
@@ -16,7 +23,7 @@ pub enum Array<'py> {
 }
 
 impl Array<'_> {
-    pub fn sample(&self) -> PyResult<Sample<'_>> {
+    fn sample(&self) -> PyResult<Sample<'_>> {
         let sample = match self {
             Self::F64(array) => Sample::new(array.as_slice()?, array.shape()[1]),
             Self::F32(array) => Sample::new(array.as_slice()?, array.shape()[1]),
@@ -26,69 +33,129 @@ impl Array<'_> {
     }
 }
 
-/// One or more columns of a table: the classes of `_columns.py`.
+/// The cells of one column: the classes of `_columns.py`, which are told by their fields.
 #[derive(FromPyObject)]
-pub enum Block<'py> {
-    Numbers {
-        names: Vec<String>,
-        numbers: Array<'py>,
-    },
-    Times {
-        name: String,
-        seconds: PyReadonlyArray1<'py, f64>,
-    },
-    /// A negative code is a missing cell.
-    Categories {
-        name: String,
-        levels: Vec<String>,
-        codes: PyReadonlyArray1<'py, i64>,
-    },
-    /// It is an error only if it is tested.
-    Unreadable {
-        name: String,
-        rows: usize,
-        problem: String,
-    },
+pub enum Cells<'py> {
+    Numbers { numbers: Array<'py>, shape: Vec<usize> },
+    Integers { integers: PyReadonlyArray1<'py, i64> },
+    Measures { measure: String, values: PyReadonlyArray1<'py, f64> },
+    Texts { texts: Vec<Option<String>>, are_strings: bool },
+    Arrow { arrow: Bound<'py, PyAny>, rows: usize },
+    Unread { problem: Option<String>, rows: usize },
 }
 
+/// The class `Block` of `_columns.py`.
+#[derive(FromPyObject)]
+pub struct Block<'py> {
+    name: String,
+    cells: Cells<'py>,
+    /// If the cells are the entries of a dictionary, each row's entry. A negative one is missing.
+    codes: Option<PyReadonlyArray1<'py, i64>>,
+    is_categorical: bool,
+}
+
+type Fields<'a> = Vec<(String, Field<'a>)>;
+
+impl Cells<'_> {
+    fn fields<'a>(&'a self, name: &'a str) -> PyResult<Later<'a, Fields<'a>>> {
+        fn one<'a>(
+            name: &'a str,
+            field: impl FnOnce() -> Field<'a> + Send + 'a,
+        ) -> Later<'a, Fields<'a>> {
+            Box::new(move || Ok(vec![(name.into(), field())]))
+        }
+        Ok(match self {
+            Self::Numbers { numbers, shape } => {
+                let lists = numbers.sample()?;
+                Box::new(move || Ok(Field::lists(name, shape, lists)))
+            }
+            Self::Integers { integers } => {
+                let integers = integers.as_slice()?;
+                one(name, || Column::integers(integers.iter().copied().map(Some)).into())
+            }
+            Self::Measures { measure, values } => {
+                let values = values.as_slice()?;
+                let truth = |value: &f64| (!value.is_nan()).then_some(*value != 0.0);
+                one(name, move || match &**measure {
+                    "times" => Column::times(values).into(),
+                    "durations" => Column::durations(values).into(),
+                    _ => Column::truths(values.iter().map(truth)).into(),
+                })
+            }
+            Self::Texts { texts, are_strings } => one(name, || {
+                let cells = texts.iter().map(Option::as_ref);
+                if *are_strings { Field::strings(cells) } else { Field::spelt(cells) }
+            }),
+            Self::Arrow { arrow, rows } => {
+                match arrow.extract::<AnyArray>().and_then(|array| Ok(array.into_chunked_array()?))
+                {
+                    Ok(array) => {
+                        let (chunks, about) = array.into_inner();
+                        Box::new(move || Ok(Field::arrow(name, about.data_type(), &chunks)))
+                    }
+                    Err(error) => {
+                        let problem = format!("its type cannot be passed on as Arrow ({error})");
+                        one(name, || Field::unreadable(*rows, problem))
+                    }
+                }
+            }
+            Self::Unread { problem: Some(problem), rows } => {
+                one(name, move || Field::unreadable(*rows, problem))
+            }
+            Self::Unread { problem: None, rows } => one(name, || Field::unread(*rows)),
+        })
+    }
+}
+
+impl Block<'_> {
+    fn fields(&self) -> PyResult<Later<'_, Fields<'_>>> {
+        let (entries, is_categorical) = (self.cells.fields(&self.name)?, self.is_categorical);
+        let Some(codes) = self.codes.as_ref().map(PyReadonlyArray1::as_slice).transpose()? else {
+            return Ok(entries);
+        };
+        let look_up = move |(name, entries): (String, Field)| {
+            let field = entries.at(codes.iter().map(|&code| u32::try_from(code).ok()))?;
+            Ok((name, if is_categorical { field.categorical() } else { field }))
+        };
+        Ok(Box::new(move || entries()?.into_iter().map(look_up).collect()))
+    }
+}
+
+/// One sample: the classes of `_samples.py`, or a path.
 #[derive(FromPyObject)]
 pub enum Data<'py> {
-    Array(Array<'py>),
-    Table(Vec<Block<'py>>),
-}
-
-/// What the threads get of [`Data`].
-pub enum Input<'a> {
-    Array(Sample<'a>),
-    /// With the position and the problem of each column that could not be read.
-    Table(Table<'a>, Vec<(usize, String)>),
+    Array { numbers: Array<'py>, shape: Vec<usize> },
+    Table { blocks: Vec<Block<'py>>, are_named: bool },
+    Stream { stream: Bound<'py, PyAny> },
+    Path(PathBuf),
 }
 
 impl Data<'_> {
-    pub fn input(&self) -> PyResult<Input<'_>> {
-        let blocks = match self {
-            Self::Array(array) => return Ok(Input::Array(array.sample()?)),
-            Self::Table(blocks) => blocks,
-        };
-        let (mut columns, mut problems) = (Vec::new(), Vec::new());
-        for block in blocks {
-            match block {
-                Block::Numbers { names, numbers } => {
-                    columns.extend(names.iter().zip(Column::each_of(numbers.sample()?)))
-                }
-                Block::Times { name, seconds } => {
-                    columns.push((name, Column::times(seconds.as_slice()?)))
-                }
-                Block::Categories { name, levels, codes } => {
-                    let codes = codes.as_slice()?.iter().map(|&code| u32::try_from(code).ok());
-                    columns.push((name, Column::coded(levels.clone(), codes).map_err(raised)?));
-                }
-                Block::Unreadable { name, rows, problem } => {
-                    problems.push((columns.len(), problem.clone()));
-                    columns.push((name, Column::numbers(vec![f64::NAN; *rows])));
-                }
+    pub fn source(&self) -> PyResult<Later<'_, Source<'_>>> {
+        let source = match self {
+            Self::Array { numbers, shape } => Source::shaped(numbers.sample()?, shape),
+            Self::Path(path) => path.into(),
+            Self::Stream { stream } => {
+                let reader = stream.extract::<AnyRecordBatch>()?.into_reader()?;
+                // The threads of a query may need Python.
+                let (schema, batches) =
+                    (reader.schema(), stream.py().detach(|| reader.collect::<Result<_, _>>()));
+                let failed = |error| {
+                    PyTypeError::new_err(format!("the table cannot be read as Arrow: {error}"))
+                };
+                Source::batches(schema, batches.map_err(failed)?)
             }
-        }
-        Ok(Input::Table(Table::new(columns).map_err(raised)?, problems))
+            Self::Table { blocks, are_named } => {
+                let blocks = blocks.iter().map(Block::fields).collect::<PyResult<Vec<_>>>()?;
+                return Ok(Box::new(|| {
+                    let fields = blocks
+                        .into_par_iter()
+                        .map(|fields| fields())
+                        .collect::<mmdkit::Result<Vec<_>>>()?;
+                    Ok(Source::fields(fields.into_iter().flatten().collect(), *are_named)?)
+                }));
+            }
+        };
+        Ok(Box::new(|| Ok(source)))
     }
 }

@@ -2,12 +2,14 @@
 
 mod cluster;
 mod data;
-mod methods;
+mod options;
 mod outcome;
 mod regressor;
 mod runner;
+mod test;
 
-use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use mmdkit::{Error, TableError};
+use pyo3::exceptions::{PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 #[pymodule]
@@ -15,9 +17,11 @@ mod _native {
     #[pymodule_export]
     use super::cluster::{Share, add};
     #[pymodule_export]
-    use super::methods::{semi_supervised, two_sample};
+    use super::options::wanted;
     #[pymodule_export]
     use super::outcome::{Found, save};
+    #[pymodule_export]
+    use super::test::test;
 
     #[pymodule_export]
     #[expect(non_upper_case_globals, reason = "Python's name for it")]
@@ -25,11 +29,13 @@ mod _native {
 }
 
 /// An exception with the library's message.
-fn raised(error: impl Into<mmd_drift::Error>) -> PyErr {
-    match error.into() {
-        error @ mmd_drift::Error::Test(mmd_core::Error::Cluster { .. }) => {
-            PyRuntimeError::new_err(error.to_string())
-        }
-        error => PyValueError::new_err(error.to_string()),
+fn raised(error: impl Into<Error>) -> PyErr {
+    let error = error.into();
+    let message = error.to_string();
+    match error {
+        Error::Test(mmd_core::Error::Cluster { .. }) => PyRuntimeError::new_err(message),
+        Error::Table(TableError::Io { kind, .. }) => std::io::Error::new(kind, message).into(),
+        Error::Table(TableError::Cell { is_of_type: true, .. }) => PyTypeError::new_err(message),
+        _ => PyValueError::new_err(message),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use mmd_report::Report;
+use mmdkit::Report;
 use numpy::PyArray1;
 use pyo3::prelude::*;
 
@@ -38,5 +38,5 @@ impl Found {
 /// Writes a page, whole or not at all.
 #[pyfunction]
 pub fn save(page: &str, path: PathBuf) -> std::io::Result<()> {
-    mmd_report::save(page, path)
+    mmdkit::save(page, path)
 }

@@ -58,7 +58,8 @@ impl Caller {
         answer.recv().unwrap_or(Err(mmd_core::Error::Cancelled))
     }
 
-    pub fn monitor(&self) -> impl Fn(Progress) -> ControlFlow<()> + Send + Sync + use<> {
+    /// The function that receives the test's progress.
+    pub fn receiver(&self) -> impl Fn(Progress) -> ControlFlow<()> + Send + Sync + use<> {
         let caller = self.clone();
         move |progress| {
             let mut state = caller.state();

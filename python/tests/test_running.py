@@ -27,7 +27,7 @@ def test_ctrl_c_stops_a_run_of_many_minutes(method, samples):
 
 @pytest.mark.parametrize("wanted", [True, None])
 def test_progress_is_shown_on_request_and_erased(wanted, capsys, monkeypatch):
-    monkeypatch.setattr("mmdkit._run.QUIET", 0)
+    monkeypatch.setattr("mmdkit._progress.QUIET", 0)
     mmdkit.fuse(*np.random.default_rng(0).normal(size=(2, 3000, 2)), threads=1, progress=wanted)
     shown = capsys.readouterr().err
     assert ("Testing:" in shown and shown.endswith(" \r")) if wanted else not shown

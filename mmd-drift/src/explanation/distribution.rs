@@ -1,7 +1,8 @@
 //! A column in both tables, as bars to draw.
 
+use mmd_table::Comparison;
+
 use super::tally::{Entry, Tally};
-use crate::Comparison;
 
 /// The most levels or distinct values that get a bar each.
 const BARS: usize = 12;
@@ -26,7 +27,7 @@ pub struct Distribution {
     pub bins: Vec<[f64; 2]>,
     /// Their edges, as text: one more than there are bins, or none.
     pub edges: Vec<String>,
-    /// What is in no bin, by name: levels, a few distinct values, far tails and missing cells.
+    /// What is in no bin, by name: levels, a few distinct values, far tails, infinities and missing cells.
     pub bars: Vec<(String, [f64; 2])>,
 }
 
@@ -59,6 +60,10 @@ impl Distribution {
                 .for_each(|entry| found.add(&tally, tally.name(entry.0), entry.1)),
         }
         found.add(&tally, format!("{} others", others.len()), total(&others));
+        tally
+            .infinite
+            .iter()
+            .for_each(|&(value, counts)| found.add(&tally, value.to_string(), counts));
         found.add(&tally, "missing".into(), tally.missing());
         found
     }
@@ -80,7 +85,7 @@ impl Distribution {
         // A round width keeps rounded values from falling unevenly into the bins.
         let fewest_cells = sides.map(|side| tally.present[side]).fold(f64::INFINITY, f64::min);
         let finest =
-            entries.windows(2).map(|pair| pair[1].0 - pair[0].0).fold(f64::INFINITY, f64::min);
+            entries.array_windows().map(|[low, high]| high.0 - low.0).fold(f64::INFINITY, f64::min);
         let wanted = ((high - low) / (1.5 * fewest_cells.sqrt()).clamp(BINS.0, BINS.1))
             .max(0.999 * finest)
             .max(1e-300);

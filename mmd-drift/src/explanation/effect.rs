@@ -2,8 +2,9 @@
 //!
 //! Each way to describe it gets a rough z-score, and the clearest are told.
 
+use mmd_table::Format;
+
 use super::tally::{Entry, Tally};
-use crate::Format;
 
 /// At most this many changes are told. All but the first must reach [`CLEAR`], and this share of the first.
 const TOLD: usize = 2;
@@ -18,6 +19,9 @@ type Change = (f64, String);
 
 pub(super) fn describe(tally: &Tally) -> String {
     let mut changes = Vec::from_iter(share(tally, "missing", tally.missing()));
+    let infinite = tally.infinite.iter();
+    changes
+        .extend(infinite.filter_map(|&(value, counts)| share(tally, &value.to_string(), counts)));
     let mut told = Vec::new();
     if tally.levels.is_some() {
         told.extend(by_level(tally, &mut changes));
@@ -62,21 +66,23 @@ fn by_level(tally: &Tally, changes: &mut Vec<Change>) -> Option<String> {
             tally.name(value).to_lowercase().chars().filter(|c| !" .,_-'\"".contains(*c)),
         )
     };
-    let respelt =
-        new.first().and_then(|new| gone.iter().find(|gone| plain(gone.0) == plain(new.0)));
+    let commonest = new.first().map(|new| plain(new.0));
+    let respelt = commonest.and_then(|new| gone.iter().find(|gone| plain(gone.0) == new));
     let is_told = |&(_, counts): &Entry| counts[0] == 0.0 || respelt.is_some() && counts[1] == 0.0;
     // Missing cells push every level's share down, which is no news.
     let z = |entry: &Entry| {
         if tally.present.contains(&0.0) { 0.0 } else { z_of_shares(entry.1, tally.present) }
     };
-    let mut shifted =
-        Vec::from_iter(tally.entries.iter().filter(|entry| !is_told(entry) && z(entry) > 0.0));
-    shifted.sort_by(|a, b| z(b).total_cmp(&z(a)));
-    let worth_telling = shifted.into_iter().take(if tally.entries.len() == 2 { 1 } else { TOLD });
-    changes
-        .extend(worth_telling.filter_map(|entry| {
-            Some((z(entry), share(tally, &short(tally, entry.0), entry.1)?.1))
-        }));
+    let mut clearest: Vec<(f64, &Entry)> = Vec::new();
+    let shifted =
+        tally.entries.iter().filter(|entry| !is_told(entry)).map(|entry| (z(entry), entry));
+    for (z, entry) in shifted.filter(|(z, _)| *z > 0.0) {
+        clearest.insert(clearest.partition_point(|(other, _)| *other >= z), (z, entry));
+        clearest.truncate(if tally.entries.len() == 2 { 1 } else { TOLD });
+    }
+    let told =
+        |(z, entry): (f64, &Entry)| Some((z, share(tally, &short(tally, entry.0), entry.1)?.1));
+    changes.extend(clearest.into_iter().filter_map(told));
 
     let mut names =
         Vec::from_iter(new.iter().take(LISTED).map(|entry| short(tally, entry.0))).join(", ");

@@ -1,27 +1,29 @@
 //! How often each value of a column occurs in each table.
 
-use crate::comparison::Cells;
+use mmd_table::{Column, Comparison, Format};
+
 use crate::sorted::{are_alike, sort_present};
-use crate::{Comparison, Format};
 
 /// A value, and its count in each table.
 pub(super) type Entry = (f64, [f64; 2]);
 
 pub(super) struct Tally<'c> {
-    /// Ascending.
+    /// The finite values or the levels, in ascending order.
     pub entries: Vec<Entry>,
     pub rows: [f64; 2],
-    /// The cells that are not missing.
+    /// The cells that are neither missing nor infinite.
     pub present: [f64; 2],
-    pub levels: Option<Vec<&'c str>>,
+    /// The counts of −∞ and of +∞.
+    pub infinite: [Entry; 2],
+    pub levels: Option<&'c [String]>,
     pub format: Format,
 }
 
-/// Each distinct one of the sorted `values`, with its count. If there are very many and they `may_merge`,
-/// a few neighbours count as their middle one, except in the tails.
-fn runs(values: &[f64], may_merge: bool) -> Vec<(f64, f64)> {
+/// Each distinct one of the sorted `values`, with its count. If there are very many, a few neighbours
+/// count as their middle one, except in the tails.
+fn runs(values: &[f64]) -> Vec<(f64, f64)> {
     const MOST: usize = 10_000;
-    let has_many = may_merge && values.chunk_by(|a, b| a == b).nth(2 * MOST).is_some();
+    let has_many = values.chunk_by(|a, b| a == b).nth(2 * MOST).is_some();
     let (step, tail) = (if has_many { values.len() / MOST } else { 1 }, MOST / 10);
     let (mut runs, mut start) = (Vec::new(), 0);
     while start < values.len() {
@@ -35,43 +37,76 @@ fn runs(values: &[f64], may_merge: bool) -> Vec<(f64, f64)> {
     runs
 }
 
+/// Each level that occurs, with its count in each table.
+fn count_levels(both: &[Column; 2], levels: usize) -> Vec<Entry> {
+    let mut entries = Vec::from_iter((0..levels).map(|code| (code as f64, [0.0; 2])));
+    for (side, cells) in both.iter().enumerate() {
+        let codes = (0..cells.rows()).map(|row| cells.number(row)).filter(|code| !code.is_nan());
+        codes.for_each(|code| entries[code as usize].1[side] += 1.0);
+    }
+    entries
+}
+
+/// Each finite value with its count in each table, and the counts of the infinite ones.
+fn count_values(both: &[Column; 2]) -> (Vec<Entry>, [Entry; 2]) {
+    let mut infinite = [f64::NEG_INFINITY, f64::INFINITY].map(|value| (value, [0.0; 2]));
+    let mut values = Vec::new();
+    let runs = [0, 1].map(|side| {
+        values.clear();
+        both[side].copy_to(&mut values);
+        let sorted = sort_present(&mut values);
+        let low = sorted.partition_point(|&value| value == f64::NEG_INFINITY);
+        let high = sorted.partition_point(|&value| value < f64::INFINITY);
+        (infinite[0].1[side], infinite[1].1[side]) = (low as f64, (sorted.len() - high) as f64);
+        runs(&sorted[low..high])
+    });
+    let mut sides = runs.each_ref().map(Vec::as_slice);
+    let mut entries: Vec<Entry> = Vec::with_capacity(runs[0].len() + runs[1].len());
+    loop {
+        let side = match sides.map(<[_]>::first) {
+            [None, None] => return (entries, infinite),
+            [Some(a), Some(b)] => usize::from(b.0 < a.0),
+            [first, _] => usize::from(first.is_none()),
+        };
+        let (value, count) = sides[side][0];
+        sides[side] = &sides[side][1..];
+        match entries.last_mut() {
+            Some((first, counts)) if are_alike(*first, value) => counts[side] += count,
+            _ => entries.push((value, if side == 0 { [count, 0.0] } else { [0.0, count] })),
+        }
+    }
+}
+
 impl<'c> Tally<'c> {
     pub fn new(comparison: &'c Comparison, column: usize) -> Self {
-        let (Cells { mut values, levels, are_times }, (m, n)) =
-            (comparison.cells(column, None), comparison.sizes());
-        let (x, y) = values.split_at_mut(m);
-        let sides = [x, y].map(sort_present);
-        let present = sides.map(|values| values.len() as f64);
-        let runs = sides.map(|values| runs(values, levels.is_none()));
-        let mut sides = runs.each_ref().map(Vec::as_slice);
-        let mut entries: Vec<Entry> = Vec::with_capacity(runs[0].len() + runs[1].len());
-        loop {
-            let side = match sides.map(<[_]>::first) {
-                [None, None] => break,
-                [Some(a), Some(b)] => usize::from(b.0 < a.0),
-                [first, _] => usize::from(first.is_none()),
-            };
-            let (value, count) = sides[side][0];
-            sides[side] = &sides[side][1..];
-            match entries.last_mut() {
-                Some((first, counts)) if are_alike(*first, value) => counts[side] += count,
-                _ => entries.push((value, if side == 0 { [count, 0.0] } else { [0.0, count] })),
-            }
-        }
-        let format = if are_times { Format::Time } else { Format::Number };
-        Self { entries, rows: [m as f64, n as f64], present, levels, format }
+        let both = &comparison.columns()[column];
+        let levels = both[0].levels();
+        let (entries, infinite) = match levels {
+            Some(levels) => (count_levels(both, levels.len()), Default::default()),
+            None => count_values(both),
+        };
+        let present = [0, 1].map(|side| entries.iter().map(|(_, counts)| counts[side]).sum());
+        let format =
+            if both.iter().any(Column::holds_times) { Format::Time } else { Format::Number };
+        let rows = both.each_ref().map(|cells| cells.rows() as f64);
+        Self { entries, rows, present, infinite, levels, format }
     }
 
     /// A level, or a value in full.
     pub fn name(&self, value: f64) -> String {
         match &self.levels {
-            Some(levels) => levels[value as usize].into(),
+            Some(levels) if levels[value as usize].is_empty() => "\"\"".into(),
+            Some(levels) => levels[value as usize].clone(),
             None => self.format.write_to(value, value * 1e-5),
         }
     }
 
     pub fn missing(&self) -> [f64; 2] {
-        [0, 1].map(|side| self.rows[side] - self.present[side])
+        [0, 1].map(|side| {
+            self.rows[side]
+                - self.present[side]
+                - self.infinite.iter().map(|(_, counts)| counts[side]).sum::<f64>()
+        })
     }
 
     /// Counts as shares of each table's rows.
@@ -110,10 +145,15 @@ impl<'c> Tally<'c> {
                     / 2.0
             }
             None => {
-                let below = self.cumulative().map(|(_, counts)| gap(counts));
-                below.fold(0.0, |largest: f64, gap| {
-                    largest.max(gap.abs()).max((gap + missing).abs())
-                })
+                let lowest = gap(self.infinite[0].1);
+                let finite = self.cumulative().map(|(_, counts)| lowest + gap(counts));
+                let all = lowest + gap(self.present) + gap(self.infinite[1].1);
+                let has_infinities = self.infinite.iter().any(|(_, counts)| *counts != [0.0; 2]);
+                finite
+                    .chain([lowest, all].into_iter().filter(|_| has_infinities))
+                    .fold(0.0, |largest: f64, gap| {
+                        largest.max(gap.abs()).max((gap + missing).abs())
+                    })
             }
         }
     }

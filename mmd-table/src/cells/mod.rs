@@ -1,0 +1,12 @@
+//! What a cell of text stands for: a number, a time, a missing value or a word.
+
+mod missing;
+mod number;
+mod reader;
+mod time;
+
+pub(crate) use missing::Missing;
+pub(crate) use number::{Cell, Mark};
+pub use reader::Decimal;
+pub(crate) use reader::{Decimals, Read, Reader};
+pub(crate) use time::{Order, compact_date, is_date, parse_clock, parse_time};

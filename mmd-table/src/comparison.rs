@@ -1,0 +1,154 @@
+//! The columns that are tested, as they are in both tables.
+
+use std::sync::Arc;
+
+use mmd_core::kernels::{Pooled, Sample};
+use rayon::prelude::*;
+
+use crate::column::Column;
+use crate::error::{Error, Result, SIDES};
+use crate::levels::{MISSING, recoded};
+use crate::roles::RowLabel;
+
+/// Two tables with their columns matched, typed alike and checked: the input of the default test.
+///
+/// ```
+/// use mmd_table::{Column, Comparison, RowLabel, Selection, Table};
+///
+/// let (ids, weights) = (Column::numbers([7.0, 9.0]), Column::numbers([61.5, 70.0]));
+/// let reference = Table::new([("user_id", ids.clone()), ("weight", weights.clone())])?;
+/// let current = Table::new([("Weight ", weights), ("user_id", ids)])?;
+/// let comparison = Comparison::new(&reference, &current, &Selection::default())?;
+/// assert_eq!(comparison.names(), ["weight"]);
+/// assert_eq!(comparison.left_out(), [("user_id".into(), RowLabel::Identifier)]);
+/// # Ok::<(), mmd_table::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Comparison<'a> {
+    names: Vec<String>,
+    columns: Vec<[Column<'a>; 2]>,
+    left_out: Vec<(String, RowLabel)>,
+}
+
+/// One column of the pooled rows, with the reference first.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Cells<'c> {
+    /// NaN marks a missing cell, and a category is its position in `levels`. An infinity is replaced
+    /// by a number beyond all the finite ones, so that it keeps its rank.
+    pub values: Vec<f64>,
+    /// The levels of both tables in alphabetical order, if the column holds categories.
+    pub levels: Option<&'c [String]>,
+}
+
+impl<'a> Comparison<'a> {
+    /// There must be a column, and each must hold one type of cell.
+    pub(crate) fn of_columns(
+        columns: Vec<(String, [Column<'a>; 2])>,
+        left_out: Vec<(String, RowLabel)>,
+    ) -> Self {
+        let (names, mut columns): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
+        let coded = columns.iter_mut().filter(|both| both.iter().any(|one| one.levels().is_some()));
+        Vec::from_iter(coded).into_par_iter().for_each(share_levels);
+        Self { names, columns, left_out }
+    }
+
+    /// All columns of two arrays, named by their numbers from `first`.
+    pub fn of_pooled(pooled: &'a Pooled, first: usize) -> mmd_core::Result<Self> {
+        let [x, y] = pooled.samples("the default test")?.map(Column::each_of);
+        let names = (first..).take(x.len()).map(|number| number.to_string()).collect();
+        let columns = x.into_iter().zip(y).map(Into::into).collect();
+        Ok(Self { names, columns, left_out: Vec::new() })
+    }
+
+    /// The names of the columns that are tested.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// Each of them, in the reference and in the current table. Categories have one list of levels.
+    pub fn columns(&self) -> &[[Column<'a>; 2]] {
+        &self.columns
+    }
+
+    /// The columns that were taken for row labels.
+    pub fn left_out(&self) -> &[(String, RowLabel)] {
+        &self.left_out
+    }
+
+    /// The rows of the reference and of the current table.
+    pub fn sizes(&self) -> (usize, usize) {
+        (self.columns[0][0].rows(), self.columns[0][1].rows())
+    }
+
+    /// Both tables as arrays, for a test that takes only complete numbers.
+    pub fn samples(&self) -> Result<[Sample<'_>; 2]> {
+        let side = |k: usize| {
+            let unfit = |(name, both): (&String, &[Column; 2])| {
+                let row = if both[k].levels().is_some() { 0 } else { both[k].first_gap()? };
+                Some(Error::NotNumeric { name: name.clone(), side: SIDES[k], row })
+            };
+            let error = self.names.par_iter().zip(&self.columns).find_map_first(unfit);
+            error.map_or_else(
+                || Ok(Column::stack(&Vec::from_iter(self.columns.iter().map(|both| &both[k])))),
+                Err,
+            )
+        };
+        Ok([side(0)?, side(1)?])
+    }
+
+    /// The column at this position, in all rows or in these `rows` of each table.
+    ///
+    /// # Panics
+    /// If the column or a row is out of range.
+    pub fn cells(&self, column: usize, rows: Option<&[Vec<usize>; 2]>) -> Cells<'_> {
+        let both = &self.columns[column];
+        let sizes = [0, 1].map(|side| rows.map_or(both[side].rows(), |rows| rows[side].len()));
+        let mut values = Vec::with_capacity(sizes[0] + sizes[1]);
+        for (side, cells) in both.iter().enumerate() {
+            match rows {
+                Some(rows) => values.extend(rows[side].iter().map(|&row| cells.number(row))),
+                None => cells.copy_to(&mut values),
+            }
+        }
+        // A sweep that cannot stop early vectorises.
+        if values.iter().fold(false, |any, value| any | value.is_infinite()) {
+            replace_infinities(&mut values);
+        }
+        Cells { values, levels: both[0].levels() }
+    }
+}
+
+/// Puts each infinity as far beyond the finite values as those are wide.
+fn replace_infinities(values: &mut [f64]) {
+    let finite = values.iter().copied().filter(|value| value.is_finite());
+    let [low, high] = [f64::min, f64::max].map(|end| finite.clone().reduce(end).unwrap_or(0.0));
+    // The second bound keeps the gap clear of rounding, even in single precision.
+    let gap = if high > low { (high - low).max(1e-3 * high.abs()) } else { 1.0 + high.abs() };
+    for value in values.iter_mut().filter(|value| value.is_infinite()) {
+        *value = if *value > 0.0 { high + gap } else { low - gap };
+    }
+}
+
+/// Gives both columns the levels of either, in alphabetical order, which does not depend on the rows'.
+fn share_levels(both: &mut [Column; 2]) {
+    let own = both.each_ref().map(|cells| cells.levels().unwrap_or_default());
+    // Most comparisons are settled by a level's first bytes, without a visit to its text.
+    let start = |level: &str| {
+        u128::from_be_bytes(std::array::from_fn(|k| level.as_bytes().get(k).copied().unwrap_or(0)))
+    };
+    let all = own.into_iter().flatten().zip(0_u32..);
+    let mut sorted = Vec::from_iter(all.map(|(level, place)| (start(level), level, place)));
+    sorted.par_sort_unstable();
+    let (mut levels, mut new) = (Vec::new(), vec![0; sorted.len()]);
+    for equal in sorted.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+        equal.iter().for_each(|&(.., place)| new[place as usize] = levels.len() as u32);
+        levels.push(equal[0].1.clone());
+    }
+    let (levels, new) = (Arc::new(levels), <[_; 2]>::from(new.split_at(own[0].len())));
+    for (cells, new) in both.iter_mut().zip(new) {
+        let mut codes = Vec::from_iter(recoded(cells.codes().unwrap_or_default(), new));
+        codes.resize(cells.rows(), MISSING);
+        *cells = Column::of_codes(Arc::clone(&levels), codes);
+    }
+}

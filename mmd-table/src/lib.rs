@@ -1,0 +1,46 @@
+#![doc = include_str!("../README.md")]
+#![cfg_attr(
+    not(all(feature = "npy", feature = "parquet", feature = "xlsx")),
+    allow(
+        dead_code,
+        unused_imports,
+        reason = "the formats share code that each needs only in part"
+    )
+)]
+
+#[cfg(feature = "arrow")]
+mod arrow;
+mod cells;
+mod column;
+mod comparison;
+mod error;
+mod field;
+#[cfg(feature = "files")]
+mod files;
+mod format;
+mod labelled;
+mod levels;
+mod matching;
+mod names;
+mod origin;
+mod part;
+mod reading;
+mod roles;
+mod samples;
+mod settle;
+mod source;
+mod table;
+
+pub use cells::Decimal;
+pub use column::Column;
+pub use comparison::{Cells, Comparison};
+pub use error::{Error, Result};
+pub use field::Field;
+pub use format::Format;
+pub use labelled::Covariates;
+pub use origin::Origin;
+pub use reading::{Interface, Reading, Selection};
+pub use roles::RowLabel;
+pub use samples::Samples;
+pub use source::Source;
+pub use table::Table;

@@ -1,0 +1,200 @@
+//! Which column of each file goes with which of the others.
+
+use foldhash::{HashMap, HashSet};
+use mmd_core::kernels::LARGEST_VALUE;
+
+use crate::column::Column;
+use crate::error::{Error, Result, SIDES, require};
+use crate::field::{Cause, Field, Flaw};
+use crate::names::{key, stem};
+use crate::origin::{Origin, Settled};
+use crate::part::Part;
+use crate::roles::RowLabel;
+use crate::settle::settle;
+
+/// A column, in every part of both samples.
+pub(crate) struct Match<'a> {
+    /// Its name, as the first part that has it spells it.
+    pub name: String,
+    /// Its field in each part of each sample. A sample that lacks it has none.
+    fields: [Vec<Field<'a>>; 2],
+    /// Whether it is the first column wherever it is.
+    is_first: bool,
+}
+
+/// A column whose type is settled, in each sample that has it.
+pub(crate) struct Pair<'a> {
+    pub name: String,
+    pub sides: [Option<Settled<'a>>; 2],
+    /// Why it only labels the rows, if it was looked at and does.
+    pub label: Option<RowLabel>,
+}
+
+/// Gives names to the parts that have none: those of the first part that does, or else numbers from `first`.
+/// Then adds a column for each key of a part's folders.
+pub(crate) fn name_columns(
+    parts: &mut [Vec<Part>; 2],
+    origins: &[Origin; 2],
+    first: usize,
+) -> Result<Option<String>> {
+    let all = || (0..2).flat_map(|side| parts[side].iter().map(move |part| (side, part)));
+    let describe =
+        |(side, part): (usize, &Part)| part.file.clone().unwrap_or_else(|| origins[side].name());
+    let named = all().find(|(_, part)| part.names.is_some());
+    let Some(model) = named.or_else(|| all().next()) else { return Ok(None) };
+    let (width, mut note) = (model.1.fields.len(), None);
+    for (side, part) in all().filter(|(_, part)| part.names.is_none()) {
+        let mut both = [model, (side, part)];
+        both.sort_by_key(|(side, _)| *side);
+        let [(one, first), (other, second)] = both.map(|found| (describe(found), found.1));
+        // Arrays of different widths still share the numbers of their first columns.
+        require!(
+            part.fields.len() == width || named.is_none() && part.file.is_none(),
+            "{one} has {} column(s) and {other} has {}, but without a header in each they need the same number",
+            first.fields.len(),
+            second.fields.len(),
+        );
+        // Channels first against channels last would pass for a table of the right width.
+        if let (Some(a), Some(b)) = (&first.row_shape, &second.row_shape) {
+            require!(
+                a == b || a.len().min(b.len()) < 2,
+                "each row has the shape {a:?} in {one} but {b:?} in {other}"
+            );
+        }
+        note = named.filter(|_| part.file.is_some()).map(|named| {
+            format!("Only {} has a header, so columns were matched by position.", describe(named))
+        });
+    }
+    let given = model.1.names.clone();
+    for part in parts.iter_mut().flatten() {
+        let numbers = || (first..).take(part.fields.len()).map(|k| k.to_string()).collect();
+        let mut names = part.names.take().or_else(|| given.clone()).unwrap_or_else(numbers);
+        for (name, value) in std::mem::take(&mut part.keys) {
+            if !names.iter().any(|other| key(other) == key(&name)) {
+                let field = Field::spelt([value]).take(&vec![0; part.rows]);
+                part.fields.push(Field { label: Some(RowLabel::Partition), ..field });
+                names.push(name);
+            }
+        }
+        part.names = Some(names);
+    }
+    Ok(note)
+}
+
+/// Every column of either sample, matched by name whatever its position, letter case or padding.
+/// Names may repeat only if all parts have the same list.
+pub(crate) fn match_columns<'a>(parts: [Vec<Part<'a>>; 2]) -> Result<Vec<Match<'a>>> {
+    let mut headers = parts.iter().flatten().map(|part| &part.names);
+    let are_alike = headers.next().is_none_or(|first| headers.all(|names| names == first));
+    let (mut columns, mut known) = (Vec::<Match>::new(), HashMap::default());
+    for (side, parts) in parts.into_iter().enumerate() {
+        let rows = Vec::from_iter(parts.iter().map(|part| part.rows));
+        let fill = |fields: &mut Vec<Field>, parts: usize| {
+            let lacking = |&rows: &usize| {
+                let problem = "this file lacks the column, which other parts of the sample have";
+                Field::flawed(rows, Flaw::new(0, Cause::Value, problem))
+            };
+            fields.extend(rows[fields.len()..parts].iter().map(lacking));
+        };
+        for (k, part) in parts.into_iter().enumerate() {
+            for (place, (name, field)) in
+                part.names.into_iter().flatten().zip(part.fields).enumerate()
+            {
+                let index = if are_alike {
+                    place
+                } else {
+                    *known.entry(key(&name)).or_insert(columns.len())
+                };
+                if index == columns.len() {
+                    let fields = [(); 2].map(|()| Vec::with_capacity(1));
+                    columns.push(Match { name, fields, is_first: true });
+                } else if columns[index].fields[side].len() > k {
+                    return Err(Error::Duplicate { name, side: SIDES[side] });
+                }
+                let column = &mut columns[index];
+                fill(&mut column.fields[side], k);
+                column.fields[side].push(field);
+                column.is_first &= place == 0;
+            }
+        }
+        let started = columns.iter_mut().map(|column| &mut column.fields[side]);
+        started.filter(|fields| !fields.is_empty()).for_each(|fields| fill(fields, rows.len()));
+    }
+    Ok(columns)
+}
+
+/// For each of the `columns`, whether it is among the `names`, each of which must be a column. An error
+/// calls the list `option`.
+///
+/// `a` also stands for `a[0]` and `a[1]`, and names that follow each other may be the pieces of one name
+/// with commas in it.
+pub(crate) fn find(columns: &[Match], option: &'static str, names: &[String]) -> Result<Vec<bool>> {
+    const LISTED: usize = 12;
+    if names.is_empty() {
+        return Ok(vec![false; columns.len()]);
+    }
+    let keys = Vec::from_iter(columns.iter().map(|column| key(&column.name)));
+    let known = HashSet::from_iter(keys.iter().flat_map(|key| [&**key, stem(key)]));
+    let (mut found, mut rest) = (HashSet::default(), names);
+    while let Some(name) = rest.first() {
+        let mut joined = (1..=rest.len()).map(|pieces| (pieces, key(&rest[..pieces].join(","))));
+        let Some((pieces, key)) = joined.find(|(_, key)| known.contains(&**key)) else {
+            let listed = columns.iter().take(LISTED).map(|column| format!("{:?}", column.name));
+            let more = if columns.len() > LISTED { ", …" } else { "" };
+            let known = Vec::from_iter(listed).join(", ") + more;
+            return Err(Error::Unknown { option, name: name.clone(), known });
+        };
+        found.insert(key);
+        rest = &rest[pieces..];
+    }
+    Ok(keys.iter().map(|key| found.contains(key) || found.contains(stem(key))).collect())
+}
+
+impl<'a> Match<'a> {
+    /// Settles the column's type and joins the parts of each sample. If it `may_be_label`, looks
+    /// whether it only labels the rows.
+    pub fn into_pair(mut self, is_categorical: bool, may_be_label: bool) -> Pair<'a> {
+        let is_one_sided = self.fields.iter().any(Vec::is_empty);
+        let mut fields = Vec::from_iter(self.fields.iter_mut().flatten());
+        let mut labels = fields.iter().filter_map(|field| field.label);
+        let given = labels.find(|&label| label != RowLabel::Partition || is_one_sided);
+        settle(&self.name, &mut fields, is_categorical);
+
+        let sides = self.fields.map(join);
+        let both = sides.each_ref().map(|side| side.as_ref().map(|side| &side.cells));
+        let look = || RowLabel::of(&self.name, both, self.is_first).or(given);
+        Pair { label: may_be_label.then(look).flatten(), name: self.name, sides }
+    }
+}
+
+/// One column from its field in each part, unless there are none.
+fn join(fields: Vec<Field<'_>>) -> Option<Settled<'_>> {
+    let (mut parts, mut flaw, mut remark) = (Vec::new(), None, None);
+    let (mut start, mut holds) = (0, None);
+    for field in fields {
+        let rows = field.rows();
+        let has_words = !field.levels().is_empty();
+        let mut cells = field.words.filter(|_| has_words).unwrap_or(field.values);
+        let mut own = field.flaw.or_else(|| too_large(&cells).map(Box::new));
+        if let Some(found) = cells.holds()
+            && *holds.get_or_insert(found) != found
+        {
+            let problem = format!("this file holds {found}, unlike earlier parts of the sample");
+            own = own.or(Some(Flaw::new(0, Cause::Type, problem).into()));
+            cells = Column::blank(rows);
+        }
+        flaw = flaw.or(own.map(|flaw| Flaw { row: start + flaw.row, ..*flaw }.into()));
+        (remark, start) = (remark.or(field.remark), start + rows);
+        parts.push(cells);
+    }
+    let cells = if parts.len() > 1 { Column::concat(&parts) } else { parts.pop()? };
+    Some(Settled { cells, flaw, remark })
+}
+
+/// The first finite number whose square could overflow.
+fn too_large(cells: &Column) -> Option<Flaw> {
+    let start = cells.levels().is_none().then(|| cells.first_gap())??;
+    let is_too_large = |value: f64| value.is_finite() && value.abs() > LARGEST_VALUE;
+    let row = (start..cells.rows()).find(|&row| is_too_large(cells.number(row)))?;
+    Some(Flaw::of_number(row, cells.number(row), Cause::Value))
+}

@@ -1,0 +1,48 @@
+//! How the names of columns are compared, and what their words say.
+
+use crate::levels::normalised;
+
+/// What names are compared by: their words, in lower case.
+pub(crate) fn key(name: &str) -> String {
+    normalised(name).split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+}
+
+/// The name of the list that a column is one place of, or else its own.
+pub(crate) fn stem(name: &str) -> &str {
+    let parts = name.strip_suffix(']').and_then(|rest| rest.rsplit_once('['));
+    parts
+        .filter(|(_, place)| place.chars().all(|c| c.is_ascii_digit() || c == ','))
+        .map_or(name, |(stem, _)| stem)
+}
+
+/// The names of the places of a list of this `shape`, with the last index varying fastest: `a[0]` and
+/// `a[1]`, or `a[0,0]` and `a[0,1]`. A list of one value keeps its name.
+pub(crate) fn places(name: &str, shape: &[usize]) -> Vec<String> {
+    if shape.iter().all(|&length| length == 1) {
+        return vec![name.into()];
+    }
+    let starts = shape.iter().fold(vec![format!("{name}[")], |starts, &length| {
+        starts.iter().flat_map(|start| (0..length).map(move |k| format!("{start}{k},"))).collect()
+    });
+    starts.iter().map(|start| format!("{}]", &start[..start.len() - 1])).collect()
+}
+
+/// The words of a name such as `user_id`, `User ID` or `userId`, in lower case.
+pub(crate) fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for letter in name.chars() {
+        if letter.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+            spaced.push(' ');
+        }
+        spaced.push(letter);
+    }
+    let words = spaced.split([' ', '_', '-', '.']).filter(|word| !word.is_empty());
+    words.map(str::to_lowercase).collect()
+}
+
+/// Whether the name says that its cells are versions or codes, even if they look like dates.
+pub(crate) fn denies_dates(name: &str) -> bool {
+    const CODES: [&str; 7] = ["version", "release", "build", "code", "sku", "zip", "postcode"];
+    let words = words(name);
+    words.iter().any(|word| CODES.contains(&&**word)) && !words.iter().any(|word| word == "date")
+}

@@ -1,0 +1,28 @@
+//! One file of a sample, or a whole table in memory.
+
+use crate::field::Field;
+
+#[derive(Default)]
+pub(crate) struct Part<'a> {
+    /// The name of its file, if it is one.
+    pub file: Option<String>,
+    pub rows: usize,
+    /// The header, if there is one.
+    pub names: Option<Vec<String>>,
+    pub fields: Vec<Field<'a>>,
+    /// For an array, the dimensions of one row.
+    pub row_shape: Option<Vec<usize>>,
+    /// In text or a sheet, the line on which each row starts.
+    pub lines: Vec<u64>,
+    /// The key and value of each folder such as `month=3` on the way to the file.
+    pub keys: Vec<(String, Option<String>)>,
+    /// What was skipped or assumed.
+    pub notes: Vec<String>,
+}
+
+impl<'a> Part<'a> {
+    pub fn named(rows: usize, columns: impl IntoIterator<Item = (String, Field<'a>)>) -> Self {
+        let (names, fields) = columns.into_iter().unzip();
+        Self { rows, names: Some(names), fields, ..Self::default() }
+    }
+}

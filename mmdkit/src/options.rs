@@ -1,0 +1,330 @@
+//! Everything that a caller can choose. Each option has one name here, on the command line and in Python.
+
+use std::fmt;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use mmd_core::cluster::Cluster;
+use mmd_core::{Progress, Settings};
+use mmd_table::{Decimal, Interface, Reading};
+
+use crate::choices::{Kernel, Method, Regressor};
+use crate::error::{Error, Result};
+
+const ALPHA: f64 = 0.05;
+const MOST_THREADS: usize = 1024;
+
+/// The options of [`test`](crate::test). Each field is set by the method of its name.
+///
+/// ```
+/// use mmdkit::{Method, Options};
+///
+/// let options = Options::default().method(Method::Fuse).alpha(0.01).ignore(["notes"]);
+/// assert_eq!((options.alpha, options.permutations), (0.01, 2000));
+/// ```
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "clap", derive(clap::Args), command(about = None, long_about = None))]
+#[non_exhaustive]
+pub struct Options {
+    /// The test to run. By default it is auto, or xss if there are responses
+    #[cfg_attr(feature = "clap", arg(long, value_enum))]
+    pub method: Option<Method>,
+
+    /// The level: the most that the chance of a false alarm may be
+    #[cfg_attr(feature = "clap", arg(long, value_name = "A", default_value_t = ALPHA, allow_negative_numbers = true))]
+    pub alpha: f64,
+
+    /// The number of random relabelings; the smallest p-value is 1/(B + 1)
+    #[cfg_attr(feature = "clap", arg(long, value_name = "B", allow_negative_numbers = true))]
+    #[cfg_attr(feature = "clap", arg(default_value_t = Settings::DEFAULT_PERMUTATIONS))]
+    pub permutations: usize,
+
+    /// The seed of the relabelings, and of any split of the rows
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "S", default_value_t = 0, allow_negative_numbers = true)
+    )]
+    pub seed: u64,
+
+    /// The number of threads, which never changes the result. By default all cores are used
+    #[cfg_attr(feature = "clap", arg(long, value_name = "T"))]
+    pub threads: Option<usize>,
+
+    /// Compute kernel values exactly instead of binning distances, which is much slower; with xmmd
+    /// and xss, never use the normal approximation
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub exact: bool,
+
+    /// With auto, compare every pair of rows even above 20,000 rows, where it takes quadratic time
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub complete: bool,
+
+    /// Whether to say which columns drifted. By default only auto does
+    #[cfg_attr(feature = "clap", arg(long, value_name = "yes|no", num_args = 0..=1, default_missing_value = "yes"))]
+    #[cfg_attr(feature = "clap", arg(value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true))]
+    pub explain: Option<bool>,
+
+    /// The kernel of median, xmmd and xss. By default it is gaussian
+    #[cfg_attr(feature = "clap", arg(long, value_enum))]
+    pub kernel: Option<Kernel>,
+
+    /// That kernel's bandwidth. By default it is the median distance between rows
+    #[cfg_attr(feature = "clap", arg(long, value_name = "H", allow_negative_numbers = true))]
+    pub bandwidth: Option<f64>,
+
+    /// Test only these columns, given by name or, without a header, by number from 1
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "a,b", value_delimiter = ',', help_heading = "Columns")
+    )]
+    pub columns: Vec<String>,
+
+    /// Test these columns as well, although they look like identifiers, counters or times
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "a,b", value_delimiter = ',', help_heading = "Columns")
+    )]
+    pub include: Vec<String>,
+
+    /// Leave these columns out, without reading them
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "a,b", value_delimiter = ',', help_heading = "Columns")
+    )]
+    pub ignore: Vec<String>,
+
+    /// Test these columns as categories, although they hold numbers
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "a,b", value_delimiter = ',', help_heading = "Columns")
+    )]
+    pub categorical: Vec<String>,
+
+    /// For xss, the columns to test. The others are covariates, and a row whose responses are all
+    /// blank is unlabelled. The labelled rows must be a random subset
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "a,b", value_delimiter = ',', help_heading = "Columns")
+    )]
+    pub responses: Vec<String>,
+
+    /// For xss, what learns from the covariates. By default it is knn
+    #[cfg_attr(feature = "clap", arg(long, value_enum))]
+    pub regressor: Option<Regressor>,
+
+    /// Cells that stand for a missing value, besides blank, NA, NaN, null and ?
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "a,b", value_delimiter = ',', allow_hyphen_values = true)
+    )]
+    #[cfg_attr(feature = "clap", arg(help_heading = "Files"))]
+    pub missing: Vec<String>,
+
+    /// The sheet to read from a workbook. Give two for a different one in each file
+    #[cfg_attr(feature = "clap", arg(long, value_name = "NAME", help_heading = "Files"))]
+    pub sheet: Vec<String>,
+
+    /// The character between the cells of a text file, or tab. Give two for a different one in each file
+    #[cfg_attr(feature = "clap", arg(long, value_name = "C", help_heading = "Files"))]
+    pub delimiter: Vec<String>,
+
+    /// The decimal mark of a text file, a point or a comma. Give two for a different one in each file
+    #[cfg_attr(feature = "clap", arg(long, value_name = ".|,", help_heading = "Files"))]
+    pub decimal: Vec<String>,
+
+    /// Whether the first row names the columns. Give two for a different answer in each file
+    #[cfg_attr(feature = "clap", arg(long, value_name = "yes|no", num_args = 0..=1, default_missing_value = "yes"))]
+    #[cfg_attr(feature = "clap", arg(value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true))]
+    #[cfg_attr(feature = "clap", arg(help_heading = "Files"))]
+    pub header: Vec<bool>,
+
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub(crate) caller: Caller,
+}
+
+/// What only a program can give.
+#[derive(Clone, Default)]
+pub(crate) struct Caller {
+    pub interface: Interface,
+    pub progress: Option<Arc<dyn Fn(Progress) -> ControlFlow<()> + Send + Sync>>,
+    pub cluster: Option<Arc<dyn Cluster>>,
+    /// A regressor of the caller's own, with its name.
+    pub regressor: Option<(String, Arc<dyn xssmmd::Regressor>)>,
+}
+
+impl fmt::Debug for Caller {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Caller").field("interface", &self.interface).finish_non_exhaustive()
+    }
+}
+
+/// Lists each option once, with the kind of its setter and any default that is not its type's own.
+macro_rules! setters {
+    ($($name:ident: $kind:ident $type:ty $(= $default:expr)?,)+) => {
+        impl Default for Options {
+            fn default() -> Self {
+                Self { $($name: setters!(@default $($default)?),)+ caller: Caller::default() }
+            }
+        }
+
+        impl Options {
+            $(setters!(@$kind $name $type, concat!("Sets [the field](#structfield.", stringify!($name), ") of this name."));)+
+        }
+    };
+    (@default) => { Default::default() };
+    (@default $default:expr) => { $default };
+    (@one $name:ident $type:ty, $doc:expr) => {
+        #[doc = $doc]
+        pub fn $name(self, $name: $type) -> Self {
+            Self { $name: $name.into(), ..self }
+        }
+    };
+    (@list $name:ident $type:ty, $doc:expr) => {
+        #[doc = $doc]
+        pub fn $name(self, $name: impl IntoIterator<Item = impl Into<$type>>) -> Self {
+            Self { $name: $name.into_iter().map(Into::into).collect(), ..self }
+        }
+    };
+}
+
+setters! {
+    method: one Method,
+    alpha: one f64 = ALPHA,
+    permutations: one usize = Settings::DEFAULT_PERMUTATIONS,
+    seed: one u64,
+    threads: one usize,
+    exact: one bool,
+    complete: one bool,
+    explain: one bool,
+    kernel: one Kernel,
+    bandwidth: one f64,
+    columns: list String,
+    include: list String,
+    ignore: list String,
+    categorical: list String,
+    responses: list String,
+    regressor: one Regressor,
+    missing: list String,
+    sheet: list String,
+    delimiter: list String,
+    decimal: list String,
+    header: list bool,
+}
+
+impl Options {
+    /// Says where the test is called from, so that messages spell the options as they are spelt there.
+    pub fn interface(mut self, interface: Interface) -> Self {
+        self.caller.interface = interface;
+        self
+    }
+
+    /// Calls `receive` as the test goes on. If that returns `Break`, the test stops with an error.
+    pub fn on_progress(
+        mut self,
+        receive: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        self.caller.progress = Some(Arc::new(receive));
+        self
+    }
+
+    /// Counts the pairs of a permutation test on other machines, with the same result.
+    pub fn cluster(mut self, cluster: Arc<dyn Cluster>) -> Self {
+        self.caller.cluster = Some(cluster);
+        self
+    }
+
+    /// Gives xssMMD a regressor of the caller's own, which the report calls `name`.
+    pub fn own_regressor(
+        mut self,
+        name: impl Into<String>,
+        regressor: impl xssmmd::Regressor + 'static,
+    ) -> Self {
+        self.caller.regressor = Some((name.into(), Arc::new(regressor)));
+        self
+    }
+
+    /// For each of these columns of a table, whether its cells are needed. A program that converts a
+    /// table can skip the others.
+    pub fn wants(&self, names: &[String]) -> Result<Vec<bool>> {
+        Ok(self.reading()?.wants(names))
+    }
+
+    pub(crate) fn chosen_method(&self) -> Method {
+        self.method.unwrap_or(if self.responses.is_empty() { Method::Auto } else { Method::Xss })
+    }
+
+    /// Finds what is wrong with the options before any work is done. `has_covariates` says that they are
+    /// given apart from the responses.
+    pub(crate) fn check(&self, has_covariates: bool) -> Result<()> {
+        let (method, interface) = (self.chosen_method(), self.caller.interface);
+        let (is_xss, permutes) =
+            (method == Method::Xss, !matches!(method, Method::Xmmd | Method::Xss));
+        if permutes {
+            mmd_core::check_alpha(self.alpha, self.permutations)?;
+        }
+        let [responses, columns, regressor, kernel, bandwidth, threads] =
+            ["responses", "columns", "regressor", "kernel", "bandwidth", "threads"]
+                .map(|name| interface.option(name));
+        let (xss, has_responses) = (interface.choice("method", "xss"), !self.responses.is_empty());
+        let has_regressor = self.regressor.is_some() || self.caller.regressor.is_some();
+        let has_kernels = matches!(method, Method::Auto | Method::Fuse | Method::Agg);
+        Err(Error::Options(match self.threads {
+            Some(count) if !(1..=MOST_THREADS).contains(&count) => {
+                format!("{threads} is {count}, but it must be from 1 to {MOST_THREADS}")
+            }
+            _ if has_responses && !is_xss => {
+                format!("{responses} is for {xss}; other methods take {columns}")
+            }
+            _ if is_xss && !has_responses && !has_covariates => format!("{xss} needs {responses}"),
+            _ if has_regressor && !is_xss => {
+                format!("{regressor} is for xssMMD, which {responses} selects")
+            }
+            _ if has_kernels && (self.kernel.is_some() || self.bandwidth.is_some()) => format!(
+                "{kernel} and {bandwidth} are for the methods median, xmmd and xss; {} chooses its own kernels",
+                method.name()
+            ),
+            _ if self.caller.cluster.is_some() && self.exact => {
+                "the exact engine does not run on a cluster; leave out exact or the cluster".into()
+            }
+            _ if self.caller.cluster.is_some() && !permutes => {
+                format!("{} does not run on a cluster", method.name())
+            }
+            _ => return Ok(()),
+        }))
+    }
+
+    pub(crate) fn reading(&self) -> Result<Reading> {
+        let refuse = |option: &str, text: &str, range: &str| {
+            Error::Options(format!(
+                "{} is {text:?}, but it must be {range}",
+                self.caller.interface.option(option)
+            ))
+        };
+        let delimiter = |text: &String| match &**text {
+            "tab" | "\\t" => Ok('\t'),
+            "space" => Ok(' '),
+            text => {
+                text.parse().map_err(|_| refuse("delimiter", text, "one character, tab or space"))
+            }
+        };
+        let decimal = |text: &String| match &**text {
+            "." | "point" => Ok(Decimal::Point),
+            "," | "comma" => Ok(Decimal::Comma),
+            text => Err(refuse("decimal", text, "a point or a comma")),
+        };
+        let mut reading = Reading::default();
+        reading.columns.clone_from(&self.columns);
+        reading.include.clone_from(&self.include);
+        reading.ignore.clone_from(&self.ignore);
+        reading.categorical.clone_from(&self.categorical);
+        reading.responses.clone_from(&self.responses);
+        reading.missing.clone_from(&self.missing);
+        reading.sheet.clone_from(&self.sheet);
+        reading.header.clone_from(&self.header);
+        reading.delimiter = self.delimiter.iter().map(delimiter).collect::<Result<_>>()?;
+        reading.decimal = self.decimal.iter().map(decimal).collect::<Result<_>>()?;
+        reading.needs_numbers = self.chosen_method() != Method::Auto;
+        reading.interface = self.caller.interface;
+        Ok(reading)
+    }
+}

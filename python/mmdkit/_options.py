@@ -1,0 +1,125 @@
+"""Checks the types of the options. Rust checks their values, and whether they go together."""
+
+import operator
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from typing import Any, Literal, NamedTuple, TypedDict
+
+Names = str | int | Iterable[str | int] | None
+Marks = str | float | Iterable[str | float] | None
+Kernel = Literal["gaussian", "laplace"]
+
+
+class Options(TypedDict, total=False):
+    """The arguments of `test` that every method takes."""
+
+    alpha: float
+    permutations: int
+    seed: int
+    columns: Names
+    include: Names
+    ignore: Names
+    categorical: Names
+    missing: Marks
+    sheet: Names
+    delimiter: Names
+    decimal: Names
+    header: bool | Iterable[bool] | None
+    explain: bool | None
+    exact: bool
+    threads: int | None
+    progress: bool | None
+    client: Any
+
+
+class Settings(NamedTuple):
+    """What Rust reads."""
+
+    method: str | None
+    alpha: float
+    permutations: int
+    seed: int
+    threads: int | None
+    exact: bool
+    complete: bool
+    explain: bool | None
+    kernel: str | None
+    bandwidth: float | None
+    columns: list[str]
+    include: list[str]
+    ignore: list[str]
+    categorical: list[str]
+    responses: list[str]
+    regressor: str | None
+    missing: list[str]
+    sheet: list[str]
+    delimiter: list[str]
+    decimal: list[str]
+    header: list[bool]
+
+
+def _whole(name: str, value: Any, least: int = 0, most: int = 2**64 - 1) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} is {value!r}, but it must be a whole number") from None
+    if not least <= number <= most:
+        raise ValueError(f"{name} is {number}, but it must be from {least} to {most}")
+    return number
+
+
+def _real(name: str, value: Any) -> float:
+    if not isinstance(value, Real):
+        raise TypeError(f"{name} is {value!r}, but it must be a number")
+    return float(value)
+
+
+def _listed(values: Any) -> list[Any]:
+    if values is None:
+        return []
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+
+
+def _texts(values: Any) -> list[str]:
+    return [str(value) for value in _listed(values)]
+
+
+def _truths(name: str, values: Any) -> list[bool]:
+    """pandas says `header=0` for a file that has one, so a number is not taken for false."""
+    listed = _listed(values)
+    if not all(isinstance(value, bool) for value in listed):
+        raise TypeError(f"{name} is {values!r}, but it must be True or False")
+    return listed
+
+
+def settings(given: Mapping[str, Any]) -> Settings:
+    """`given` holds every argument of `test`."""
+    method, threads, explain, kernel, bandwidth, regressor = (
+        given[name] for name in ("method", "threads", "explain", "kernel", "bandwidth", "regressor")
+    )
+    columns = _texts(given["columns"])
+    if given["columns"] is not None and not columns:
+        raise ValueError("columns is empty, so no column is left to test")
+    return Settings(
+        method=None if method is None else str(method),
+        alpha=_real("alpha", given["alpha"]),
+        permutations=_whole("permutations", given["permutations"]),
+        seed=_whole("seed", given["seed"]),
+        threads=None if threads is None else _whole("threads", threads, 1, 1024),
+        exact=bool(given["exact"]),
+        complete=bool(given["complete"]),
+        explain=None if explain is None else bool(explain),
+        kernel=None if kernel is None else str(kernel),
+        bandwidth=None if bandwidth is None else _real("bandwidth", bandwidth),
+        columns=columns,
+        include=_texts(given["include"]),
+        ignore=_texts(given["ignore"]),
+        categorical=_texts(given["categorical"]),
+        responses=_texts(given["responses"]),
+        regressor=regressor if isinstance(regressor, str) else None,
+        missing=_texts(given["missing"]),
+        sheet=_texts(given["sheet"]),
+        delimiter=_texts(given["delimiter"]),
+        decimal=_texts(given["decimal"]),
+        header=_truths("header", given["header"]),
+    )
