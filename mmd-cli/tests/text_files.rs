@@ -139,7 +139,7 @@ fn faults_are_errors_with_their_file_and_line() {
         (Y.replace("1.5", "oops"), "b: line 3, column \"load\": \"oops\" is not a number"),
         (Y.replace("1.5", "oops").replace('\n', "\r\r"), "b: line 5, column \"load\""),
         (body(Y).replace("0.75", "oops"), "b: line 1, column \"load\""),
-        (Y.replace("1.5", "-inf"), "line 3, column \"load\": -inf cannot be tested"),
+        (Y.replace("1.5", "-1e200"), "line 3, column \"load\": -1e200 cannot be tested"),
         (Y.replace("1.5,", ""), "b: line 3 has 2 cell(s), but the table has 3"),
         (Y.replace("1.5", "1,5"), "b: line 3 has 4 cell(s), but the table has 3"),
         (body(Y).replace("0.75,", ""), "b: line 1 has 2 cell(s), but line 2 has 3"),

@@ -150,8 +150,8 @@ fn faults_name_their_column() {
             "\"b\" holds numbers in the first sample (x) but categories",
         ),
         (
-            table([("a", a()), ("b", numbers(5, |i| 1.0 / (i - 3.0)))]),
-            "\"b\" of the second sample (y) holds inf at row 3",
+            table([("a", a()), ("b", numbers(5, |i| 1e200 * f64::from(i == 3.0)))]),
+            "the second sample (y): row 3 (counting from 0), column \"b\": 1e200 cannot",
         ),
         (table([("a", numbers(1, f64::sin)), ("b", numbers(1, f64::sin))]), "has 1 row(s)"),
     ] {

@@ -155,7 +155,9 @@ def _of_array(name: str, values: Array) -> Block:
         values = values / np.timedelta64(1, "s")
         return Block(name, Measures("durations", values) if is_flat else matrix(values))
     if kind not in "biuf":
-        return Block(name, Unread(f"its type is {values.dtype}, which cannot be tested", len(values)))
+        return Block(
+            name, Unread(f"its type is {values.dtype}, which cannot be tested", len(values))
+        )
     if kind == "b" and is_flat:
         return Block(name, Measures("truths", values.astype(np.float64)))
     if kind in "iu" and is_flat and values.itemsize == 8 and _is_long(values.astype(np.float64)):

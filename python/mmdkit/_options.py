@@ -77,7 +77,9 @@ def _real(name: str, value: Any) -> float:
 def _listed(values: Any) -> list[Any]:
     if values is None:
         return []
-    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    return (
+        list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    )
 
 
 def _texts(values: Any) -> list[str]:

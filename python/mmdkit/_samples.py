@@ -43,7 +43,9 @@ def _of_columns(columns: Sequence[tuple[Any, Any]], sample: str, settings: Setti
         if wanted[place]
     }
     rows = len(columns[min(read, default=0)][1]) if columns else 0
-    return Table([read.get(k) or Block(name, Unread(None, rows)) for k, name in enumerate(names)], True)
+    return Table(
+        [read.get(k) or Block(name, Unread(None, rows)) for k, name in enumerate(names)], True
+    )
 
 
 def _of_query(data: Any, sample: str, settings: Settings) -> Table | Stream | None:
@@ -54,15 +56,21 @@ def _of_query(data: Any, sample: str, settings: Settings) -> Table | Stream | No
 
     if library(data) == "polars" and hasattr(data, "collect"):
         null = importlib.import_module("polars").lit(None)
-        unread = [null.alias(name) for name, kept in wanted(data.collect_schema().names()) if not kept]
+        unread = [
+            null.alias(name) for name, kept in wanted(data.collect_schema().names()) if not kept
+        ]
         return _table(data.with_columns(unread).collect(), sample, settings)
     if library(data) == "pyarrow" and hasattr(data, "scanner"):
         compute = importlib.import_module("pyarrow.compute")
         null = compute.scalar(False)
-        columns = {name: compute.field(name) if kept else null for name, kept in wanted(data.schema.names)}
+        columns = {
+            name: compute.field(name) if kept else null for name, kept in wanted(data.schema.names)
+        }
         return Stream(data.to_table(columns=columns).replace_schema_metadata(data.schema.metadata))
     if library(data).lstrip("_") == "duckdb" and hasattr(data, "project"):
-        unread = ['"' + name.replace('"', '""') + '"' for name, kept in wanted(data.columns) if not kept]
+        unread = [
+            '"' + name.replace('"', '""') + '"' for name, kept in wanted(data.columns) if not kept
+        ]
         nulls = ", ".join(f"NULL AS {name}" for name in unread)
         return Stream(data.project(f"* REPLACE ({nulls})") if unread else data)
     return None
@@ -72,7 +80,9 @@ def _table(data: Any, sample: str, settings: Settings) -> Table | Stream | None:
     """The columns of a table, if it is one."""
     if isinstance(data, np.ndarray):
         names = data.dtype.names
-        return _of_columns([(name, data[name]) for name in names], sample, settings) if names else None
+        return (
+            _of_columns([(name, data[name]) for name in names], sample, settings) if names else None
+        )
     if _is_column(data):
         return None
     # A pandas table has an attribute for each of its columns, so its type is asked.
@@ -80,7 +90,9 @@ def _table(data: Any, sample: str, settings: Settings) -> Table | Stream | None:
     if isinstance(data, Mapping) or (hasattr(kind, "columns") and hasattr(kind, "items")):
         return _of_columns(list(data.items()), sample, settings)
     if hasattr(kind, "get_columns"):
-        return _of_columns([(column.name, column) for column in data.get_columns()], sample, settings)
+        return _of_columns(
+            [(column.name, column) for column in data.get_columns()], sample, settings
+        )
     query = _of_query(data, sample, settings)
     if query is None and hasattr(kind, "collect"):
         raise TypeError("a lazy table must be collected before it is tested")
@@ -98,7 +110,9 @@ def _array(data: Any, sample: str) -> Array:
         lengths = [len(row) for row in data if isinstance(row, list | tuple | np.ndarray)]
         if len(set(lengths)) > 1:
             row = next(k for k, length in enumerate(lengths) if length != lengths[0])
-            raise ValueError(f"row {row} of {sample} has {lengths[row]} values, but row 0 has {lengths[0]}")
+            raise ValueError(
+                f"row {row} of {sample} has {lengths[row]} values, but row 0 has {lengths[0]}"
+            )
     return values
 
 

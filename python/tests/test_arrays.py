@@ -78,7 +78,7 @@ def test_bad_samples_are_named(method, samples):
         ([[1, 2, 3], [4, 5]], ValueError, r"row 1 of y has 2 values"),
         (y + 1j, TypeError, r"y is complex"),
         (None, TypeError, r"y is of the type NoneType"),
-        ("file.csv", TypeError, r"y is of the type str"),
+        ("file.csv", FileNotFoundError, r"cannot read file.csv"),
     ]:
         with pytest.raises(error, match=message):
             method(x, other)
@@ -121,5 +121,5 @@ def test_choosing_columns_does_not_change_how_an_array_is_read():
     y[7, 2] = np.nan
     assert tuple(mmdkit.test(x, y, ignore=np.int64(2))) == expected
     assert tuple(mmdkit.test(x[:, :2], y, ignore=2)) == expected
-    with pytest.raises(ValueError, match="y has NaN at row 7, column 2"):
+    with pytest.raises(ValueError, match=r'\(y\): row 7 .*, column "2": NaN'):
         mmdkit.test(x, y, ignore=[1])

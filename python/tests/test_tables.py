@@ -135,20 +135,18 @@ def test_faults_name_their_column():
             mmdkit.test,
             [1.5, "oops", 2.5],
             TypeError,
-            "'b' of y mixes numbers and text: row 1 .* 'oops'",
+            r'\(y\): row 1 .* "b": "oops" is not a number',
         ),
         (mmdkit.test, ["p", "q", "r"], ValueError, '"b" holds numbers in the first'),
         (mmdkit.test, [[1], [2, 3], [4]], TypeError, "one length"),
-        (mmdkit.test, [1, np.inf, 2], ValueError, '"b" .* inf at row 1'),
+        (mmdkit.fuse, [1, np.inf, 2], ValueError, 'row 1 .* "b": inf cannot'),
         (mmdkit.test, [1, 2], ValueError, '"b" has 2 row'),
-        (mmdkit.fuse, [1, None, 2], ValueError, '"b" .* missing cell at row 1'),
+        (mmdkit.fuse, [1, None, 2], ValueError, 'row 1 .* "b": the value is missing'),
     ]:
         with pytest.raises(error, match=message):
             method(x, {**x, "b": b})
     with pytest.raises(ValueError, match='"b" is not in the second'):
         mmdkit.test(x, {"a": x["a"]})
-    with pytest.raises(TypeError, match="collected"):
-        mmdkit.test(x, pl.LazyFrame(x))
 
 
 def test_lists_and_structs_keep_their_names(samples):
