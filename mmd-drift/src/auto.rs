@@ -5,9 +5,10 @@ use mmd_core::kernels::{Error, Pooled};
 use mmd_core::{Divisions, Outcome, PermutationTest, Result, Settings, TwoSampleTest};
 use rayon::prelude::*;
 
-use crate::encoding::{Coordinate, NormalScores, encode};
+use crate::coordinates::{Coordinate, Coordinates};
+use crate::encoding::{NormalScores, Sketch, encode};
 use crate::evidence::combine;
-use crate::spaces::{Covariance, Points};
+use crate::spaces::{Covariance, Space};
 use crate::views::joint::{self, Standard};
 use crate::views::{ROUNDING, columns, sketch, soft_maximum, sums};
 use crate::{AutoDetails, Comparison, Correlation, Design, KernelEvidence, View};
@@ -49,9 +50,11 @@ pub struct Auto {
 struct ByColumn {
     p_values: Vec<f64>,
     scores: Option<Vec<f64>>,
-    coordinates: Vec<Coordinate>,
-    /// The column that each coordinate comes from.
-    origins: Vec<usize>,
+    /// The position and the coordinates of each column that is not constant.
+    varying: Vec<(usize, Vec<Coordinate>)>,
+    /// In a sketch, the codes of one column after another. They are one allocation, which goes back to the
+    /// system as a whole when they have been packed.
+    codes: Vec<u16>,
 }
 
 impl Auto {
@@ -102,19 +105,23 @@ impl Auto {
         let ((divisions, learning), (m, n)) = (self.draw(comparison)?, comparison.sizes());
         let (learning, table) = (learning.as_deref(), divisions.empty_table());
         let columns = by_column(comparison, &divisions, learning.map(|_| self.settings.seed()))?;
-        let (scaled, (whitened, covariances)) = rayon::join(
-            || Points::scaled(&columns.coordinates, m + n),
-            || Points::whitened(&columns.coordinates, m + n),
-        );
+        let coordinates = Coordinates::new(comparison, columns.varying, columns.codes, m + n);
+        let covariances = Covariance::of_blocks(&coordinates);
+        let (scaled, whitened) =
+            (Space::scaled(&coordinates), Space::whitened(&coordinates, &covariances));
         let (mut scores, correlation) =
-            by_sums(comparison, &columns, &covariances, &divisions, learning)?;
-        drop(columns.coordinates);
+            by_sums(comparison, &coordinates, &covariances, &divisions, learning)?;
+        drop(covariances);
         scores.extend(columns.scores.map(|scores| (View::Columns, scores)));
 
         let (design, standards) = match learning {
-            None => (Design::Complete, joint::on_pairs([&scaled, &whitened], divisions)?),
+            None => {
+                let points = rayon::join(move || scaled.points(), move || whitened.points());
+                drop(coordinates);
+                (Design::Complete, joint::on_pairs([&points.0, &points.1], divisions)?)
+            }
             Some(rows) => {
-                let one = |points| sketch::on_landmarks(points, rows, &divisions);
+                let one = |space| sketch::on_landmarks(space, rows, &divisions);
                 let (scaled, whitened) = rayon::join(|| one(&scaled), || one(&whitened));
                 (Design::Sketch, [scaled?, whitened?])
             }
@@ -139,46 +146,38 @@ fn by_column(
     let normal = NormalScores::new(if seed.is_some() { LEARNING } else { m + n });
     let work = 4 * (m + n) as u64;
     divisions.tracker().plan(work * width as u64);
-    let one = |scratch: &mut _, column: usize| {
-        let encoded = encode(
-            &comparison.cells(column, None),
-            &normal,
-            seed.map(|seed| Draw::new(seed, streams::KNOTS)),
-        );
+    let mut codes = vec![0; if seed.is_some() { width * (m + n) } else { 0 }];
+    let mut of_columns = codes.chunks_mut(m + n);
+    let sketches = Vec::from_iter((0..width).map(|_| {
+        Some(Sketch { draw: Draw::new(seed?, streams::KNOTS), codes: of_columns.next()? })
+    }));
+    let one = |scratch: &mut _, (column, sketch)| {
+        let encoded = encode(comparison.cells(column, None), &normal, sketch);
         let found = encoded.map(|(encoded, coordinates)| {
             ((column, coordinates), columns::scores(&encoded, divisions, scratch))
         });
         divisions.tracker().advance(work).map(|()| found)
     };
     let found: Result<Vec<_>> =
-        (0..width).into_par_iter().map_init(columns::Scratch::default, one).collect();
+        sketches.into_par_iter().enumerate().map_init(columns::Scratch::default, one).collect();
     let (varying, scores): (Vec<_>, Vec<_>) = found?.into_iter().flatten().unzip();
     let overall = || (!scores.is_empty()).then(|| soft_maximum(&scores));
     let (adjusted, scores) = rayon::join(|| columns::adjusted(&scores), overall);
 
-    let mut found = ByColumn {
-        p_values: vec![1.0; width],
-        scores,
-        coordinates: Vec::new(),
-        origins: Vec::new(),
-    };
-    for ((column, coordinates), p_value) in varying.into_iter().zip(adjusted) {
-        found.p_values[column] = p_value;
-        found.coordinates.extend(coordinates);
-        found.origins.resize(found.coordinates.len(), column);
-    }
-    Ok(found)
+    let mut p_values = vec![1.0; width];
+    varying.iter().zip(adjusted).for_each(|(&(column, _), p_value)| p_values[column] = p_value);
+    Ok(ByColumn { p_values, scores, varying, codes })
 }
 
 fn by_sums(
     comparison: &Comparison,
-    columns: &ByColumn,
+    coordinates: &Coordinates,
     covariances: &[Covariance],
     divisions: &Divisions,
     learning: Option<&[u32]>,
 ) -> Result<(Scores, Option<Correlation>)> {
-    let pairs = sums::Pair::most_correlated(&columns.coordinates, covariances);
-    let all = sums::scores(&pairs, &columns.coordinates, divisions, learning)?;
+    let pairs = sums::Pair::most_correlated(coordinates, covariances);
+    let all = sums::scores(&pairs, coordinates, divisions, learning)?;
     let Some((row_means, of_pairs)) = all.split_last() else { return Ok((Vec::new(), None)) };
     let scores = vec![
         (View::RowMeans, row_means.iter().map(|&score| score.into()).collect()),
@@ -188,12 +187,13 @@ fn by_sums(
     let clearest =
         (0..pairs.len()).max_by(|&a, &b| of_pairs[a][0].total_cmp(&of_pairs[b][0])).unwrap_or(0);
     let (places, (m, n)) =
-        (pairs[clearest].coordinates.map(|k| columns.origins[k]), comparison.sizes());
+        (pairs[clearest].coordinates.map(|k| coordinates.column(k)), comparison.sizes());
     let within = |side: usize, rows: std::ops::Range<usize>| {
         let is_present = |row| {
             places.iter().all(|&k| !comparison.columns()[k][side].number(row - rows.start).is_nan())
         };
-        pairs[clearest].within(rows.clone(), is_present)
+        let present = rows.clone().filter(|&row| is_present(row)).map(|row| row as u32);
+        pairs[clearest].within(coordinates, &Vec::from_iter(present))
     };
     let values = rayon::join(|| within(0, 0..m), || within(1, m..m + n)).into();
     Ok((

@@ -3,9 +3,10 @@
 use std::f32::consts::SQRT_2;
 use std::ops::Range;
 
-use mmd_core::kernels::engine::{Draw, vectorised};
+use mmd_core::kernels::engine::Draw;
 
 use crate::comparison::Cells;
+use crate::coordinates::{Coordinate, Scale, Values};
 use crate::sorted::{Sorted, knots};
 
 /// The ranks at which an ordered column is cut into bins: sixteenths, and finer in the tails.
@@ -28,9 +29,6 @@ const ENOUGH_TO_DIVIDE: usize = 8;
 /// The commonest levels get a coordinate each.
 const OWN_COORDINATES: usize = 12;
 
-/// Scaled values are held to this many typical deviations, so that no row outweighs the others.
-const FARTHEST: f64 = 10.0;
-
 /// A column that is not constant.
 pub(crate) struct Encoded {
     /// Bin by bin.
@@ -46,24 +44,73 @@ pub(crate) struct Bin {
     pub means: Option<[f64; 3]>,
 }
 
-/// One coordinate of a space, for each row.
-pub(crate) struct Coordinate {
-    /// In units of the column's typical deviation.
-    pub scaled: Vec<f32>,
-    /// Of an ordered column, the normal scores with variance 1. Otherwise it marks a level, or missing cells.
-    pub scores: Option<Vec<f32>>,
+/// In a sketch, the levels without a coordinate share the first code, and missing cells have the second.
+/// The runs of an ordered column, or the commonest levels, have the codes that follow.
+const MISSING_CODE: usize = 1;
+
+/// What a sketch needs to encode a column.
+pub(crate) struct Sketch<'c> {
+    /// The generator that picks the knots.
+    pub draw: Draw,
+    /// A zero for each row, which is replaced by the row's code.
+    pub codes: &'c mut [u16],
+}
+
+/// Stores a column's coordinates for each row or, in a sketch, for each code.
+#[derive(Clone, Copy)]
+struct Writer<'s> {
+    sorted: &'s Sorted,
+    /// In a sketch, the number of codes.
+    codes: Option<usize>,
+}
+
+impl Writer<'_> {
+    /// Each of `entries` gives a code, its rows' place in the sorted order, and their value.
+    /// All other rows get the value `rest`.
+    fn values(
+        self,
+        entries: impl Iterator<Item = (usize, Range<usize>, f32)>,
+        rest: f32,
+    ) -> Values {
+        if let Some(codes) = self.codes {
+            let mut list = vec![rest; codes];
+            entries.for_each(|(code, _, value)| list[code] = value);
+            return Values::OfCodes(list);
+        }
+        let mut list = vec![rest; self.sorted.rows.len()];
+        for (_, place, value) in entries {
+            self.sorted.rows[place].iter().for_each(|&row| list[row as usize] = value);
+        }
+        Values::OfRows(list)
+    }
+
+    /// Gives each row the entry of `of_runs` for its value, or 0 if it is missing.
+    fn of_runs(self, of_runs: impl Iterator<Item = f32>) -> Values {
+        let runs = (MISSING_CODE + 1..).zip(&self.sorted.runs).zip(of_runs);
+        self.values(runs.map(|((code, (_, run)), value)| (code, run.clone(), value)), 0.0)
+    }
+
+    /// A coordinate that marks the rows at `place`, less its mean. The mark is √2, so that two rows of
+    /// different levels are 2 apart, which is a little more than two typical numbers are.
+    fn indicator(self, code: usize, place: Range<usize>) -> Coordinate {
+        let mean = place.len() as f32 / self.sorted.rows.len() as f32;
+        let marked = std::iter::once((code, place, SQRT_2 * (1.0 - mean)));
+        Coordinate { scaled: self.values(marked, -SQRT_2 * mean), scores: None }
+    }
+
+    /// Writes each row's code. `places` are those of the runs or levels that have codes of their own.
+    fn write_codes<'p>(self, places: impl Iterator<Item = &'p Range<usize>>, codes: &mut [u16]) {
+        let mut mark = |code: usize, rows: &[u32]| {
+            let code = u16::try_from(code).expect("there are about a thousand knots");
+            rows.iter().for_each(|&row| codes[row as usize] = code);
+        };
+        let rows = &self.sorted.rows;
+        mark(MISSING_CODE, &rows[self.sorted.present()..]);
+        places.zip(MISSING_CODE + 1..).for_each(|(place, code)| mark(code, &rows[place.clone()]));
+    }
 }
 
 impl Sorted {
-    /// For each row, the entry of `of_runs` for its value, or 0 if it is missing.
-    fn spread(&self, of_runs: impl Iterator<Item = f64>) -> Vec<f32> {
-        let mut of_rows = vec![0.0; self.rows.len()];
-        for ((_, run), value) in self.runs.iter().zip(of_runs) {
-            self.rows[run.clone()].iter().for_each(|&row| of_rows[row as usize] = value as f32);
-        }
-        of_rows
-    }
-
     /// The mean and standard deviation over the rows, of an entry for each run.
     fn moments(&self, of_runs: impl Iterator<Item = f64> + Clone) -> (f64, f64) {
         let mean = |of: &dyn Fn(f64) -> f64| {
@@ -80,8 +127,7 @@ impl Sorted {
 
     /// The typical deviation is that of the values held between their 5% and 95% quantiles. Where most
     /// are equal, it is at least half the median distance of the others from them.
-    /// If the runs are of rounded values, the `exact` ones are scaled.
-    fn scaled(&self, exact: Option<&[f64]>) -> Vec<f32> {
+    fn scale(&self) -> Scale {
         let [low, median, high] = [0.05, 0.5, 0.95].map(|share| self.quantile(share));
         let mut unit = 0.0;
         if high > low {
@@ -98,30 +144,7 @@ impl Sorted {
             let half = (gaps.len() - 1) / 2;
             unit = unit.max(*gaps.select_nth_unstable_by(half, f64::total_cmp).1 / 2.0);
         }
-        let unit = unit.max(f64::MIN_POSITIVE);
-        let scale = |value: &f64| {
-            if value.is_nan() {
-                0.0
-            } else {
-                ((value - median) / unit).clamp(-FARTHEST, FARTHEST) as f32
-            }
-        };
-        match exact {
-            None => self.spread(self.runs.iter().map(|(value, _)| scale(value).into())),
-            Some(values) => vectorised(
-                #[inline(always)]
-                || values.iter().map(scale).collect(),
-            ),
-        }
-    }
-
-    /// Marks these places, less the mean, so that two rows of different levels are as far apart as two
-    /// typical numbers and a little more.
-    fn indicator(&self, place: Range<usize>) -> Coordinate {
-        let mean = place.len() as f32 / self.rows.len() as f32;
-        let mut scaled = vec![-SQRT_2 * mean; self.rows.len()];
-        self.rows[place].iter().for_each(|&row| scaled[row as usize] = SQRT_2 * (1.0 - mean));
-        Coordinate { scaled, scores: None }
+        Scale { median, unit: unit.max(f64::MIN_POSITIVE) }
     }
 }
 
@@ -145,43 +168,50 @@ impl NormalScores {
     }
 }
 
-/// The column's bins and coordinates, unless all its cells are alike. With a generator, it takes linear
-/// time: each number is ranked as the nearest of some random ones.
+/// Returns the column's bins and coordinates, unless all its cells are alike.
+///
+/// A `sketch` ranks each number as the nearest of some random knots, in linear time.
 pub(crate) fn encode(
-    cells: &Cells,
+    cells: Cells,
     normal: &NormalScores,
-    draw: Option<Draw>,
+    sketch: Option<Sketch>,
 ) -> Option<(Encoded, Vec<Coordinate>)> {
-    let (values, exact) = (&cells.values, draw.is_some().then_some(&cells.values[..]));
-    let sorted = match (draw, &cells.levels) {
-        (None, _) => Sorted::new(values),
-        (_, Some(levels)) => {
-            Sorted::rounded(values, &Vec::from_iter((0..levels.len()).map(|code| code as f64)))
-        }
-        (Some(draw), None) => Sorted::rounded(values, &knots(values, draw)),
+    let (draw, codes) = sketch.map(|Sketch { draw, codes }| (draw, codes)).unzip();
+    let (is_sketch, levels) = (draw.is_some(), cells.levels.as_ref().map(Vec::len));
+    let sorted = match (draw, levels) {
+        (None, _) => Sorted::new(&cells.values),
+        (_, Some(levels)) => Sorted::of_levels(&cells.values, levels),
+        (Some(draw), None) => Sorted::rounded(&cells.values, &knots(&cells.values, draw)),
     };
+    drop(cells);
     let missing = sorted.present()..sorted.rows.len();
     if sorted.runs.len() + usize::from(!missing.is_empty()) < 2 {
         return None;
     }
     // Two levels are the numbers 0 and 1.
-    let is_ordered = cells.levels.is_none() || sorted.runs.len() <= 2;
-    let (rows, mut bins, mut coordinates) = match is_ordered {
-        true => by_rank(&sorted, exact, normal),
-        false => by_level(&sorted),
+    let is_ordered = levels.is_none() || sorted.runs.len() <= 2;
+    let own_codes = if is_ordered { sorted.runs.len() } else { OWN_COORDINATES };
+    let writer =
+        Writer { sorted: &sorted, codes: is_sketch.then_some(MISSING_CODE + 1 + own_codes) };
+    let (rows, (mut bins, mut coordinates)) = if is_ordered {
+        if let Some(codes) = codes {
+            writer.write_codes(sorted.runs.iter().map(|(_, run)| run), codes);
+        }
+        (None, by_rank(writer, is_sketch && levels.is_none(), normal))
+    } else {
+        let (rows, bins, coordinates) = by_level(writer, codes);
+        (Some(rows), (bins, coordinates))
     };
     if !missing.is_empty() {
-        coordinates.push(sorted.indicator(missing.clone()));
+        coordinates.push(writer.indicator(MISSING_CODE, missing.clone()));
         bins.push(Bin { place: missing, means: None });
     }
-    Some((Encoded { rows, bins, is_ordered }, coordinates))
+    Some((Encoded { rows: rows.unwrap_or(sorted.rows), bins, is_ordered }, coordinates))
 }
 
-fn by_rank(
-    sorted: &Sorted,
-    exact: Option<&[f64]>,
-    normal: &NormalScores,
-) -> (Vec<u32>, Vec<Bin>, Vec<Coordinate>) {
+/// `is_rounded` says that the runs hold knots, so that the scaled coordinate must read the column itself.
+fn by_rank(writer: Writer, is_rounded: bool, normal: &NormalScores) -> (Vec<Bin>, Vec<Coordinate>) {
+    let sorted = writer.sorted;
     let half_step = 0.5 / sorted.present() as f64;
     let rank = |run: &Range<usize>| (run.start + run.end) as f64 * half_step;
     let scores: Vec<f64> = sorted.runs.iter().map(|(_, run)| normal.at(rank(run))).collect();
@@ -206,13 +236,20 @@ fn by_rank(
     }
     let coordinate = (sorted.runs.len() > 1).then(|| {
         let (mean, deviation) = sorted.moments(scores.iter().copied());
-        let scores = sorted.spread(scores.iter().map(|score| (score - mean) / deviation));
-        Coordinate { scaled: sorted.scaled(exact), scores: Some(scores) }
+        let scores = writer.of_runs(scores.iter().map(|score| ((score - mean) / deviation) as f32));
+        let scale = sorted.scale();
+        let scaled = match is_rounded {
+            true => Values::OfNumbers(scale),
+            false => writer.of_runs(sorted.runs.iter().map(|&(value, _)| scale.apply(value))),
+        };
+        Coordinate { scaled, scores: Some(scores) }
     });
-    (sorted.rows.clone(), bins, coordinate.into_iter().collect())
+    (bins, coordinate.into_iter().collect())
 }
 
-fn by_level(sorted: &Sorted) -> (Vec<u32>, Vec<Bin>, Vec<Coordinate>) {
+/// Returns the rows bin by bin, the bins, and the coordinates.
+fn by_level(writer: Writer, codes: Option<&mut [u16]>) -> (Vec<u32>, Vec<Bin>, Vec<Coordinate>) {
+    let sorted = writer.sorted;
     let mut levels: Vec<Range<usize>> = sorted.runs.iter().map(|(_, run)| run.clone()).collect();
     levels.sort_by_key(|run| std::cmp::Reverse(run.len()));
     // A level that occurs once is in one sample or the other under every labeling, which tells nothing.
@@ -228,6 +265,10 @@ fn by_level(sorted: &Sorted) -> (Vec<u32>, Vec<Bin>, Vec<Coordinate>) {
         bins.push(Bin { place: start..rows.len(), means: None });
     }
     rows.extend(&sorted.rows[sorted.present()..]);
-    let coordinates = levels.into_iter().take(OWN_COORDINATES).map(|run| sorted.indicator(run));
-    (rows, bins, coordinates.collect())
+    levels.truncate(OWN_COORDINATES);
+    if let Some(codes) = codes {
+        writer.write_codes(levels.iter(), codes);
+    }
+    let list = (MISSING_CODE + 1..).zip(levels).map(|(code, run)| writer.indicator(code, run));
+    (rows, bins, list.collect())
 }

@@ -3,6 +3,7 @@
 mod auto;
 mod column;
 mod comparison;
+mod coordinates;
 mod encoding;
 mod error;
 mod evidence;

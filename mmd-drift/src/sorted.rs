@@ -112,14 +112,13 @@ impl Sorted {
     pub fn rounded(values: &[f64], knots: &[f64]) -> Self {
         let knots = Vec::from_iter(Self::new(knots).runs.into_iter().map(|(value, _)| value));
         let mut bounds = Vec::from_iter(
-            knots.windows(2).map(|pair| pair[0].midpoint(pair[1]).max(pair[0].next_up())),
+            knots.array_windows().map(|&[low, high]| low.midpoint(high).max(low.next_up())),
         );
         bounds.resize(knots.len().next_power_of_two(), f64::INFINITY);
 
         // Searching for several values at once hides the time that each look-up takes.
         const TOGETHER: usize = 8;
-        let (mut places, mut ends) =
-            (Vec::with_capacity(values.len() + TOGETHER), vec![0; knots.len() + 2]);
+        let mut places = Vec::with_capacity(values.len() + TOGETHER);
         for chunk in values.chunks(TOGETHER) {
             let (mut found, mut step) = ([0; TOGETHER], bounds.len() / 2);
             let chunk: [f64; TOGETHER] =
@@ -142,15 +141,26 @@ impl Sorted {
             );
         }
         places.truncate(values.len());
+        Self::counted(places.iter().copied(), knots)
+    }
 
-        places.iter().for_each(|&place| ends[place as usize + 1] += 1);
+    /// Sorts positions among so many `levels`, in linear time.
+    pub fn of_levels(values: &[f64], levels: usize) -> Self {
+        let place = |value: &f64| if value.is_nan() { levels as u32 } else { *value as u32 };
+        Self::counted(values.iter().map(place), (0..levels).map(|level| level as f64).collect())
+    }
+
+    /// A counting sort. `places` gives each row's position among the `knots`, or their number if it is missing.
+    fn counted(places: impl ExactSizeIterator<Item = u32> + Clone, knots: Vec<f64>) -> Self {
+        let mut ends = vec![0; knots.len() + 2];
+        places.clone().for_each(|place| ends[place as usize + 1] += 1);
         (1..ends.len()).for_each(|k| ends[k] += ends[k - 1]);
         let runs = knots
             .into_iter()
-            .zip(ends.windows(2).map(|pair| pair[0]..pair[1]))
+            .zip(ends.array_windows().map(|&[start, end]| start..end))
             .filter(|(_, run)| !run.is_empty())
             .collect();
-        let mut rows = vec![0; values.len()];
+        let mut rows = vec![0; places.len()];
         for (row, place) in (0..).zip(places) {
             rows[ends[place as usize]] = row;
             ends[place as usize] += 1;

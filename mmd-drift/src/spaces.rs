@@ -10,22 +10,16 @@ use mmd_core::Result;
 use mmd_core::kernels::{Pooled, Sample};
 use rayon::prelude::*;
 
-use crate::encoding::Coordinate;
+use crate::coordinates::{Coordinates, Form};
 
 /// Coordinates are whitened in blocks of at most this many, which keeps the time linear in their number.
 const BLOCK: usize = 256;
 
-/// The rows that are worked on together.
+/// The rows that are worked on together, few enough to stay in cache.
 const BAND: usize = 128;
 
 /// The least ridge, as a share of the mean variance. Without it, rounding would be blown up.
 const LEAST_RIDGE: f64 = 1e-3;
-
-/// Row-major coordinates of the pooled rows.
-pub(crate) struct Points {
-    values: Vec<f32>,
-    width: usize,
-}
 
 /// The covariances within one block of coordinates.
 pub(crate) struct Covariance {
@@ -33,110 +27,151 @@ pub(crate) struct Covariance {
     pub matrix: Mat<f64>,
 }
 
-impl Points {
-    /// With no columns, every row is at 0.
-    fn new(columns: &[&[f32]], rows: usize) -> Self {
-        let width = columns.len().max(1);
-        let mut values = vec![0.0; rows * width];
-        values.par_chunks_mut(BAND * width).enumerate().for_each(|(band, values)| {
-            for (k, column) in columns.iter().enumerate() {
-                values
-                    .chunks_exact_mut(width)
-                    .zip(&column[band * BAND..])
-                    .for_each(|(row, &value)| row[k] = value);
-            }
-        });
-        Self { values, width }
+impl Covariance {
+    /// The covariances of the normal scores, block by block.
+    pub fn of_blocks(all: &Coordinates) -> Vec<Self> {
+        let (width, blocks) = (all.len(), all.len().div_ceil(BLOCK));
+        let block = |k: usize| Self::new(all, k * width / blocks..(k + 1) * width / blocks);
+        (0..blocks).into_par_iter().map(block).collect()
     }
 
-    pub fn scaled(coordinates: &[Coordinate], rows: usize) -> Self {
-        Self::new(&Vec::from_iter(coordinates.iter().map(|one| &one.scaled[..])), rows)
-    }
-
-    /// The normal scores z, as L⁻¹z with LLᵀ their covariance plus a ridge of d/N times the mean variance.
-    pub fn whitened(coordinates: &[Coordinate], rows: usize) -> (Self, Vec<Covariance>) {
-        let columns = coordinates.iter().map(|one| &one.scores.as_ref().unwrap_or(&one.scaled)[..]);
-        let mut points = Self::new(&Vec::from_iter(columns), rows);
-        let (width, blocks) = (points.width, coordinates.len().div_ceil(BLOCK));
-        let block = |k: usize| {
-            let covariance = points.covariance(k * width / blocks..(k + 1) * width / blocks);
-            (whitening(&covariance.matrix, rows), covariance)
-        };
-        let (whitenings, covariances): (Vec<_>, Vec<_>) =
-            (0..blocks).into_par_iter().map(block).unzip();
-        points.values.par_chunks_mut(BAND * width).for_each_init(
-            Vec::new,
-            |copy: &mut Vec<f32>, band| {
-                copy.clear();
-                copy.extend_from_slice(band);
-                let height = band.len() / width;
-                let before = MatRef::from_column_major_slice(copy, width, height);
-                let mut after = MatMut::from_column_major_slice_mut(band, width, height);
-                for (whitening, Covariance { coordinates, .. }) in
-                    whitenings.iter().zip(&covariances)
-                {
-                    let (first, size) = (coordinates.start, coordinates.len());
-                    matmul(
-                        after.as_mut().subrows_mut(first, size),
-                        Accum::Replace,
-                        whitening,
-                        before.subrows(first, size),
-                        1.0,
-                        Par::Seq,
-                    );
-                }
-            },
-        );
-        (points, covariances)
-    }
-
-    /// The coordinates have mean 0. Bands are summed in double precision, in a fixed order.
-    fn covariance(&self, coordinates: Range<usize>) -> Covariance {
+    /// The coordinates have mean 0. Bands of rows are summed in double precision, in a fixed order.
+    fn new(all: &Coordinates, coordinates: Range<usize>) -> Self {
+        /// The rows in one product, and the rows whose products are held at a time.
         const TALL_BAND: usize = 4 * BAND;
-        let (size, rows) = (coordinates.len(), self.values.len() / self.width);
-        let product = |band: &[f32]| {
-            let band = MatRef::from_column_major_slice(band, self.width, band.len() / self.width);
-            let (band, mut product) =
-                (band.subrows(coordinates.start, size), Mat::zeros(size, size));
+        const WAVE: usize = 32 * TALL_BAND;
+        let (size, rows) = (coordinates.len(), all.rows());
+        let product = |band: &[u32]| {
+            let mut values = vec![0.0; band.len() * size];
+            for (rows, values) in band.chunks(BAND).zip(values.chunks_mut(BAND * size)) {
+                read(all, coordinates.clone(), Form::Scores, rows, values);
+            }
+            let band = MatRef::from_column_major_slice(&values, size, band.len());
+            let mut product = Mat::zeros(size, size);
             matmul(&mut product, Accum::Replace, band, band.transpose(), 1.0, Par::Seq);
             product
         };
         let mut matrix = Mat::zeros(size, size);
-        for wave in self.values.chunks(32 * TALL_BAND * self.width) {
-            for product in wave.par_chunks(TALL_BAND * self.width).map(product).collect::<Vec<_>>()
-            {
+        for first in (0..rows).step_by(WAVE) {
+            let wave = listed(first..rows.min(first + WAVE));
+            for product in wave.par_chunks(TALL_BAND).map(product).collect::<Vec<_>>() {
                 faer::zip!(&mut matrix, &product)
                     .for_each(|faer::unzip!(sum, term)| *sum += f64::from(*term) / rows as f64);
             }
         }
-        Covariance { coordinates, matrix }
+        Self { coordinates, matrix }
+    }
+}
+
+fn listed(rows: Range<usize>) -> Vec<u32> {
+    rows.map(|row| row as u32).collect()
+}
+
+/// Writes these `coordinates` of `rows` to `out`, one row after another.
+fn read(all: &Coordinates, coordinates: Range<usize>, form: Form, rows: &[u32], out: &mut [f32]) {
+    let width = coordinates.len();
+    for (place, k) in coordinates.enumerate() {
+        all.read(k, form, rows, out.chunks_exact_mut(width).map(|row| &mut row[place]));
+    }
+}
+
+/// A map from the pooled rows to points, which it computes when they are asked for.
+pub(crate) struct Space<'c> {
+    coordinates: &'c Coordinates,
+    /// In the whitened space, each block's first coordinate and its L⁻¹.
+    whitenings: Option<Vec<(usize, Mat<f32>)>>,
+}
+
+impl<'c> Space<'c> {
+    /// The space in which each column is on its own scale.
+    pub fn scaled(coordinates: &'c Coordinates) -> Self {
+        Self { coordinates, whitenings: None }
     }
 
+    /// The normal scores z, as L⁻¹z with LLᵀ their covariance plus a ridge of d/N times the mean variance.
+    pub fn whitened(coordinates: &'c Coordinates, covariances: &[Covariance]) -> Self {
+        let one = |block: &Covariance| {
+            (block.coordinates.start, whitening(&block.matrix, coordinates.rows()))
+        };
+        Self { coordinates, whitenings: Some(covariances.par_iter().map(one).collect()) }
+    }
+
+    /// The number of a point's coordinates. With no columns, every row is at 0 on one axis.
     pub fn width(&self) -> usize {
-        self.width
+        self.coordinates.len().max(1)
     }
 
-    /// A copy of these rows, one after another.
+    /// Writes the points of `rows` to the start of `out`, which holds zeros. The whitening is one product
+    /// with as many points as `out` has room for.
+    fn write(&self, rows: &[u32], out: &mut [f32]) {
+        let (all, width) = (0..self.coordinates.len(), self.width());
+        let Some(whitenings) = &self.whitenings else {
+            return read(self.coordinates, all, Form::Scaled, rows, out);
+        };
+        let (height, mut scores) = (out.len() / width, vec![0.0; out.len()]);
+        read(self.coordinates, all, Form::Scores, rows, &mut scores);
+        let before = MatRef::from_column_major_slice(&scores, width, height);
+        let mut after = MatMut::from_column_major_slice_mut(out, width, height);
+        for &(first, ref whitening) in whitenings {
+            let size = whitening.nrows();
+            let after = after.as_mut().subrows_mut(first, size);
+            matmul(after, Accum::Replace, whitening, before.subrows(first, size), 1.0, Par::Seq);
+        }
+    }
+
+    /// The points of all rows.
+    pub fn points(&self) -> Points {
+        let (rows, width) = (listed(0..self.coordinates.rows()), self.width());
+        let mut values = vec![0.0; rows.len() * width];
+        let bands = rows.par_chunks(BAND).zip(values.par_chunks_mut(BAND * width));
+        bands.for_each(|(rows, values)| self.write(rows, values));
+        Points { values, width }
+    }
+
+    /// The points of `rows`, one after another, with the bits that [`Space::points`] gives them.
+    ///
+    /// A product's rounding depends on its shape. Each row is therefore whitened in a product as tall as
+    /// its own band: a whole one, or the shorter last one.
     pub fn gather(&self, rows: &[u32]) -> Vec<f32> {
-        let mut values = Vec::with_capacity(rows.len() * self.width);
-        rows.iter().for_each(|&row| {
-            values.extend_from_slice(&self.values[row as usize * self.width..][..self.width])
-        });
+        let (width, all) = (self.width(), self.coordinates.rows());
+        let mut values = vec![0.0; rows.len().next_multiple_of(BAND) * width];
+        for (rows, values) in rows.chunks(BAND).zip(values.chunks_mut(BAND * width)) {
+            self.write(rows, values);
+        }
+        values.truncate(rows.len() * width);
+        let (last, mut of_last) = (all - all % BAND..all, Vec::new());
+        for (&row, point) in rows.iter().zip(values.chunks_exact_mut(width)) {
+            if let Some(place) = (row as usize).checked_sub(last.start) {
+                if of_last.is_empty() {
+                    of_last.resize(last.len() * width, 0.0);
+                    self.write(&listed(last.clone()), &mut of_last);
+                }
+                point.copy_from_slice(&of_last[place * width..][..width]);
+            }
+        }
         values
     }
+}
 
+/// The points of all pooled rows, one after another.
+pub(crate) struct Points {
+    values: Vec<f32>,
+    width: usize,
+}
+
+impl Points {
     pub fn sample(&self) -> Result<Sample<'_>> {
         Ok(Sample::new(&self.values, self.width)?)
     }
 
-    /// With the first `m` rows as X.
+    /// Pools the points, with the first `m` as X.
     pub fn pooled(&self, m: usize) -> Result<Pooled<'_>> {
         let (x, y) = self.values.split_at(m * self.width);
         Ok(Pooled::new(Sample::new(x, self.width)?, Sample::new(y, self.width)?)?)
     }
 }
 
-/// L⁻¹, for the ridge of [`Points::whitened`].
+/// L⁻¹, for the ridge of [`Space::whitened`].
 fn whitening(covariance: &Mat<f64>, rows: usize) -> Mat<f32> {
     let size = covariance.nrows();
     let variance = (0..size).map(|k| covariance[(k, k)]).sum::<f64>() / size as f64;

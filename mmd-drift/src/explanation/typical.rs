@@ -5,9 +5,11 @@ use mmd_core::kernels::engine::Draw;
 use mmd_core::kernels::{Kernel, Metric, kernel_means, median_heuristic};
 use rayon::prelude::*;
 
+use crate::comparison::Comparison;
+use crate::coordinates::Coordinates;
 use crate::encoding::{NormalScores, encode};
-use crate::spaces::Points;
-use crate::{AutoDetails, Comparison, View};
+use crate::spaces::{Covariance, Space};
+use crate::{AutoDetails, View};
 
 /// The rows that are listed for each table.
 const LISTED: usize = 5;
@@ -43,16 +45,16 @@ impl Typical {
             .map(|rows| Draw::new(0, 0).choose(&mut Vec::from_iter(0..rows), CANDIDATES).to_vec());
         let (m, n) = (chosen[0].len(), chosen[1].len());
         let normal = NormalScores::new(m + n);
-        let coordinates = columns
-            .par_iter()
-            .filter_map(|&k| encode(&comparison.cells(k, Some(&chosen)), &normal, None));
-        let coordinates: Vec<_> =
-            coordinates.flat_map_iter(|(_, coordinates)| coordinates).collect();
+        let encoded = columns.par_iter().filter_map(|&k| {
+            Some((k, encode(comparison.cells(k, Some(&chosen)), &normal, None)?.1))
+        });
+        let coordinates = Coordinates::new(comparison, encoded.collect(), Vec::new(), m + n);
         let (space, points) = match view {
             View::Whitened | View::Correlations => {
-                (View::Whitened, Points::whitened(&coordinates, m + n).0)
+                let covariances = Covariance::of_blocks(&coordinates);
+                (View::Whitened, Space::whitened(&coordinates, &covariances).points())
             }
-            _ => (View::Joint, Points::scaled(&coordinates, m + n)),
+            _ => (View::Joint, Space::scaled(&coordinates).points()),
         };
         let are_all = columns.len() == comparison.names().len();
         let best = details

@@ -11,7 +11,7 @@ use mmd_core::{Divisions, Result};
 use rayon::prelude::*;
 
 use super::joint::{Standard, bandwidths, standardised};
-use crate::spaces::{Points, inverse_root};
+use crate::spaces::{Space, inverse_root};
 
 const LANDMARKS: usize = 64;
 
@@ -48,8 +48,8 @@ struct Landmarks {
 }
 
 impl Landmarks {
-    fn new(points: &Points, learning: &[u32]) -> Result<Self> {
-        let (pilot, width) = (points.gather(&learning[..PILOT]), points.width());
+    fn new(space: &Space, learning: &[u32]) -> Result<Self> {
+        let (pilot, width) = (space.gather(&learning[..PILOT]), space.width());
         let (first, rest) = pilot.split_at(2 * width);
         let all = bandwidths(&Pooled::new(Sample::new(first, width)?, Sample::new(rest, width)?)?)?;
         let values = pilot[..LANDMARKS * width].to_vec();
@@ -130,14 +130,14 @@ impl Landmarks {
 
 /// The kernels from the narrowest to the linear one. `learning` holds random rows.
 pub(crate) fn on_landmarks(
-    points: &Points,
+    space: &Space,
     learning: &[u32],
     divisions: &Divisions,
 ) -> Result<Vec<Standard>> {
-    let landmarks = Landmarks::new(points, learning)?;
+    let landmarks = Landmarks::new(space, learning)?;
     let (count, labelings, (m, n)) = (LANDMARKS, divisions.labelings(), divisions.sizes());
     let sums = divisions.centred_sums(landmarks.features(), |rows, features| {
-        landmarks.fill(&points.gather(rows), features)
+        landmarks.fill(&space.gather(rows), features)
     })?;
 
     // Δ is the centred sum times 1/m + 1/n. Its square is above MMD² by its mean over the labelings.

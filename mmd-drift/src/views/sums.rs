@@ -4,7 +4,7 @@ use mmd_core::kernels::engine::vectorised;
 use mmd_core::{Divisions, Result};
 
 use super::{SLOPE, Standardiser};
-use crate::encoding::Coordinate;
+use crate::coordinates::{Coordinates, Form};
 use crate::spaces::Covariance;
 
 /// The pairs that are tested. A correlation that breaks or appears shows in the pooled rows too, so
@@ -12,17 +12,16 @@ use crate::spaces::Covariance;
 const PAIRS: usize = 48;
 
 /// Two coordinates with normal scores, and their correlation in the pooled rows.
-pub(crate) struct Pair<'c> {
+pub(crate) struct Pair {
     pub coordinates: [usize; 2],
-    scores: [&'c [f32]; 2],
     correlation: f64,
 }
 
-impl<'c> Pair<'c> {
-    pub fn most_correlated(coordinates: &'c [Coordinate], covariances: &[Covariance]) -> Vec<Self> {
+impl Pair {
+    pub fn most_correlated(coordinates: &Coordinates, covariances: &[Covariance]) -> Vec<Self> {
         let mut found: Vec<(f64, [usize; 2])> = Vec::new();
         for Covariance { coordinates: block, matrix } in covariances {
-            let ordered = block.clone().filter(|&k| coordinates[k].scores.is_some());
+            let ordered = block.clone().filter(|&k| coordinates.is_ordered(k));
             let ordered = Vec::from_iter(ordered.map(|k| {
                 (k - block.start, matrix[(k - block.start, k - block.start)].sqrt().recip())
             }));
@@ -43,23 +42,21 @@ impl<'c> Pair<'c> {
             found.truncate(PAIRS);
             found.sort_unstable_by_key(key);
         }
-        let pair = |(correlation, places): (f64, [usize; 2])| {
-            let scores = places.map(|k| coordinates[k].scores.as_deref().unwrap_or_default());
-            Self { coordinates: places, scores, correlation }
-        };
-        found.into_iter().map(pair).collect()
+        Vec::from_iter(
+            found.into_iter().map(|(correlation, coordinates)| Self { coordinates, correlation }),
+        )
     }
 
-    /// The correlation within these rows, of the cells that are not missing. It is 0 if one is constant.
-    pub fn within(&self, rows: std::ops::Range<usize>, is_present: impl Fn(usize) -> bool) -> f64 {
-        let cells = Vec::from_iter(
-            rows.filter(|&row| is_present(row))
-                .map(|row| self.scores.map(|scores| f64::from(scores[row]))),
-        );
-        let means =
-            [0, 1].map(|k| cells.iter().map(|cell| cell[k]).sum::<f64>() / cells.len() as f64);
+    /// The correlation of the normal scores within `rows`. It is 0 if either is constant there.
+    pub fn within(&self, coordinates: &Coordinates, rows: &[u32]) -> f64 {
+        let mut cells = vec![[0.0_f32; 2]; rows.len()];
+        for (place, k) in self.coordinates.into_iter().enumerate() {
+            coordinates.read(k, Form::Scores, rows, cells.iter_mut().map(|cell| &mut cell[place]));
+        }
+        let cells = || cells.iter().map(|cell| cell.map(f64::from));
+        let means = [0, 1].map(|k| cells().map(|cell| cell[k]).sum::<f64>() / rows.len() as f64);
         let product = |j: usize, k: usize| {
-            cells.iter().map(|cell| (cell[j] - means[j]) * (cell[k] - means[k])).sum::<f64>()
+            cells().map(|cell| (cell[j] - means[j]) * (cell[k] - means[k])).sum::<f64>()
         };
         let norm = (product(0, 0) * product(1, 1)).sqrt();
         if norm > 1e-9 { product(0, 1) / norm } else { 0.0 }
@@ -69,26 +66,25 @@ impl<'c> Pair<'c> {
 /// Under each labeling, each pair's score and then, if there are any, that of the row means.
 pub(crate) fn scores(
     pairs: &[Pair],
-    coordinates: &[Coordinate],
+    coordinates: &Coordinates,
     divisions: &Divisions,
     learning: Option<&[u32]>,
 ) -> Result<Vec<Vec<f32>>> {
-    let ordered = Vec::from_iter(
-        coordinates.iter().enumerate().filter_map(|(k, one)| Some((k, one.scores.as_ref()?))),
-    );
+    let ordered = Vec::from_iter((0..coordinates.len()).filter(|&k| coordinates.is_ordered(k)));
     let (width, rows) = (
         if pairs.is_empty() { 0 } else { pairs.len() + 1 },
         divisions.sizes().0 + divisions.sizes().1,
     );
-    let places =
-        Vec::from_iter(pairs.iter().map(|pair| {
-            pair.coordinates.map(|k| ordered.partition_point(|(other, _)| *other < k))
-        }));
+    let places = Vec::from_iter(
+        pairs
+            .iter()
+            .map(|pair| pair.coordinates.map(|k| ordered.partition_point(|&other| other < k))),
+    );
     let fill = |rows: &[u32], values: &mut [f64]| {
-        let mut gathered = Vec::with_capacity(ordered.len() * rows.len());
-        ordered.iter().for_each(|(_, scores)| {
-            gathered.extend(rows.iter().map(|&row| f64::from(scores[row as usize])))
-        });
+        let mut gathered = vec![0.0_f64; ordered.len() * rows.len()];
+        for (&k, scores) in ordered.iter().zip(gathered.chunks_mut(rows.len())) {
+            coordinates.read(k, Form::Scores, rows, scores.iter_mut());
+        }
         let (of_pairs, totals) = values.split_at_mut(pairs.len() * rows.len());
         vectorised(
             #[inline(always)]
