@@ -1,9 +1,10 @@
 //! Criterion benchmarks: `cargo bench -p benchmarks`.
 
 use criterion::{BenchmarkId, Criterion, SamplingMode, Throughput};
+use mmd_core::extension::Tuning;
 use mmd_core::kernels::engine::{Distances, Instructions, Tile};
 use mmd_core::kernels::gram_matrix;
-use mmd_core::{Estimator, Mmd, Tuning, mmd2};
+use mmd_core::{Estimator, Mmd, mmd2};
 use mmd_fuse::prelude::*;
 use mmd_testkit::{Law, Problem, Table};
 

@@ -9,6 +9,7 @@ pub struct Draw(ChaCha8Rng);
 
 impl Draw {
     /// A generator for `seed`. Different values of `stream` give independent numbers.
+    /// Each crate lists the streams that it uses with the caller's seed, in its module `streams`.
     pub fn new(seed: u64, stream: u64) -> Self {
         let mut generator = ChaCha8Rng::seed_from_u64(seed);
         generator.set_stream(stream);

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::LARGEST_VALUE;
+/// The largest magnitude that a value may have. It keeps every sum of squares finite.
+pub const LARGEST_VALUE: f64 = 1e100;
 
 /// The result of anything in this crate that checks its input.
 pub type Result<T> = std::result::Result<T, Error>;

@@ -60,7 +60,7 @@ impl Family {
 /// The kernel (scale·⟨x, y⟩ + offset)^degree.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Polynomial {
-    /// At least 1.
+    /// The degree, which is at least 1.
     pub degree: u8,
     /// Positive.
     pub scale: f64,

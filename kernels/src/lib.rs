@@ -18,17 +18,15 @@ mod precomputed;
 mod profile;
 mod rows;
 mod sample;
-mod streams;
 mod sweep;
 mod tile;
 
 pub use bandwidth::{Grid, Kernels, coordinate_medians, median_heuristic};
-pub use error::{Error, Result, Side};
+pub use error::{Error, LARGEST_VALUE, Result, Side};
 pub use kernel::{Family, Kernel, Metric, Polynomial};
 pub use matrix::{Matrix, distance_matrix, gram_matrix};
 pub use pooled::Pooled;
 pub use profile::{Profile, Smoothness};
-pub use rows::LARGEST_VALUE;
 pub use sample::{Element, Sample};
 pub use sweep::kernel_means;
 
@@ -45,9 +43,4 @@ pub mod engine {
     pub use crate::profile::Form;
     pub use crate::sweep::{Sweep, sweep};
     pub use crate::tile::Tile;
-
-    /// The stream of [`Draw`] for each use of a seed.
-    pub mod streams {
-        pub use crate::streams::*;
-    }
 }

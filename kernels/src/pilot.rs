@@ -6,7 +6,10 @@ use rayon::prelude::*;
 
 use crate::draw::Draw;
 use crate::rows::Rows;
-use crate::streams;
+
+/// The streams that pick the pilot's pairs and that order tied rows. Their seed is fixed, not the caller's.
+const PAIRS_STREAM: u64 = u64::MAX;
+const TIES_STREAM: u64 = u64::MAX - 1;
 
 /// Up to this many pooled rows, quantiles come from all pairs.
 const ALL_PAIRS_UP_TO: usize = 100;
@@ -29,15 +32,15 @@ impl PilotPlan {
     pub fn new(rows: usize, compare: impl Fn(usize, usize) -> Ordering) -> Self {
         let mut order: Vec<usize> = (0..rows).collect();
         // Rows of a precomputed matrix can tie without being identical. X must not then come first.
-        Draw::new(0, streams::PAIRING).shuffle(&mut order);
+        Draw::new(0, TIES_STREAM).shuffle(&mut order);
         order.sort_by(|&i, &j| compare(i, j));
         let mut ranks = vec![0; rows];
-        for pair in order.windows(2) {
-            ranks[pair[1]] = ranks[pair[0]] + u32::from(compare(pair[0], pair[1]).is_ne());
+        for &[row, next] in order.array_windows() {
+            ranks[next] = ranks[row] + u32::from(compare(row, next).is_ne());
         }
 
         // Dealing from shuffled decks uses all rows equally often, which steadies the quantiles.
-        let mut draw = Draw::new(0, streams::PILOT);
+        let mut draw = Draw::new(0, PAIRS_STREAM);
         let mut deck = order.clone();
         let mut cycles = Vec::with_capacity(CYCLES);
         while rows >= 4 && cycles.len() < CYCLES.min(rows * rows / 4) {

@@ -3,10 +3,7 @@
 use std::cmp::Ordering;
 
 use crate::instructions::vectorised;
-use crate::{Error, Result, Sample, Side};
-
-/// The largest magnitude that a value may have. It keeps every sum of squares finite.
-pub const LARGEST_VALUE: f64 = 1e100;
+use crate::{Error, LARGEST_VALUE, Result, Sample, Side};
 
 /// The rows of X, then those of Y.
 #[derive(Debug)]

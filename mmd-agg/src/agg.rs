@@ -1,7 +1,8 @@
 //! The test's settings.
 
+use mmd_core::extension::Ranks;
 use mmd_core::kernels::{Family, Grid, Kernels, Pooled};
-use mmd_core::{NullTable, Outcome, PermutationTest, Ranks, Result, Settings, TwoSampleTest};
+use mmd_core::{NullTable, Outcome, PermutationTest, Result, Settings, TwoSampleTest};
 
 use crate::statistic::Evidence;
 use crate::{AggDetails, Weights};

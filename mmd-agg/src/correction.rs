@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
+use mmd_core::Result;
+use mmd_core::extension::Ranks;
 use mmd_core::kernels::Error;
 use mmd_core::kernels::engine::positive;
-use mmd_core::{Ranks, Result};
 
 use crate::AggDetails;
 
@@ -12,7 +13,7 @@ use crate::AggDetails;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Correction {
-    /// From one pool of all labelings. The level is exact, and the decision is that of the p-value.
+    /// The correction comes from one pool of all labelings. The level is exact, and the decision is that of the p-value.
     #[default]
     Pooled,
     /// The paper's rule, for a test that was run with at least `b1 + b2` permutations.

@@ -1,7 +1,8 @@
 //! What MMDAgg reports beside the common outcome.
 
+use mmd_core::extension::Ranks;
 use mmd_core::kernels::Kernel;
-use mmd_core::{NullTable, Ranks, Result, check_alpha};
+use mmd_core::{NullTable, Result, check_alpha};
 
 use crate::Correction;
 

@@ -1,6 +1,7 @@
 //! The statistic: rank each kernel over one pool of all labelings, then take minₖ pₖ/wₖ.
 
-use mmd_core::{KernelNull, Ranks, TIE};
+use mmd_core::KernelNull;
+use mmd_core::extension::{Ranks, TIE};
 use rayon::prelude::*;
 
 /// How extreme each labeling is. All labelings are treated alike, which makes the level exact.

@@ -3,22 +3,27 @@
 use std::ops::{Add, Range};
 
 use faer::{Mat, MatRef};
-use mmd_kernels::Error;
 use mmd_kernels::engine::{positive, vectorised};
+use mmd_kernels::{Error, Kernel, Pooled};
 use rayon::prelude::*;
 
 use crate::arithmetic::add;
-use crate::engine::{check_limits, null_tables, project_rows};
-use crate::labelings::{Groups, Labels};
-use crate::{Labelings, NullTable, Request, Result, Settings, Tracker};
+use crate::engine::{null_tables, project_rows};
+use crate::error::Result;
+use crate::labelings::{Groups, LabelingBits};
+use crate::progress::Tracker;
+use crate::settings::{Labelings, Settings, check_limits};
+use crate::table::{NullTable, Request};
 
 /// The rows whose values are asked for at a time.
 const BATCH: usize = 128;
 
-/// The most values that are held at a time.
+/// The most values that are held at a time: 32 MiB. Changing it or [`BATCH`] changes the last bits of sums.
 const WAVE: usize = 1 << 22;
 
-/// The labelings that [`Settings`] ask for, as divisions of the pooled rows. The first is the observed one.
+/// The labelings of one run, drawn as the [`Settings`] ask. The first is the observed one.
+///
+/// Each divides the pooled rows between X and Y. [`Labelings`] says which kind is drawn.
 ///
 /// Counts and sums are over the smaller sample, or over X if m = n. They take linear time.
 ///
@@ -40,8 +45,8 @@ const WAVE: usize = 1 << 22;
 /// # Ok::<(), mmd_core::Error>(())
 /// ```
 pub struct Divisions<'s> {
-    /// With a row of bits for each group, if there are groups.
-    labels: Labels,
+    /// The labelings, with a row of bits for each group if there are groups.
+    labels: LabelingBits,
     groups: Option<Groups>,
     sizes: (usize, usize),
     settings: &'s Settings,
@@ -55,7 +60,7 @@ impl<'s> Divisions<'s> {
         Self::of(sizes, None, settings)
     }
 
-    /// Labelings that move random groups of rows, about a hundred in the smaller sample, if that has 768
+    /// Draws labelings that move random groups of rows, about a hundred in the smaller sample, if that has 768
     /// rows or more. The level stays exact, and sums cost the same for any number of labelings.
     ///
     /// # Limits
@@ -80,14 +85,14 @@ impl<'s> Divisions<'s> {
         positive("the number of permutations", settings.requested() as f64)?;
         let labels = match &groups {
             Some(groups) => groups.labels(usize::from(m > n), settings),
-            None => Labels::new(sizes, settings)?,
+            None => LabelingBits::new(sizes, settings)?,
         };
         Ok(Self {
             labels,
             groups,
             sizes,
             settings,
-            tracker: Tracker::new(settings.monitor.clone()),
+            tracker: Tracker::new(settings.on_progress.clone()),
         })
     }
 
@@ -96,7 +101,7 @@ impl<'s> Divisions<'s> {
         self.labels.count
     }
 
-    /// m and n.
+    /// The sizes m and n of the two samples.
     pub fn sizes(&self) -> (usize, usize) {
         self.sizes
     }
@@ -139,6 +144,7 @@ impl<'s> Divisions<'s> {
         let (units, (m, n)) = (self.labels.rows(), self.sizes);
         let (mut sums, mut totals, mut values) =
             (Vec::<Vec<f64>>::new(), vec![0.0; width], Vec::new());
+        // Progress counts 16 values as the work of one pair, which is a rough guess.
         let per_row = width.div_ceil(16) as u64;
         self.tracker.plan(per_row * (m + n) as u64);
         let wave = (WAVE / width.max(1)).next_multiple_of(BATCH).max(BATCH);
@@ -214,7 +220,7 @@ impl<'s> Divisions<'s> {
         project_rows(self.settings.tuning.instructions, &self.labels, first, values, is_sparse)
     }
 
-    /// A table for each request. They share these labelings, and any incomplete design.
+    /// Computes a table for each request. They share these labelings, and any incomplete design.
     /// The labelings must not be [of groups](Self::of_groups).
     pub fn into_null_tables(self, requests: &[Request]) -> Result<Vec<NullTable>> {
         let (expected, permutations) = (self.labels.rows(), self.settings.requested() as u128);
@@ -235,7 +241,20 @@ impl<'s> Divisions<'s> {
     }
 }
 
-/// In a fixed order that vectorises.
+impl NullTable {
+    /// Draws the labelings and runs the engine.
+    ///
+    /// # Limits
+    /// 1,000,000 pooled rows and 10,000,000 permutations; 2³⁵ for rows × permutations, and 2²⁸ for
+    /// kernels × (rows + permutations). A larger request is refused before any work is done.
+    pub fn new(pooled: &Pooled, kernels: &[Kernel], settings: &Settings) -> Result<Self> {
+        check_limits(pooled.rows() as u128, settings.requested() as u128, kernels.len() as u128)?;
+        let request = Request { pooled, kernels, spread: false };
+        Ok(Divisions::new(pooled.sizes(), settings)?.into_null_tables(&[request])?.remove(0))
+    }
+}
+
+/// Adds up `terms` in a fixed order that vectorises.
 #[inline(always)]
 fn total<T: Copy + Default + Add<Output = T> + Into<f64>>(terms: &[T]) -> f64 {
     let mut strands = [T::default(); 16];

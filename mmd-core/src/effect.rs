@@ -10,8 +10,7 @@ use mmd_kernels::Error::Setting;
 use mmd_kernels::{Kernel, Pooled};
 
 use crate::arithmetic::{standard_deviation, sum};
-use crate::engine::finite;
-use crate::error::check_probability;
+use crate::error::{check_probability, finite};
 use crate::estimators::pass;
 use crate::{Result, normal};
 

@@ -1,11 +1,13 @@
 //! Why a test or an estimate could not be computed.
 
+use mmd_kernels::Kernel;
+
 /// The result of a test or an estimate.
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why a test or an estimate could not be computed, with the rejected value.
 ///
-/// The crates of all methods share it, so that one trait serves them.
+/// Every [`TwoSampleTest`](crate::TwoSampleTest) returns it. A crate with failures of its own wraps it.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant and fields")]
@@ -33,14 +35,9 @@ pub enum Error {
     #[error("this test uses one kernel, but {kernels} were given")]
     OneKernel { kernels: usize },
 
-    #[error(
-        "{name} have {covariates} row(s), but their sample has {labelled} labelled ones; \
-         they must hold the covariates of those first, and then the unlabelled rows"
-    )]
-    Covariates { name: &'static str, covariates: usize, labelled: usize },
-
-    #[error("the regressor failed: {message}")]
-    Regressor { message: String },
+    /// A test from another crate failed for a reason of its own, which the message gives.
+    #[error("{message}")]
+    Method { message: String },
 
     #[error("the cluster failed: {message}")]
     Cluster { message: String },
@@ -56,4 +53,10 @@ pub(crate) fn check_probability(name: &'static str, value: f64) -> Result<()> {
         true => Ok(()),
         false => Err(mmd_kernels::Error::Setting { name, value, range }.into()),
     }
+}
+
+/// Passes on a value computed from `kernel`, unless it is infinite or NaN.
+pub(crate) fn finite(value: f64, kernel: &Kernel) -> Result<f64> {
+    let error = || mmd_kernels::Error::KernelValue { kernel: kernel.to_string() };
+    if value.is_finite() { Ok(value) } else { Err(error().into()) }
 }

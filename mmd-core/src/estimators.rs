@@ -4,9 +4,9 @@ use mmd_kernels::engine::{Gram, Instructions};
 use mmd_kernels::{Kernel, Pooled};
 
 use crate::engine::RowSums;
+use crate::error::{Error, Result, finite};
 use crate::pairs::Design;
 use crate::progress::Tracker;
-use crate::{Error, Result};
 
 /// An estimator of MMD² = E k(X, X′) + E k(Y, Y′) − 2 E k(X, Y), from m rows of X and n of Y.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,7 +59,7 @@ pub fn mmd2(pooled: &Pooled, kernel: &Kernel, estimator: Estimator) -> Result<f6
             (xx + yy - 2.0 * (xy - partners)) / (n * (n - 1.0))
         }
     };
-    crate::engine::finite(estimate, kernel)
+    finite(estimate, kernel)
 }
 
 /// The kernel on the pooled rows, and its sums over all pairs.

@@ -13,29 +13,29 @@ mod outcome;
 mod pairs;
 mod progress;
 mod ranks;
+mod scheduler;
 mod settings;
 mod spectrum;
+mod streams;
 mod sums;
+mod table;
 mod test;
 mod triangle;
+mod vectors;
 mod witness;
 
 pub use divisions::Divisions;
 pub use effect::Effect;
-pub use engine::{KernelNull, NullTable, Request};
 pub use error::{Error, Result};
 pub use estimators::{Estimator, mmd2};
-pub use labelings::Labelings;
 pub use mmd::{Mmd, MmdDetails};
 pub use mmd_kernels as kernels;
-pub use normal::upper_tail as normal_tail;
-pub use outcome::{Outcome, TIE, check_alpha};
+pub use outcome::{Outcome, check_alpha};
 pub use pairs::Pairs;
-pub use progress::{Monitor, Progress, Tracker};
-pub use ranks::Ranks;
-pub use settings::{Engine, Settings, Tuning};
+pub use progress::Progress;
+pub use settings::{Engine, Labelings, Settings};
 pub use spectrum::SpectralNull;
-pub use sums::permute_sums;
+pub use table::{KernelNull, NullTable};
 pub use test::{PermutationTest, TwoSampleTest};
 pub use witness::witness;
 
@@ -45,7 +45,27 @@ pub use witness::witness;
 /// two samples, under random labelings. Anything else, and any kernel that needs the exact engine,
 /// runs where the test was called.
 pub mod cluster {
-    pub use crate::engine::{Cluster, Worker, add};
+    pub use crate::engine::{Worker, add};
+    pub use crate::scheduler::Cluster;
+}
+
+/// What only the author of a new test needs, beside [`NullTable`] and [`Divisions`].
+///
+/// | To | Use |
+/// |---|---|
+/// | Compute several tables under one set of labelings | [`Request`](extension::Request) |
+/// | Rank null values, with ties | [`Ranks`](extension::Ranks), [`TIE`](extension::TIE) |
+/// | Calibrate a statistic without a kernel | [`permute_sums`](extension::permute_sums), [`normal_tail`](extension::normal_tail) |
+/// | Report progress, and stop when cancelled | [`Tracker`](extension::Tracker), [`ProgressCallback`](extension::ProgressCallback) |
+/// | Test on each kind of vector instructions | [`Tuning`](extension::Tuning) |
+pub mod extension {
+    pub use crate::normal::upper_tail as normal_tail;
+    pub use crate::outcome::TIE;
+    pub use crate::progress::{ProgressCallback, Tracker};
+    pub use crate::ranks::Ranks;
+    pub use crate::settings::Tuning;
+    pub use crate::sums::permute_sums;
+    pub use crate::table::Request;
 }
 
 /// The traits that give tests their methods, and the types that their settings take.

@@ -3,9 +3,9 @@
 use mmd_kernels::engine::positive;
 
 use crate::arithmetic::standard_deviation;
-use crate::error::check_probability;
+use crate::error::{Error, Result, check_probability};
 use crate::normal::upper_tail;
-use crate::{Error, NullTable, Result};
+use crate::table::NullTable;
 
 /// Values this close, as a share of their standard deviation, count as tied. It is far above the
 /// rounding of `f32` input, and moves a p-value by far less than its Monte Carlo error.
@@ -28,7 +28,7 @@ pub struct Outcome<Details = ()> {
     pub p_value: f64,
     /// The statistic under each of the other labelings.
     pub null_values: Vec<f64>,
-    /// The lowest p-value that any division of these rows could have given. If it is above α, the
+    /// The lowest p-value that any labeling of these rows could have given. If it is above α, the
     /// samples are too small or too tied for the test to reject.
     pub smallest_p_value: f64,
     /// Whether every possible labeling was used, so that the p-value has no Monte Carlo error.
@@ -74,7 +74,7 @@ impl<Details> Outcome<Details> {
         Self::from_counts(table, statistics, counts, details)
     }
 
-    /// For a test that ranks the labelings in its own way. The counts are of the labelings that are
+    /// Builds the outcome of a test that ranks the labelings in its own way. The counts are of the labelings that are
     /// at least as extreme as the observed one, and as the most extreme one.
     pub fn from_counts(
         table: &NullTable,

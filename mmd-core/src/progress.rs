@@ -17,33 +17,33 @@ pub struct Progress {
 
 /// The caller's function that receives the reports.
 #[derive(Clone)]
-pub struct Monitor(Arc<dyn Fn(Progress) -> ControlFlow<()> + Send + Sync>);
+pub struct ProgressCallback(Arc<dyn Fn(Progress) -> ControlFlow<()> + Send + Sync>);
 
-impl Monitor {
-    /// If `receive` returns `Break`, the test stops.
+impl ProgressCallback {
+    /// Wraps `receive`. If it returns `Break`, the test stops.
     pub fn new(receive: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static) -> Self {
         Self(Arc::new(receive))
     }
 }
 
-impl fmt::Debug for Monitor {
+impl fmt::Debug for ProgressCallback {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Monitor")
+        f.write_str("ProgressCallback")
     }
 }
 
 /// The progress of one run, shared by its threads.
 #[derive(Default)]
 pub struct Tracker {
-    monitor: Option<Monitor>,
-    /// `None` once the run is cancelled.
+    callback: Option<ProgressCallback>,
+    /// The state is `None` once the run is cancelled.
     state: Mutex<Option<Progress>>,
 }
 
 impl Tracker {
-    /// With no work planned yet.
-    pub fn new(monitor: Option<Monitor>) -> Self {
-        Self { monitor, state: Mutex::new(Some(Progress::default())) }
+    /// Starts a run with no work planned yet.
+    pub fn new(callback: Option<ProgressCallback>) -> Self {
+        Self { callback, state: Mutex::new(Some(Progress::default())) }
     }
 
     /// Adds to the work ahead. The unit is the engine's time for one pair of rows.
@@ -55,10 +55,10 @@ impl Tracker {
 
     /// Reports finished work, and fails if the run has been cancelled.
     pub fn advance(&self, work: u64) -> Result<()> {
-        let Some(monitor) = &self.monitor else { return Ok(()) };
+        let Some(callback) = &self.callback else { return Ok(()) };
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let advanced = state.map(|progress| Progress { done: progress.done + work, ..progress });
-        *state = advanced.filter(|&progress| monitor.0(progress).is_continue());
+        *state = advanced.filter(|&progress| callback.0(progress).is_continue());
         state.map(drop).ok_or(Error::Cancelled)
     }
 }

@@ -4,10 +4,29 @@ use std::sync::Arc;
 
 use mmd_kernels::engine::Instructions;
 
-use crate::cluster::Cluster;
-use crate::engine::vector_words;
-use crate::progress::Monitor;
-use crate::{Labelings, Pairs};
+use crate::pairs::Pairs;
+use crate::progress::ProgressCallback;
+use crate::scheduler::Cluster;
+use crate::vectors::vector_words;
+
+/// The labelings that the observed one is compared with. The observed one is always counted too.
+///
+/// A *labeling* assigns each pooled row to X or to Y. A *permutation* is a labeling drawn at random with
+/// the sizes m and n kept, and [`permutations`](crate::PermutationTest::permutations) sets how many
+/// labelings of any kind are drawn. [`Divisions`](crate::Divisions) holds those of one run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Labelings {
+    /// Uniformly random labelings with m rows in X, or all of them if that is fewer.
+    #[default]
+    Permutations,
+    /// The wild bootstrap, for m = n. Rows of X and Y are paired at random, each pair is swapped
+    /// with probability ½, and MMD² is the [paired](crate::Estimator::Paired) estimate.
+    /// All 2ⁿ patterns are used if that is fewer.
+    SignFlips,
+    /// The caller's, each with one entry per pooled row and `true` for the m rows in X.
+    /// The level holds if they and the observed labeling are exchangeable.
+    Given(Vec<Vec<bool>>),
+}
 
 /// How null values are computed. The level of a test is exact with each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,7 +57,8 @@ pub struct Tuning {
 impl Default for Tuning {
     fn default() -> Self {
         let instructions = Instructions::default();
-        // The label vectors of a tile's rows and columns should fit in the nearest cache.
+        // The label vectors of a tile's rows and columns should fit in the nearest cache: at 64
+        // bytes each, 2 × 352 take 44 KiB, and at 32 bytes each, 2 × 512 take 32 KiB.
         Self { instructions, tile: if vector_words(instructions) == 8 { 352 } else { 512 } }
     }
 }
@@ -53,7 +73,7 @@ pub struct Settings {
     pub(crate) pairs: Pairs,
     pub(crate) engine: Engine,
     pub(crate) tuning: Tuning,
-    pub(crate) monitor: Option<Monitor>,
+    pub(crate) on_progress: Option<ProgressCallback>,
     pub(crate) cluster: Option<Arc<dyn Cluster>>,
 }
 
@@ -72,8 +92,8 @@ impl Settings {
         self.seed
     }
 
-    /// Whether they say how pairs are chosen, labelled or counted, so that a test may not take another way.
-    pub fn bind_to_pairs(&self) -> bool {
+    /// True if a setting needs the complete design: an engine, labelings, pairs or a cluster was chosen.
+    pub fn need_complete_design(&self) -> bool {
         (self.pairs, self.engine, &self.labelings)
             != (Pairs::All, Engine::Auto, &Labelings::Permutations)
             || self.cluster.is_some()
@@ -97,8 +117,22 @@ impl Default for Settings {
             pairs: Pairs::default(),
             engine: Engine::default(),
             tuning: Tuning::default(),
-            monitor: None,
+            on_progress: None,
             cluster: None,
         }
     }
+}
+
+/// Refuses a request that is too large. The two products bound memory: the labelings' bits take at most
+/// 4 GiB, and the kernels' null values and row sums at most 2 GiB.
+pub(crate) fn check_limits(
+    rows: u128,
+    permutations: u128,
+    kernels: u128,
+) -> mmd_kernels::Result<()> {
+    let check = mmd_kernels::Error::check_limit;
+    check("pooled rows", rows, Settings::MOST_ROWS as u128)?;
+    check("permutations", permutations, Settings::MOST_PERMUTATIONS as u128)?;
+    check("rows × permutations", rows * permutations, 1 << 35)?;
+    check("kernels × (rows + permutations)", kernels * (rows + permutations), 1 << 28)
 }

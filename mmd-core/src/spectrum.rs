@@ -9,8 +9,7 @@ use mmd_kernels::{Kernel, Pooled};
 
 use crate::Result;
 use crate::arithmetic::{row_effects, sum};
-use crate::engine::finite;
-use crate::error::check_probability;
+use crate::error::{check_probability, finite};
 use crate::normal::{bisect, upper_tail};
 
 /// Eigenvalues cost the cube of the rows, and this many give a quantile to a few percent.

@@ -9,7 +9,9 @@ use crate::{Divisions, Outcome, Result, Settings};
 /// the level is exact.
 ///
 /// ```
-/// let outcome = mmd_core::permute_sums(&[5.0, 6.0, 7.0, 0.0, 1.0], 3, 18.0, |sum| sum, (999, 0))?;
+/// use mmd_core::extension::permute_sums;
+///
+/// let outcome = permute_sums(&[5.0, 6.0, 7.0, 0.0, 1.0], 3, 18.0, |sum| sum, (999, 0))?;
 /// assert_eq!(outcome.p_value, 0.1);
 /// # Ok::<(), mmd_core::Error>(())
 /// ```

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use mmd_kernels::{Pooled, Sample};
 
-use crate::cluster::Cluster;
-use crate::progress::Monitor;
-use crate::{Engine, Labelings, Outcome, Pairs, Progress, Result, Settings, Tuning};
+use crate::progress::ProgressCallback;
+use crate::scheduler::Cluster;
+use crate::settings::Tuning;
+use crate::{Engine, Labelings, Outcome, Pairs, Progress, Result, Settings};
 
 /// A test of whether two samples come from the same distribution.
 ///
@@ -92,7 +93,7 @@ pub trait PermutationTest: TwoSampleTest + Sized {
         self
     }
 
-    /// Calls `monitor` after each tile of pairs, from one worker thread at a time.
+    /// Calls `callback` after each tile of pairs, from one worker thread at a time.
     /// If it returns `Break`, the test stops with [`Error::Cancelled`](crate::Error::Cancelled).
     ///
     /// ```
@@ -107,9 +108,9 @@ pub trait PermutationTest: TwoSampleTest + Sized {
     /// ```
     fn on_progress(
         mut self,
-        monitor: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
+        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Self {
-        self.settings_mut().monitor = Some(Monitor::new(monitor));
+        self.settings_mut().on_progress = Some(ProgressCallback::new(callback));
         self
     }
 }

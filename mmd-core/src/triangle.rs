@@ -70,7 +70,7 @@ impl Triangle {
         Self { design, side }
     }
 
-    /// By diagonals, so that threads seldom share rows, and with the half-empty patches last.
+    /// Lists the patches by diagonals, so that threads seldom share rows, and with the half-empty patches last.
     pub fn patches(self) -> impl Iterator<Item = Patch> + Send {
         let count = self.design.rows.div_ceil(self.side);
         let reach = |k| (self.design.end(self.band(k).end - 1) - 1) / self.side - k;

@@ -4,9 +4,10 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 
 use mmd_core::cluster::{Cluster, Worker, add};
+use mmd_core::extension::Tuning;
 use mmd_core::kernels::engine::Instructions;
 use mmd_core::prelude::*;
-use mmd_core::{Error, Mmd, Result, Tuning};
+use mmd_core::{Error, Mmd, Result};
 use mmd_testkit::{Law, Problem};
 
 /// Runs the tasks backwards, adds them in pairs, and loses the first if it is `forgetful`.
@@ -41,7 +42,7 @@ fn every_kind_of_run_has_the_same_bits() {
         (Law::Gaussian, 500, 500, 3, 1100, Labelings::Permutations),
         (Law::Cauchy, 731, 400, 1, 4500, Labelings::Permutations),
         (Law::Flags(0.3), 301, 500, 301, 99, Labelings::Permutations),
-        (Law::Clusters(1e6), 450, 450, 2, 300, Labelings::SignFlips),
+        (Law::Mixture(1e6), 450, 450, 2, 300, Labelings::SignFlips),
     ] {
         let (x, y) = Problem::new(law, m, n, columns).draw(0);
         for family in [Family::GAUSSIAN, Family::LAPLACE] {
@@ -82,7 +83,7 @@ fn workers_may_have_vectors_of_another_width() {
 fn lost_work_is_an_error_and_a_run_can_be_cancelled() {
     let (x, y) = Problem::new(Law::Gaussian, 500, 400, 2).draw(0);
     let forgetful = Mmd::default().cluster(Arc::new(Local { forgetful: true, ..Local::default() }));
-    assert!(matches!(forgetful.test(&x, &y), Err(Error::Cluster { .. })));
+    std::assert_matches!(forgetful.test(&x, &y), Err(Error::Cluster { .. }));
     let cancelled =
         Mmd::default().cluster(Arc::new(Local::default())).on_progress(|_| ControlFlow::Break(()));
     assert_eq!(cancelled.test(&x, &y).unwrap_err(), Error::Cancelled);

@@ -1,7 +1,8 @@
 //! Counts, sums and spreads under shared labelings, against plain loops.
 
+use mmd_core::extension::Request;
 use mmd_core::prelude::*;
-use mmd_core::{Divisions, Mmd, NullTable, Request, Settings};
+use mmd_core::{Divisions, Mmd, NullTable, Settings};
 use mmd_testkit::{Law, Problem};
 
 fn settings(test: Mmd) -> Settings {

@@ -1,9 +1,10 @@
 //! The exact engine against plain loops, and the counting engine against the exact one.
 
+use mmd_core::extension::Tuning;
 use mmd_core::kernels::engine::Instructions;
 use mmd_core::kernels::{Polynomial, Smoothness, coordinate_medians};
 use mmd_core::prelude::*;
-use mmd_core::{KernelNull, Mmd, NullTable, Tuning};
+use mmd_core::{KernelNull, Mmd, NullTable};
 use mmd_testkit::{Law, Problem, Table, naive, strategies};
 use proptest::prelude::*;
 
@@ -101,7 +102,7 @@ proptest! {
     fn counting_errs_by_at_most_one_percent_on_ordinary_data_and_needs_no_help(
         problem in strategies::problem(40..=150),
         law in prop::sample::select(vec![
-            Law::Gaussian, Law::Uniform, Law::Ties(4), Law::Flags(0.2), Law::Clusters(20.0),
+            Law::Gaussian, Law::Uniform, Law::Ties(4), Law::Flags(0.2), Law::Mixture(20.0),
         ]),
         seed: u64,
     ) {
@@ -159,9 +160,9 @@ fn counting_agrees_on_kernels_that_are_not_plain_radial() {
 }
 
 #[test]
-fn near_pairs_survive_clusters_that_are_far_apart() {
+fn near_pairs_survive_clumps_that_are_far_apart() {
     // In single precision these rows would be rounded to multiples of 64.
-    let (x, y) = Problem::new(Law::Clusters(1e9), 100, 100, 2).draw(0);
+    let (x, y) = Problem::new(Law::Mixture(1e9), 100, 100, 2).draw(0);
     let (error, binned) =
         compare(&Pooled::new(&x, &y).unwrap(), &Kernel::gaussian(1.0).into(), |t| t);
     assert!(error <= 0.01 && binned == 1.0, "error {error}, binned {binned}");

@@ -3,8 +3,9 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
+use mmd_core::extension::Tuning;
 use mmd_core::prelude::*;
-use mmd_core::{Estimator, Mmd, Tuning, mmd2};
+use mmd_core::{Estimator, Mmd, mmd2};
 use mmd_testkit::inputs::Method;
 use mmd_testkit::{Law, Problem, Table, level, naive, strategies};
 use proptest::prelude::*;

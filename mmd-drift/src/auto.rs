@@ -1,6 +1,6 @@
 //! The test: encode the columns, score every labeling in each view, and add up the evidence.
 
-use mmd_core::kernels::engine::{Draw, streams};
+use mmd_core::kernels::engine::Draw;
 use mmd_core::kernels::{Error, Pooled};
 use mmd_core::{Divisions, Outcome, PermutationTest, Result, Settings, TwoSampleTest};
 use rayon::prelude::*;
@@ -9,6 +9,7 @@ use crate::coordinates::{Coordinate, Coordinates};
 use crate::encoding::{NormalScores, Sketch, encode};
 use crate::evidence::combine;
 use crate::spaces::{Covariance, Space};
+use crate::streams;
 use crate::views::joint::{self, Standard};
 use crate::views::{ROUNDING, columns, sketch, soft_maximum, sums};
 use crate::{AutoDetails, Comparison, Correlation, Design, KernelEvidence, View};
@@ -83,7 +84,7 @@ impl Auto {
     /// The labelings and, for a sketch, the rows that it learns from.
     fn draw(&self, comparison: &Comparison) -> Result<(Divisions<'_>, Option<Vec<u32>>)> {
         let (settings, (m, n)) = (&self.settings, comparison.sizes());
-        let is_large = m + n > Self::COMPLETE_UP_TO && !settings.bind_to_pairs();
+        let is_large = m + n > Self::COMPLETE_UP_TO && !settings.need_complete_design();
         let is_sketch = self.design.map_or(is_large, |design| design == Design::Sketch);
         let divisions = if is_sketch {
             Divisions::of_groups((m, n), settings)

@@ -1,6 +1,6 @@
 //! Puts the views on one scale, and adds them up.
 
-use mmd_core::Ranks;
+use mmd_core::extension::Ranks;
 use rayon::prelude::*;
 
 use crate::views::{ROUNDING, soft_maximum};

@@ -14,6 +14,7 @@ mod outcome;
 mod row_labels;
 mod sorted;
 mod spaces;
+mod streams;
 mod table;
 mod views;
 

@@ -47,7 +47,7 @@ proptest! {
 #[test]
 fn unchanged_columns_are_seldom_named_beside_drifted_ones() {
     for (law, m, n) in
-        [(Law::Gaussian, 80, 80), (Law::Clusters(3.0), 25, 150), (Law::Flags(0.1), 120, 30)]
+        [(Law::Gaussian, 80, 80), (Law::Mixture(3.0), 25, 150), (Law::Flags(0.1), 120, 30)]
     {
         let smallest_unchanged = |x: &Rows, y: &Rows, seed| {
             let mut y = y.clone();

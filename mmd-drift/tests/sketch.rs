@@ -31,7 +31,7 @@ proptest! {
 
 #[test]
 fn sorted_files_keep_the_level_under_the_default_seed() {
-    let problem = Problem { sorted: true, ..Problem::new(Law::Clusters(5.0), 800, 800, 2) };
+    let problem = Problem { sorted: true, ..Problem::new(Law::Mixture(5.0), 800, 800, 2) };
     level::by_simulation(&problem, 0.05, 1000, 0, |x, y, _| {
         sketch().permutations(99).test(x, y).unwrap().p_value
     })

@@ -65,8 +65,8 @@ pub enum Law {
     Ties(u8),
     /// Each coordinate is 1 with this probability and 0 otherwise.
     Flags(f64),
-    /// Three standard normal clusters whose centres are this far apart in every coordinate.
-    Clusters(f64),
+    /// Three standard normal components whose centres are this far apart in every coordinate.
+    Mixture(f64),
     /// Standard normal, but one row in 30 is 10⁶ times larger.
     Outliers,
 }
@@ -92,7 +92,7 @@ impl Law {
             Self::LogNormal => (2.0 * normal).exp(),
             Self::Ties(levels) => ((uniform * f64::from(levels)).floor() + 1.0) / 10.0,
             Self::Flags(probability) => f64::from(uniform < probability),
-            Self::Clusters(gap) => normal + gap * f64::from(kind_of_row % 3),
+            Self::Mixture(gap) => normal + gap * f64::from(kind_of_row % 3),
             Self::Outliers => normal * if kind_of_row == 0 { 1e6 } else { 1.0 },
         }
     }

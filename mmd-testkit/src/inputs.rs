@@ -2,8 +2,9 @@
 //!
 //! [`awkward_inputs!`](crate::awkward_inputs) makes every function here a test of one method.
 
+use mmd_core::extension::Tuning;
 use mmd_core::kernels::{self, Sample, Side};
-use mmd_core::{Engine, Error, Outcome, PermutationTest, Tuning, TwoSampleTest};
+use mmd_core::{Engine, Error, Outcome, PermutationTest, TwoSampleTest};
 
 use crate::{Law, Problem, Table, level};
 
@@ -129,7 +130,7 @@ pub fn a_change_in_flags_is_found(test: impl Method) {
 
 /// Samples that are each sorted by value, or by class.
 pub fn sorted_samples_keep_the_level(test: impl Method) {
-    for law in [Law::Gaussian, Law::Clusters(10.0)] {
+    for law in [Law::Gaussian, Law::Mixture(10.0)] {
         test.assert_level(Problem { sorted: true, ..Problem::new(law, 60, 60, 2) });
     }
 }

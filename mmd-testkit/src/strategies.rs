@@ -31,7 +31,7 @@ pub fn law() -> impl Strategy<Value = Law> {
         Just(Law::LogNormal),
         (1..8_u8).prop_map(Law::Ties),
         (0.01..0.5).prop_map(Law::Flags),
-        (0.5..9.0).prop_map(|digits| Law::Clusters(10_f64.powf(digits))),
+        (0.5..9.0).prop_map(|digits| Law::Mixture(10_f64.powf(digits))),
         Just(Law::Outliers),
     ]
 }

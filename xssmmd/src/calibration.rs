@@ -1,6 +1,7 @@
 //! The studentised statistic and its p-value.
 
-use mmd_core::{Outcome, Result, normal_tail, permute_sums};
+use mmd_core::extension::{normal_tail, permute_sums};
+use mmd_core::{Outcome, Result};
 
 use crate::CrossSettings;
 use crate::mean::{Mean, centred};

@@ -2,8 +2,8 @@
 
 use mmd_core::kernels::Sample;
 use mmd_core::kernels::engine::vectorised;
-use mmd_core::{Error, Result};
 
+use crate::error::{Error, Result};
 use crate::mean::bounds;
 
 /// The rows that a column's centre and spread are read from.
@@ -55,7 +55,7 @@ impl<'a> Covariates<'a> {
         self.labelled..self.sample.rows()
     }
 
-    /// These rows, one after another.
+    /// Copies these rows, one after another.
     pub fn gather(&self, rows: &[usize], scaling: Scaling) -> Vec<f64> {
         let (mut values, mut buffer) =
             (Vec::with_capacity(rows.len() * self.columns()), Vec::new());

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use mmd_core::kernels::LARGEST_VALUE;
 use mmd_core::kernels::engine::Draw;
-use mmd_core::{Error, Result};
 
 use crate::covariates::{Covariates, Scaling};
+use crate::error::{Error, Result};
 use crate::mean::bounds;
 use crate::settings::Form;
 use crate::split::Halves;
@@ -14,11 +14,11 @@ use crate::{Regressor, Rows, Split};
 
 /// The predictions g for one fold.
 pub(crate) struct Fold {
-    /// For its evaluation rows, and then for its unlabelled rows.
+    /// The predictions for its evaluation rows, and then for its unlabelled rows.
     pub predictions: Vec<f64>,
     /// The number of the former.
     pub labelled: usize,
-    /// For its witness rows, if the models were fitted on those.
+    /// The predictions for its witness rows, if the models were fitted on those.
     pub on_lessons: Vec<f64>,
 }
 

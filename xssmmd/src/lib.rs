@@ -3,6 +3,7 @@
 mod calibration;
 mod covariates;
 mod cross_fit;
+mod error;
 mod mean;
 mod outcome;
 mod regressors;
@@ -10,12 +11,14 @@ mod salt;
 mod selection;
 mod settings;
 mod split;
+mod streams;
 mod xmmd;
 mod xssmmd;
 
 pub use calibration::Calibration;
 pub use covariates::Scaling;
-pub use mmd_core::{Error, Outcome, Result, kernels};
+pub use error::{Error, Result};
+pub use mmd_core::{Outcome, kernels};
 pub use outcome::{Assistance, LeftOut, XMmdDetails, XssDetails};
 #[cfg(feature = "forest")]
 pub use regressors::Forest;

@@ -23,7 +23,7 @@ pub struct XssDetails {
     /// The variance of `mmd2`, as a share of xMMD's on the same split. At 0.25, the unlabelled rows
     /// were worth four times the evaluation rows.
     pub variance_ratio: f64,
-    /// For X and for Y.
+    /// What the unlabelled rows did for X and for Y.
     pub samples: [Assistance; 2],
 }
 

@@ -11,7 +11,7 @@ fn mix(salt: u64, value: usize) -> u64 {
     (salt.rotate_left(23) ^ value as u64).wrapping_mul(0x0100_0000_01b3)
 }
 
-/// From the ranks of the responses.
+/// A salt made from the ranks of the responses.
 pub(crate) fn of_responses(pooled: &Pooled) -> u64 {
     pooled.random_order(&mut Draw::new(0, 0)).into_iter().fold(0, mix)
 }

@@ -3,7 +3,7 @@
 //! The correction assumes so. If the unlabelled covariates are shifted, it shifts the estimate with
 //! them, and the test rejects a true null hypothesis.
 
-use mmd_core::normal_tail;
+use mmd_core::extension::normal_tail;
 
 use crate::LeftOut;
 use crate::covariates::{Covariates, Scaling};

@@ -2,17 +2,18 @@
 
 use std::ops::ControlFlow;
 
+use mmd_core::extension::ProgressCallback;
 use mmd_core::kernels::{Family, Kernels};
-use mmd_core::{Monitor, Progress, Settings};
+use mmd_core::{Progress, Settings};
 
 use crate::{Calibration, Split};
 
 /// Which statistic is computed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Form {
-    /// With a pooled variance, a weighted correction and a check of the labelling.
+    /// The test has a pooled variance, a weighted correction and a check of the labelling.
     Guarded,
-    /// As published.
+    /// The test is as published.
     Paper,
 }
 
@@ -25,7 +26,7 @@ pub struct CrossSettings {
     pub(crate) seed: u64,
     pub(crate) calibration: Calibration,
     pub(crate) permutations: usize,
-    pub(crate) monitor: Option<Monitor>,
+    pub(crate) on_progress: Option<ProgressCallback>,
 }
 
 impl CrossSettings {
@@ -43,7 +44,7 @@ impl Default for CrossSettings {
             seed: 0,
             calibration: Calibration::default(),
             permutations: Settings::DEFAULT_PERMUTATIONS,
-            monitor: None,
+            on_progress: None,
         }
     }
 }
@@ -87,13 +88,14 @@ pub trait CrossTest: Sized {
         self
     }
 
-    /// Calls `monitor` as the witness is evaluated, which is the part that takes quadratic time. If it
-    /// returns `Break`, the test stops with [`Error::Cancelled`](crate::Error::Cancelled).
+    /// Calls `callback` as the witness is evaluated, which is the part that takes quadratic time. If it
+    /// returns `Break`, the test stops with [`mmd_core::Error::Cancelled`], which xssMMD wraps in
+    /// [`Error::Test`](crate::Error::Test).
     fn on_progress(
         mut self,
-        monitor: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
+        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Self {
-        self.settings_mut().monitor = Some(Monitor::new(monitor));
+        self.settings_mut().on_progress = Some(ProgressCallback::new(callback));
         self
     }
 

@@ -1,11 +1,13 @@
 //! The two halves of the labelled rows: one gives the witness, and the other evaluates it.
 
-use mmd_core::kernels::engine::{Draw, streams};
+use mmd_core::extension::Tracker;
+use mmd_core::kernels::engine::Draw;
 use mmd_core::kernels::{self, Kernel, Pooled};
-use mmd_core::{Error, Result, Settings, Tracker, witness};
+use mmd_core::{Error, Result, Settings, witness};
 
 use crate::mean::{Mean, bounds, scatter};
 use crate::settings::Form;
+use crate::streams;
 use crate::{CrossSettings, salt};
 
 /// Each half needs two rows.
@@ -17,7 +19,7 @@ const TERMS: usize = 1 << 32;
 /// How rows are divided into halves and folds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Split {
-    /// At random, so that the order of the rows does not matter.
+    /// The halves are drawn at random, so that the order of the rows does not matter.
     #[default]
     Shuffled,
     /// The first ⌊n/2⌋ rows evaluate, and the rest give the witness; folds are first and second halves.
@@ -38,7 +40,7 @@ pub(crate) struct Halves {
 /// The witness of one half, at the rows of the other.
 pub(crate) struct Witness {
     pub kernel: Kernel,
-    /// For X and for Y.
+    /// The halves of X and of Y.
     pub halves: [Halves; 2],
     /// What a difference of 1 in the values stands for.
     unit: f64,
@@ -77,7 +79,7 @@ impl Witness {
         if resolved.len() != 1 {
             return Err(Error::OneKernel { kernels: resolved.len() });
         }
-        let (tracker, anchors) = (Tracker::new(settings.monitor.clone()), x.rows() + y.rows());
+        let (tracker, anchors) = (Tracker::new(settings.on_progress.clone()), x.rows() + y.rows());
         tracker.plan((if teaches { m + n } else { m + n - anchors }) as u64 * anchors as u64);
         let together = (TERMS / anchors / x.columns().max(16)).max(1024);
         for (half, sample) in halves.iter_mut().zip(samples) {
@@ -104,7 +106,7 @@ impl Witness {
         scatter(&pooled) / (pooled.len() - 1) as f64
     }
 
-    /// That or, if it is larger, the variance over the witness halves too, which may hold rare values
+    /// The pooled spread or, if it is larger, the variance over the witness halves too, which may hold rare values
     /// that both evaluation halves lack.
     pub fn cautious_spread(&self) -> f64 {
         let parts = [&self.pooled_values(), &self.halves[0].lessons, &self.halves[1].lessons];

@@ -3,18 +3,19 @@
 use std::fmt;
 use std::sync::Arc;
 
-use mmd_core::kernels::engine::{Draw, streams};
+use mmd_core::Outcome;
+use mmd_core::kernels::engine::Draw;
 use mmd_core::kernels::{Pooled, Sample};
-use mmd_core::{Outcome, Result};
 
 use crate::covariates::Covariates;
 use crate::cross_fit::{CrossFit, Fold};
+use crate::error::Result;
 use crate::mean::{Mean, r_squared, weight};
 use crate::settings::Form;
 use crate::split::{Halves, Witness};
 use crate::{
     Assistance, CrossSettings, CrossTest, Knn, LeftOut, Regressor, Scaling, XssDetails,
-    calibration, salt, selection,
+    calibration, salt, selection, streams,
 };
 
 /// One sample's predictions, or why none were made.

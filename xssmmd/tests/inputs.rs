@@ -13,7 +13,7 @@ struct Plain(XMmd);
 impl TwoSampleTest for Plain {
     type Details = XMmdDetails;
 
-    fn test_pooled(&self, pooled: &Pooled) -> Result<Outcome<XMmdDetails>> {
+    fn test_pooled(&self, pooled: &Pooled) -> mmd_core::Result<Outcome<XMmdDetails>> {
         self.0.test_pooled(pooled)
     }
 }

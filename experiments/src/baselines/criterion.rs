@@ -78,7 +78,7 @@ mod tests {
 
     #[test]
     fn it_is_the_criterion_of_plain_loops() {
-        let (x, y) = Problem::new(Law::Clusters(30.0), 37, 37, 2).draw(0);
+        let (x, y) = Problem::new(Law::Mixture(30.0), 37, 37, 2).draw(0);
         let (y, bandwidths) = (y.map(|value| 1.05 * value), [0.5, 3.0, 20.0, 150.0]);
         let found = power_criteria(&Pooled::new(&x, &y).unwrap(), &bandwidths).unwrap();
         for (found, bandwidth) in found.into_iter().zip(bandwidths) {

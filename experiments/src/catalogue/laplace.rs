@@ -3,8 +3,9 @@
 use std::f64::consts::TAU;
 
 use anyhow::Result;
+use mmd_core::Effect;
+use mmd_core::extension::normal_tail;
 use mmd_core::kernels::Kernel;
-use mmd_core::{Effect, normal_tail};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 

@@ -1,7 +1,7 @@
 //! The simulations of the xssMMD paper, whose own numbers are not available.
 
 use anyhow::Result;
-use mmd_core::normal_tail;
+use mmd_core::extension::normal_tail;
 use mmd_testkit::Table as Rows;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;

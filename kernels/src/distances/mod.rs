@@ -77,7 +77,7 @@ impl<'p> Distances<'p> {
         Self::new(pooled, &Family::new(Profile::Energy, metric))
     }
 
-    /// Its metric, if that alone defines it on the pooled rows.
+    /// The metric, if it alone defines these distances on the pooled rows.
     pub fn plain_metric(&self) -> Option<Metric> {
         (matches!(self.origin, Origin::Rows(_)) && self.space.scales.is_none())
             .then_some(self.metric)
@@ -118,7 +118,7 @@ impl<'p> Distances<'p> {
         })
     }
 
-    /// Near the median, from a few pairs. Unlike the pilot's, it depends on the order of the rows.
+    /// A distance near the median, taken from a few pairs. Unlike the pilot's, it depends on the order of the rows.
     pub(crate) fn typical(&self) -> f64 {
         const PAIRS: usize = 15;
         let (rows, mut draw, mut buffers) =

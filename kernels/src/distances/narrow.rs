@@ -1,4 +1,4 @@
-//! Distances in single precision that stay accurate on offsets, outliers and far-apart clusters.
+//! Distances in single precision that stay accurate on offsets, outliers and far-apart clumps.
 
 use rayon::prelude::*;
 

@@ -13,15 +13,12 @@ use rayon::prelude::*;
 
 use super::project::project;
 use super::row_sums::{RowSums, SIDE};
+use super::run::{EXACT_COST, Run, Sums};
 use super::source::{Curve, Source};
-use super::{Run, Sums};
 use crate::Result;
 use crate::arithmetic::add;
 use crate::pairs::pairs_among;
 use crate::triangle::{Patch, Triangle};
-
-/// The time for one pair and curve, in units of the counting engine's time for one pair.
-pub(super) const COST: u64 = 12;
 
 /// The labelings in one product.
 const WIDTH: usize = 128;
@@ -74,7 +71,7 @@ fn pass(run: &Run, source: &Source, curves: &[Curve]) -> Result<(Vec<Vec<f64>>, 
             fill(&mut numbers);
             let one = |curve| patch_sums(run, patch, &numbers, curve, batch.clone());
             let parts: Vec<_> = curves.par_iter().map(one).collect();
-            run.tracker.advance(patch.pairs() * COST * curves.len() as u64).map(|()| parts)
+            run.tracker.advance(patch.pairs() * EXACT_COST * curves.len() as u64).map(|()| parts)
         };
         Triangle::new(run.design, SIDE).fold_in_order(compute, |patch, parts| {
             for (k, (within_part, row_part)) in parts.into_iter().enumerate() {

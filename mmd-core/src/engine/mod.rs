@@ -8,43 +8,40 @@ mod counting;
 mod exact;
 mod project;
 mod row_sums;
+mod run;
 mod source;
-mod table;
 
-use std::ops::Range;
-
-use mmd_kernels::engine::Instructions;
-use mmd_kernels::{Kernel, Pooled};
+use mmd_kernels::Pooled;
 use rayon::prelude::*;
 
-pub use counting::remote::Cluster;
 use counting::remote::Remote;
 pub use counting::worker::{Worker, add};
-pub(crate) use project::{project_rows, vector_words};
+pub(crate) use project::project_rows;
 pub(crate) use row_sums::RowSums;
-pub use table::{KernelNull, NullTable, Request};
 
-use crate::labelings::{BLOCK, Labels};
+use crate::error::{Result, finite};
+use crate::labelings::LabelingBits;
 use crate::pairs::{Design, pairs_among};
 use crate::progress::Tracker;
-use crate::{Engine, Result, Settings};
+use crate::settings::{Engine, Settings};
+use crate::table::{KernelNull, NullTable, Request};
+use run::{Run, Sums};
 use source::{Curve, Source};
 
-/// [`Engine::Auto`] is exact up to this many pooled rows.
+/// [`Engine::Auto`] is exact up to this many pooled rows, where the exact engine is as quick.
 const EXACT_UP_TO: usize = 32;
 
-/// Up to this many pooled rows, one metric has too few tiles to keep all threads busy.
+/// Up to this many pooled rows, one metric has too few tiles to keep all threads busy, so several metrics
+/// run at once. The threshold is a tuning choice with no derivation. It changes speed and memory, never a result.
 const SOURCES_IN_PARALLEL_UP_TO: usize = 3296;
 
-/// One pass over the pairs serves at most this many labelings, which bounds each thread's memory.
-const BATCH: usize = 8 * BLOCK;
-
-/// A bound on the arithmetic error of an MMD², as a share of the kernel's typical value.
+/// A bound on the arithmetic error of an MMD², as a share of the kernel's typical value. The factor of 64
+/// is a margin for long sums, not a proven bound.
 const ROUNDING: f64 = 64.0 * f64::EPSILON;
 
 /// Runs the engine for each request, on one design and with one count of progress.
 pub(crate) fn null_tables(
-    mut labels: Labels,
+    mut labels: LabelingBits,
     requests: &[Request],
     settings: &Settings,
     tracker: &Tracker,
@@ -63,9 +60,11 @@ pub(crate) fn null_tables(
         instructions: settings.tuning.instructions,
         tile: settings.tuning.tile,
         tracker,
-        remote: Remote::new(settings, requests[k].pooled, design),
     });
     let runs: Vec<Run> = runs.collect();
+    let remotes = Vec::from_iter(
+        requests.iter().map(|request| Remote::new(settings, request.pooled, design)),
+    );
     let counts = match settings.engine {
         Engine::Auto => rows > EXACT_UP_TO,
         engine => engine == Engine::Counting,
@@ -80,7 +79,7 @@ pub(crate) fn null_tables(
     }
     let evaluate = |(k, group): &(usize, _)| {
         let (source, curves) = source::Group::open(group, requests[*k].kernels, &runs[*k])?;
-        let nulls = runs[*k].evaluate(&source, &curves, counts)?;
+        let nulls = runs[*k].evaluate(remotes[*k].as_ref(), &source, &curves, counts)?;
         Ok(group.members.iter().map(|&index| (*k, index)).zip(nulls).collect::<Vec<_>>())
     };
     // On a cluster, one source's tasks fill the wait for the last of another's.
@@ -88,8 +87,8 @@ pub(crate) fn null_tables(
         if rows <= SOURCES_IN_PARALLEL_UP_TO || settings.cluster.is_some() { 4 } else { 1 };
     let mut nulls = Vec::new();
     for groups in groups.chunks(together) {
-        for pair in groups.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
-            pair[0].1.prepare(&runs[pair[0].0], counts);
+        for [(k, group), _] in groups.array_windows().filter(|[first, next]| first.0 == next.0) {
+            group.prepare(&runs[*k], counts);
         }
         let results: Vec<Result<_>> = groups.par_iter().map(evaluate).collect();
         for result in results {
@@ -106,72 +105,19 @@ pub(crate) fn null_tables(
     Ok(tables)
 }
 
-pub(crate) fn check_limits(
-    rows: u128,
-    permutations: u128,
-    kernels: u128,
-) -> mmd_kernels::Result<()> {
-    let check = mmd_kernels::Error::check_limit;
-    check("pooled rows", rows, Settings::MOST_ROWS as u128)?;
-    check("permutations", permutations, Settings::MOST_PERMUTATIONS as u128)?;
-    check("rows × permutations", rows * permutations, 1 << 35)?;
-    check("kernels × (rows + permutations)", kernels * (rows + permutations), 1 << 28)
-}
-
-/// Passes on a value computed from `kernel`, unless it is infinite or NaN.
-pub(crate) fn finite(value: f64, kernel: &Kernel) -> Result<f64> {
-    let error = || mmd_kernels::Error::KernelValue { kernel: kernel.to_string() };
-    if value.is_finite() { Ok(value) } else { Err(error().into()) }
-}
-
-/// What an engine finds for one curve.
-struct Sums {
-    /// For each labeling, the centred curve's sum over the pairs with different labels.
-    cross: Vec<f64>,
-    /// For each labeling, the sum over the smaller sample's rows of the centred curve's row sums.
-    /// When m = n it cancels, and may be left out.
-    own: Option<Vec<f64>>,
-    /// The curve's mean over all pairs, which was subtracted.
-    mean: f64,
-    /// Its variance over all pairs.
-    variance: f64,
-    binning_error: Option<f64>,
-}
-
-/// What the engines share during one run.
-struct Run<'r> {
-    pooled: &'r Pooled<'r>,
-    spread: bool,
-    design: Design,
-    labels: &'r Labels,
-    instructions: Instructions,
-    tile: usize,
-    tracker: &'r Tracker,
-    remote: Option<Remote<'r>>,
-}
-
 impl Run<'_> {
-    fn needs_own(&self) -> bool {
-        self.spread || self.labels.sizes.0 != self.labels.sizes.1
-    }
-
-    fn batches(&self) -> impl Iterator<Item = Range<usize>> {
-        let count = self.labels.count;
-        (0..count).step_by(BATCH).map(move |first| first..count.min(first + BATCH))
-    }
-
-    /// The progress that one engine's pass over all pairs and labelings makes.
-    fn pass_work(&self, counts: bool, curves: usize) -> u64 {
-        let per_pair = if counts { 1 } else { exact::COST * curves as u64 };
-        self.design.count * self.batches().count() as u64 * per_pair
-    }
-
-    fn evaluate(&self, source: &Source, curves: &[Curve], counts: bool) -> Result<Vec<KernelNull>> {
+    fn evaluate(
+        &self,
+        remote: Option<&Remote>,
+        source: &Source,
+        curves: &[Curve],
+        counts: bool,
+    ) -> Result<Vec<KernelNull>> {
         let sums = if let Some(distance) = source.only_distance() {
             self.tracker.advance(self.pass_work(counts, curves.len()))?;
             curves.iter().map(|curve| self.sums_of_one_odd_row(curve, distance)).collect()
         } else if counts {
-            counting::sums(self, source, curves)?
+            counting::sums(self, remote, source, curves)?
         } else {
             exact::sums(self, source, curves)?
         };

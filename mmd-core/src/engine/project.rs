@@ -9,7 +9,8 @@ use mmd_kernels::engine::Instructions;
 use rayon::prelude::*;
 
 use crate::arithmetic::add;
-use crate::labelings::Labels;
+use crate::labelings::LabelingBits;
+use crate::vectors::vector_words;
 
 /// The terms expanded for one product, few enough to stay in cache.
 const TERMS: usize = 32;
@@ -24,7 +25,7 @@ pub(crate) trait BitSliced: Sync {
 }
 
 /// Each row is a term: 1 in the smaller sample and 0 in the other.
-impl BitSliced for Labels {
+impl BitSliced for LabelingBits {
     #[inline(always)]
     fn depth(&self, _: usize) -> usize {
         1
@@ -36,8 +37,8 @@ impl BitSliced for Labels {
     }
 }
 
-/// The rows from this one on.
-struct Later<'l>(&'l Labels, usize);
+/// The labelings of the rows from a given one on.
+struct Later<'l>(&'l LabelingBits, usize);
 
 impl BitSliced for Later<'_> {
     #[inline(always)]
@@ -55,7 +56,7 @@ impl BitSliced for Later<'_> {
 /// those from `first` on. If few bits are set, visiting only those is quicker than a product.
 pub(crate) fn project_rows(
     instructions: Instructions,
-    labels: &Labels,
+    labels: &LabelingBits,
     first: usize,
     values: MatRef<f64>,
     is_sparse: bool,
@@ -87,14 +88,6 @@ pub(crate) fn project_rows(
     (0..width)
         .map(|k| sums[k..].iter().step_by(width).take(labels.count).copied().collect())
         .collect()
-}
-
-/// The 64-bit words in one vector.
-pub(crate) fn vector_words(instructions: Instructions) -> usize {
-    fn words<S: Simd>(_: S) -> usize {
-        S::u64s::LEN
-    }
-    dispatch!(instructions.level(), simd => words(simd))
 }
 
 /// For each column k of `weights` and each of `labelings`, the sum over t of weights[t, k] × term t.

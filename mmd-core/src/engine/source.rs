@@ -3,9 +3,10 @@
 use mmd_kernels::engine::{Distances, Form, Gram, Pilot, Tile};
 use mmd_kernels::{Kernel, Pooled, Profile};
 
-use super::{RowSums, Run, finite};
-use crate::Result;
+use super::row_sums::RowSums;
+use super::run::Run;
 use crate::arithmetic::row_effects;
+use crate::error::{Result, finite};
 
 /// Kernels that share a pass: radial ones on the same distances, or any other kernel alone.
 pub(super) struct Group<'p> {
@@ -76,7 +77,7 @@ pub(super) enum Curve<'p> {
         form: Form,
     },
     Identity,
-    /// Its sums count pairs.
+    /// The constant 1, whose sums count pairs.
     One,
 }
 

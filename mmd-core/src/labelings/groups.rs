@@ -5,15 +5,18 @@
 //! (Domingo-Enrich, Dwivedi and Mackey, "Cheap permutation testing"). The rows that are left over form
 //! smaller and smaller groups, so that every row takes part.
 
-use mmd_kernels::engine::{Draw, streams};
+use mmd_kernels::engine::Draw;
 
-use super::{Labels, sampler};
-use crate::Settings;
+use super::bits::LabelingBits;
+use super::sampler;
+use crate::settings::Settings;
+use crate::streams;
 
 /// The smaller sample is cut into about this many groups. More would add no power.
 const GROUPS: usize = 96;
 
-/// Each size is this many times the next. Below it, grouping would save too little.
+/// Each size of group is this many times the next. If the largest were smaller than this, grouping
+/// would save too little.
 const STEP: usize = 8;
 
 pub(crate) struct Groups {
@@ -28,7 +31,7 @@ pub(crate) struct Groups {
 }
 
 impl Groups {
-    /// None if the smaller sample has too few rows.
+    /// Returns `None` if the smaller sample has too few rows.
     pub fn new((m, n): (usize, usize), seed: u64) -> Option<Self> {
         let mut size = Some(m.min(n) / GROUPS).filter(|&size| size >= STEP)?;
         let shuffled = |side: usize, rows: std::ops::Range<usize>| {
@@ -74,9 +77,9 @@ impl Groups {
     }
 
     /// One bit for each group and labeling, set if the group is in sample `marked`.
-    pub fn labels(&self, marked: usize, settings: &Settings) -> Labels {
+    pub fn labels(&self, marked: usize, settings: &Settings) -> LabelingBits {
         let sizes = (self.len(), 0);
-        let mut labels = Labels::drawn(
+        let mut labels = LabelingBits::drawn(
             sizes,
             settings.requested() + 1,
             settings.seed,

@@ -6,8 +6,9 @@
 use fearless_simd::{Simd, dispatch, prelude::*, u32x16};
 use mmd_kernels::engine::{Draw, Instructions};
 
-use super::WORDS;
+use super::block::WORDS;
 
+/// The labelings that are drawn together: the 32-bit lanes of a 512-bit vector.
 const LANES: usize = 16;
 
 /// Sets `chosen` of the rows' bits in each of the first `labelings` positions.

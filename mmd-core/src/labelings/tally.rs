@@ -2,17 +2,19 @@
 
 use mmd_kernels::engine::vectorised;
 
-use super::{BLOCK, Labels, WORDS};
+use super::bits::LabelingBits;
+use super::block::{BLOCK, WORDS};
 
 /// One bit for each labeling of a block.
 type Bits = [u64; WORDS];
 
+/// Rows are numbered in 32 bits, so no count has more binary digits.
 const DIGITS: usize = u32::BITS as usize;
 
-impl Labels {
+impl LabelingBits {
     /// Appends one count for each labeling.
     pub fn tally(&self, rows: &[u32], counts: &mut Vec<f32>) {
-        let (start, depth) = (counts.len(), (usize::BITS - rows.len().leading_zeros()) as usize);
+        let (start, depth) = (counts.len(), rows.len().bit_width() as usize);
         counts.reserve(self.count.next_multiple_of(BLOCK));
         vectorised(
             #[inline(always)]

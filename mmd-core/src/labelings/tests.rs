@@ -1,11 +1,14 @@
 use std::collections::HashMap;
 
 use fearless_simd::dispatch;
-use mmd_kernels::engine::Instructions;
+use mmd_kernels::engine::{Draw, Instructions};
 use rand_xoshiro::Xoshiro128PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
-use super::*;
+use super::bits::LabelingBits;
+use super::block::WORDS;
+use super::sampler;
+use crate::settings::{Labelings, Settings};
 
 fn draw(
     sizes: (usize, usize),
@@ -14,10 +17,10 @@ fn draw(
     seed: u64,
 ) -> Vec<Vec<bool>> {
     let settings = Settings { labelings, permutations, seed, ..Settings::default() };
-    unpack(&Labels::new(sizes, &settings).unwrap())
+    unpack(&LabelingBits::new(sizes, &settings).unwrap())
 }
 
-fn unpack(labels: &Labels) -> Vec<Vec<bool>> {
+fn unpack(labels: &LabelingBits) -> Vec<Vec<bool>> {
     let x = u64::from(labels.sizes.0 <= labels.sizes.1);
     let bit = |i, b: usize| labels.words(i, b / 64 * 64)[0] >> (b % 64) & 1 == x;
     (0..labels.count).map(|b| (0..labels.rows()).map(|i| bit(i, b)).collect()).collect()
@@ -79,7 +82,7 @@ fn sign_flips_swap_random_pairs_fairly() {
         draws.inspect(|labeling| assert_eq!(in_x(labeling), 5)).map(|l| l[..5].to_vec()),
         32,
     );
-    let pairing = |seed| Labels::sign_flips(5, 2, seed).partners;
+    let pairing = |seed| LabelingBits::sign_flips(5, 2, seed).partners;
     assert_uniform((0..10_000).map(pairing), 120);
 }
 
@@ -105,7 +108,7 @@ fn the_stream_is_the_same_on_every_path_and_in_every_release() {
     for instructions in Instructions::available() {
         let mut settings = Settings { permutations: 600, seed: 7, ..Settings::default() };
         settings.tuning.instructions = instructions;
-        let labelings = unpack(&Labels::new((8, 12), &settings).unwrap());
+        let labelings = unpack(&LabelingBits::new((8, 12), &settings).unwrap());
         let text =
             |b: usize| labelings[b].iter().map(|&x| if x { 'x' } else { 'y' }).collect::<String>();
         assert_eq!(

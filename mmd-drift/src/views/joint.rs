@@ -1,8 +1,9 @@
 //! Views of all columns at once, through kernels.
 
+use mmd_core::extension::Request;
 use mmd_core::kernels::engine::Distances;
 use mmd_core::kernels::{Family, Kernel, Pooled};
-use mmd_core::{Divisions, KernelNull, Request, Result};
+use mmd_core::{Divisions, KernelNull, Result};
 use rayon::prelude::*;
 
 use super::{SLOPE, soft_maximum};

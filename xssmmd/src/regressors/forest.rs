@@ -22,7 +22,7 @@ pub struct Forest {
 }
 
 impl Forest {
-    /// From 1 to 100,000 trees. The default is 100.
+    /// A forest of 1 to 100,000 trees. The default is 100.
     pub fn new(trees: usize) -> Self {
         Self { trees }
     }

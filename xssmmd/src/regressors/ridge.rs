@@ -19,7 +19,7 @@ pub struct Ridge {
 }
 
 impl Ridge {
-    /// With this positive penalty.
+    /// A ridge regression with this positive penalty.
     pub fn new(penalty: f64) -> Self {
         Self { penalty: Some(penalty) }
     }

@@ -27,7 +27,8 @@ pub use ensemble::{TrainedTrees, TreeEnsemble};
 pub use features::{Features, TrainedFeatures};
 pub use network::Architecture;
 
-use mmd_core::{Error, Outcome, Result, Settings, permute_sums};
+use mmd_core::extension::permute_sums;
+use mmd_core::{Error, Outcome, Result, Settings};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
@@ -38,7 +39,7 @@ const PERMUTATIONS: usize = Settings::DEFAULT_PERMUTATIONS;
 const TRAINING_STREAM: u64 = u64::MAX;
 
 fn failure(cause: impl std::fmt::Debug) -> Error {
-    Error::Regressor { message: format!("{cause:?}") }
+    Error::Method { message: format!("the model failed: {cause:?}") }
 }
 
 fn generator(seed: u64) -> ChaCha8Rng {

@@ -129,6 +129,7 @@ fearless_simd::kernel!(
         use std::arch::x86_64::_mm512_ternarylogic_epi64 as ternary;
 
         use fearless_simd::u64x8;
+        // These are the truth tables of a ⊕ b ⊕ c and of the majority of a, b and c.
         const PARITY: i32 = 0x96;
         const MAJORITY: i32 = 0xe8;
         let a = u64x8::from_slice(avx512, a).into();

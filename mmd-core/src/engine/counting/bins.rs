@@ -12,12 +12,14 @@ pub(super) const MOST_BINS: usize = 1 << 12;
 pub(super) const FRACTION_BITS: u32 = 20;
 const ONE_BIN: u32 = 1 << FRACTION_BITS;
 
+/// A segment is the top 13 bits of an `f32`: its sign, its exponent, and 4 bits that cut each octave in 16.
 pub(super) const SEGMENTS: usize = 1 << 13;
 pub(super) const SEGMENTS_PER_OCTAVE: usize = 16;
 /// The first segment of negative numbers.
 pub(super) const NEGATIVE: usize = SEGMENTS / 2;
 /// The segments of each sign that hold finite numbers.
 pub(super) const FINITE: usize = NEGATIVE - SEGMENTS_PER_OCTAVE;
+/// A step is the next 12 bits.
 pub(super) const STEPS_PER_SEGMENT: u32 = 1 << 12;
 
 /// The length of the run of segments that is looked up most quickly.
@@ -180,19 +182,6 @@ impl Bins {
     pub fn of(&self, step: u32) -> usize {
         let line = self.lines[segment_of(step)];
         (line.base.wrapping_add(step.wrapping_mul(line.slope)) >> FRACTION_BITS) as usize
-    }
-
-    #[inline(always)]
-    pub fn of_each(&self, numbers: &[f32], bin_of: &mut [u16]) {
-        #[cfg(target_arch = "x86_64")]
-        let done = fearless_simd::Level::new()
-            .as_avx512()
-            .map_or(0, |simd| super::lookup::of_each(simd, self, numbers, bin_of));
-        #[cfg(not(target_arch = "x86_64"))]
-        let done = 0;
-        for (&number, bin_of) in numbers[done..].iter().zip(&mut bin_of[done..]) {
-            *bin_of = self.of(step_of(number)) as u16;
-        }
     }
 
     pub fn occupied(&self, totals: &[Total]) -> Vec<Occupied> {

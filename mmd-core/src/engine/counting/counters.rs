@@ -27,7 +27,7 @@ pub(super) struct Counters {
 /// The binary digits that counts up to `pairs` need.
 #[inline(always)]
 fn depth(pairs: u64) -> usize {
-    (u64::BITS - pairs.leading_zeros()) as usize
+    pairs.bit_width() as usize
 }
 
 impl Counters {
@@ -125,7 +125,7 @@ impl Counters {
         write_list(words, self.planes().flat_map(|plane| self.places().map(|place| plane[place])));
     }
 
-    /// For vectors of so many `words`.
+    /// Reads counters that were written for vectors of so many `words`.
     pub fn read(message: &mut Words, words: usize) -> Result<Self> {
         let ([start, end], totals, mut stored) =
             (message.sizes()?, message.list()?, message.list()?.iter());

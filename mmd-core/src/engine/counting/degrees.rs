@@ -33,8 +33,9 @@ impl Degrees {
         Self { bands: (0..rows).step_by(side).map(band).collect(), side, bins }
     }
 
-    /// Of a few rows alone, from their pairs with all `others` rows.
+    /// Counts the degrees of a few rows alone, from their pairs with all `others` rows.
     pub fn of_rows(rows: Range<usize>, others: usize, fill: &Filler<f32>, bins: &Bins) -> Self {
+        /// The columns whose distances are held at a time.
         const WIDTH: usize = 1024;
         let (mut band, mut tile, mut bin_of) =
             (vec![0; rows.len() * bins.len()], Tile::default(), [0; WIDTH]);

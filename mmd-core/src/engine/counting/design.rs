@@ -106,7 +106,7 @@ pub(super) fn guess(pilot: &Pilot, curves: &[Curve], unit: f64) -> (Masses, Vec<
     (Masses::from_pilot(pilot, unit), curves.iter().map(scale).collect())
 }
 
-/// At most `most` bins, and whether they can be expected to suffice for any of the curves.
+/// Returns at most `most` bins, and whether they can be expected to suffice for any of the curves.
 pub(super) fn bins(
     Masses(masses): &Masses,
     curves: &[Curve],

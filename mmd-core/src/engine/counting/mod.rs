@@ -8,11 +8,12 @@
 //! Counts are integers, so the results do not depend on threads or tiles.
 
 mod adders;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod bins;
 mod counters;
 mod degrees;
 mod design;
-#[cfg(target_arch = "x86_64")]
 mod lookup;
 mod pass;
 pub(super) mod remote;
@@ -26,9 +27,10 @@ use std::ops::Range;
 use faer::Mat;
 use mmd_kernels::Metric;
 
+use super::exact;
 use super::project::project;
+use super::run::{Run, Sums};
 use super::source::{Curve, Filler, Source};
-use super::{Run, Sums, exact};
 use crate::Result;
 use crate::arithmetic::standard_deviation;
 use bins::{Bins, Occupied};
@@ -49,11 +51,16 @@ const ATTEMPTS: usize = 3;
 /// From this many random labelings, the spread of a curve's null values is known to about 5%.
 const ENOUGH_LABELINGS: usize = 1000;
 
-pub(super) fn sums(run: &Run, source: &Source, curves: &[Curve]) -> Result<Vec<Sums>> {
+pub(super) fn sums(
+    run: &Run,
+    remote: Option<&Remote>,
+    source: &Source,
+    curves: &[Curve],
+) -> Result<Vec<Sums>> {
     let (fill, unit) = source.narrow(run);
     let metric =
         if let Source::Distances(distances) = source { distances.plain_metric() } else { None };
-    let counter = Counter { run, fill, unit, remote: run.remote.as_ref().zip(metric) };
+    let counter = Counter { run, fill, unit, remote: remote.zip(metric) };
     let mut finished: Vec<Option<Sums>> = curves.iter().map(|_| None).collect();
     let mut open: Vec<usize> = (0..curves.len()).collect();
     let chosen = |open: &[usize]| open.iter().map(|&k| curves[k]).collect::<Vec<_>>();

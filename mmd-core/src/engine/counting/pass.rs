@@ -12,11 +12,11 @@ use super::counters::Counters;
 use super::degrees::Degrees;
 use super::sort::Sorted;
 use crate::Result;
-use crate::engine::Run;
-use crate::engine::project::vector_words;
+use crate::engine::run::Run;
 use crate::engine::source::Filler;
-use crate::labelings::Labels;
+use crate::labelings::LabelingBits;
 use crate::triangle::{Patch, Triangle};
+use crate::vectors::vector_words;
 
 pub(super) fn triangle(run: &Run) -> Triangle {
     Triangle::new(run.design, run.tile.clamp(16, LONGEST_SIDE))
@@ -58,7 +58,7 @@ pub(super) fn count(
 #[inline(always)]
 fn count_patch<S: Simd>(
     simd: S,
-    labels: &Labels,
+    labels: &LabelingBits,
     patch: &Patch,
     sorted: &Sorted,
     window: &mut Window,

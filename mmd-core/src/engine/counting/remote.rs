@@ -12,66 +12,28 @@ use super::counters::Counters;
 use super::degrees::ROWS;
 use super::pass;
 use super::words::{Words, malformed, write_list};
-use crate::engine::{Run, vector_words};
+use crate::engine::run::Run;
 use crate::pairs::Design;
+use crate::scheduler::Cluster;
+use crate::vectors::vector_words;
 use crate::{Labelings, Result, Settings};
 
 /// A task has about this many pairs, about 0.15 s of work, if that gives each core [`TASKS`].
 const PAIRS: u64 = 1 << 25;
+
+/// Each core gets at least two tasks, so that a slow one is made up for, and at most 32.
 const TASKS: Range<usize> = 2..32;
 
 /// What a task and its result start with.
 pub(super) const COUNTS: u64 = 0;
 pub(super) const ROW_SUMS: u64 = 1;
 
-/// Whatever runs tasks on other machines. Messages are lists of words, whose meaning is private.
-///
-/// ```
-/// use std::sync::Arc;
-/// use mmd_core::cluster::{Cluster, Worker, add};
-/// use mmd_core::{Mmd, Result, prelude::*};
-///
-/// #[derive(Debug)]
-/// struct RightHere;
-///
-/// impl Cluster for RightHere {
-///     fn cores(&self) -> usize {
-///         1
-///     }
-///
-///     fn run(&self, data: &Arc<[u64]>, tasks: Vec<Vec<u64>>, done: &(dyn Fn() -> Result<()> + Sync)) -> Result<Vec<u64>> {
-///         let worker = Worker::new(data)?;
-///         let results = tasks.iter().map(|task| done().and(worker.run(task)));
-///         add(&results.collect::<Result<Vec<_>>>()?)
-///     }
-/// }
-///
-/// let (x, y) = (Vec::from_iter((0..500).map(f64::from)), [7.0; 40]);
-/// assert_eq!(Mmd::default().cluster(Arc::new(RightHere)).test(&x, &y)?.null_values, Mmd::default().test(&x, &y)?.null_values);
-/// # Ok::<(), mmd_core::Error>(())
-/// ```
-pub trait Cluster: std::fmt::Debug + Send + Sync {
-    /// The number of tasks that it runs at once.
-    fn cores(&self) -> usize;
-
-    /// Has [`Worker`](crate::cluster::Worker)s made from `data` run the tasks, and returns the
-    /// [sum](crate::cluster::add) of their results. It calls
-    /// `done` once for each task, and stops if that fails. A test passes the same `data` several times, so
-    /// it needs to be sent only once.
-    fn run(
-        &self,
-        data: &Arc<[u64]>,
-        tasks: Vec<Vec<u64>>,
-        done: &(dyn Fn() -> Result<()> + Sync),
-    ) -> Result<Vec<u64>>;
-}
-
 /// Both ends must bin and count alike.
 pub(super) fn version() -> impl Iterator<Item = u64> {
     env!("CARGO_PKG_VERSION").bytes().map(u64::from)
 }
 
-/// The calling side.
+/// The side of a cluster that calls the test, and hands out the tasks.
 pub(crate) struct Remote<'r> {
     cluster: &'r dyn Cluster,
     settings: &'r Settings,
@@ -169,7 +131,7 @@ impl<'r> Remote<'r> {
         if is_whole { Ok(counters) } else { Err(malformed()) }
     }
 
-    /// Rows × curves. Each row's count of pairs in each bin would be too much to send, so a second pass
+    /// Returns a matrix of rows × curves. Each row's count of pairs in each bin would be too much to send, so a second pass
     /// takes whole rows, once the curves' `values` at the `used` bins are known.
     pub(super) fn row_sums(
         &self,

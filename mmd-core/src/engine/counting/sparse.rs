@@ -7,8 +7,8 @@ use mmd_kernels::engine::{Tile, vectorised};
 use super::bins::{Bins, Occupied};
 use crate::Result;
 use crate::arithmetic::add;
-use crate::engine::Run;
 use crate::engine::row_sums::SIDE;
+use crate::engine::run::Run;
 use crate::engine::source::Filler;
 use crate::triangle::{Patch, Triangle};
 

@@ -10,21 +10,22 @@ use super::degrees::{Degrees, ROWS};
 use super::pass;
 use super::remote::{COUNTS, ROW_SUMS, version};
 use super::words::{Words, malformed};
-use crate::engine::Run;
+use crate::engine::run::Run;
 use crate::engine::source::Source;
-use crate::labelings::Labels;
+use crate::labelings::LabelingBits;
 use crate::pairs::Design;
-use crate::{Labelings, Result, Settings, Tracker};
+use crate::progress::Tracker;
+use crate::{Labelings, Result, Settings};
 
 /// The pooled rows and their labelings, on another machine.
 pub struct Worker {
     pooled: Pooled<'static>,
-    labels: Labels,
+    labels: LabelingBits,
     settings: Settings,
 }
 
 impl Worker {
-    /// From the `data` that a [`Cluster`](crate::cluster::Cluster) was given.
+    /// Builds a worker from the `data` that a [`Cluster`](crate::cluster::Cluster) was given.
     pub fn new(data: &[u64]) -> Result<Self> {
         let mut words = Words(data);
         if !words.list()?.iter().copied().eq(version()) {
@@ -43,7 +44,7 @@ impl Worker {
             }?)
         };
         let pooled = Pooled::new(sample()?, sample()?)?;
-        Ok(Self { labels: Labels::new(pooled.sizes(), &settings)?, pooled, settings })
+        Ok(Self { labels: LabelingBits::new(pooled.sizes(), &settings)?, pooled, settings })
     }
 
     /// Runs one task in the caller's rayon pool.
@@ -60,7 +61,6 @@ impl Worker {
             instructions: tuning.instructions,
             tile: tuning.tile,
             tracker: &Tracker::default(),
-            remote: None,
         };
         let metric = if metric == Metric::L1 as u64 { Metric::L1 } else { Metric::L2 };
         let source = Source::Distances(Distances::of_metric(&self.pooled, metric)?);

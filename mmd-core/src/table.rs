@@ -2,9 +2,7 @@
 
 use mmd_kernels::{Kernel, Pooled};
 
-use super::check_limits;
 use crate::arithmetic::standard_deviation;
-use crate::{Divisions, Result, Settings};
 
 /// The MMD² of several kernels under one set of labelings: what every permutation test is made from.
 ///
@@ -46,14 +44,14 @@ pub struct KernelNull {
     pub binning_error: Option<f64>,
 }
 
-/// One of the tables that [`Divisions::into_null_tables`] computes.
+/// One of the tables that [`Divisions::into_null_tables`](crate::Divisions::into_null_tables) computes.
 #[derive(Clone, Copy, Debug)]
 pub struct Request<'r> {
     /// The rows. Row i must stand for the same observation in every request.
     pub pooled: &'r Pooled<'r>,
     /// The kernels on them.
     pub kernels: &'r [Kernel],
-    /// Whether [`KernelNull::spread`] is wanted, which takes up to half as long again.
+    /// True asks for [`KernelNull::spread`], which takes up to half as long again.
     pub spread: bool,
 }
 
@@ -70,19 +68,8 @@ impl NullTable {
         self.requested
     }
 
-    /// Whether the labelings are all that there are, and not a random draw.
+    /// True if every possible labeling was used, and false if they were drawn at random.
     pub fn is_exhaustive(&self) -> bool {
         self.exhaustive
-    }
-
-    /// Draws the labelings and runs the engine.
-    ///
-    /// # Limits
-    /// 1,000,000 pooled rows and 10,000,000 permutations; 2³⁵ for rows × permutations, and 2²⁸ for
-    /// kernels × (rows + permutations). A larger request is refused before any work is done.
-    pub fn new(pooled: &Pooled, kernels: &[Kernel], settings: &Settings) -> Result<Self> {
-        check_limits(pooled.rows() as u128, settings.requested() as u128, kernels.len() as u128)?;
-        let request = Request { pooled, kernels, spread: false };
-        Ok(Divisions::new(pooled.sizes(), settings)?.into_null_tables(&[request])?.remove(0))
     }
 }

@@ -1,0 +1,164 @@
+//! The labelings of one run, stored as one bit for each row and labeling.
+
+use mmd_kernels::Pooled;
+use mmd_kernels::engine::{Draw, positive};
+use rayon::prelude::*;
+
+use super::block::{BLOCK, WORDS};
+use super::sampler;
+use crate::error::{Error, Result};
+use crate::settings::{Labelings, Settings};
+use crate::streams;
+
+/// The labelings of one run. Labeling 0 is the observed one.
+///
+/// A set bit marks a row of the smaller sample, or of X if m = n. Sums over the larger sample would
+/// be nearly sums over everything, and lose the difference to rounding.
+pub(crate) struct LabelingBits {
+    /// The bits are stored block by block, then row by row. Bits beyond `count` are arbitrary.
+    pub(super) bits: Vec<[u64; WORDS]>,
+    pub sizes: (usize, usize),
+    /// The number of labelings, with the observed one.
+    pub count: usize,
+    /// True if no other labeling exists.
+    pub exhaustive: bool,
+    /// True if the labelings after the first are independent draws.
+    pub random: bool,
+    /// Under sign flips, each row of X and the row of Y that it is paired with.
+    pub partners: Vec<(usize, usize)>,
+}
+
+impl LabelingBits {
+    pub fn new((m, n): (usize, usize), settings: &Settings) -> Result<Self> {
+        positive("the number of permutations", settings.requested() as f64)?;
+        let most = settings.requested() + 1;
+        let mut labels = match &settings.labelings {
+            Labelings::Permutations => match binomial_up_to(m + n, m.min(n), most) {
+                Some(count) => Self::every_subset((m, n), count),
+                None => Self::drawn((m, n), most, settings.seed, |mut draw, rows, lanes| {
+                    sampler::select(settings.tuning.instructions, &mut draw, m, rows, lanes);
+                }),
+            },
+            Labelings::SignFlips if m == n => Self::sign_flips(n, most, settings.seed),
+            Labelings::SignFlips => return Err(Error::Unpaired { m, n }),
+            Labelings::Given(labelings) => Self::given((m, n), labelings)?,
+        };
+        for (i, words) in labels.bits[..m + n].iter_mut().enumerate() {
+            words[0] = words[0] & !1 | u64::from(i < m);
+        }
+        if m > n {
+            labels.bits.as_flattened_mut().iter_mut().for_each(|word| *word = !*word);
+        }
+        Ok(labels)
+    }
+
+    fn zeros(sizes: (usize, usize), count: usize) -> Self {
+        let bits = vec![[0; WORDS]; count.div_ceil(BLOCK) * (sizes.0 + sizes.1)];
+        Self { bits, sizes, count, exhaustive: false, random: false, partners: Vec::new() }
+    }
+
+    /// `fill` is given a block's generator, its rows, and the number of labelings wanted in it.
+    pub(super) fn drawn(
+        sizes: (usize, usize),
+        count: usize,
+        seed: u64,
+        fill: impl Fn(Draw, &mut [[u64; WORDS]], usize) + Sync,
+    ) -> Self {
+        let mut labels = Self { random: true, ..Self::zeros(sizes, count) };
+        labels.bits.par_chunks_mut(sizes.0 + sizes.1).enumerate().for_each(|(block, rows)| {
+            fill(Draw::new(seed, block as u64), rows, BLOCK.min(count - block * BLOCK));
+        });
+        labels
+    }
+
+    /// The subsets of m rows in lexicographic order, which starts with the observed one.
+    fn every_subset((m, n): (usize, usize), count: usize) -> Self {
+        let mut labels = Self { exhaustive: true, ..Self::zeros((m, n), count) };
+        let mut chosen: Vec<usize> = (0..m).collect();
+        for labeling in 0..count {
+            chosen.iter().for_each(|&i| labels.put_in_x(i, labeling));
+            if let Some(movable) = (0..m).rfind(|&k| chosen[k] < n + k) {
+                let next = chosen[movable] + 1..;
+                chosen[movable..].iter_mut().zip(next).for_each(|(row, next)| *row = next);
+            }
+        }
+        labels
+    }
+
+    fn sign_flips(n: usize, most: usize, seed: u64) -> Self {
+        // Pairing by position would make the pairs of two sorted files alike, and break the level.
+        let mut partners: Vec<usize> = (n..2 * n).collect();
+        Draw::new(seed, streams::PAIRING).shuffle(&mut partners);
+        let labels = if n <= most.ilog2() as usize {
+            let mut labels = Self { exhaustive: true, ..Self::zeros((n, n), 1 << n) };
+            for pattern in 0..1 << n {
+                for (i, &partner) in partners.iter().enumerate() {
+                    labels.put_in_x(if pattern >> i & 1 == 0 { i } else { partner }, pattern);
+                }
+            }
+            labels
+        } else {
+            Self::drawn((n, n), most, seed, |mut draw, rows, _| {
+                for (i, &partner) in partners.iter().enumerate() {
+                    rows[i] = std::array::from_fn(|_| draw.bits());
+                    rows[partner] = rows[i].map(|word| !word);
+                }
+            })
+        };
+        Self { partners: partners.into_iter().enumerate().collect(), ..labels }
+    }
+
+    fn given((m, n): (usize, usize), labelings: &[Vec<bool>]) -> Result<Self> {
+        let mut labels = Self::zeros((m, n), labelings.len() + 1);
+        for (index, labeling) in labelings.iter().enumerate() {
+            let in_x = labeling.iter().filter(|&&in_x| in_x).count();
+            if (in_x, labeling.len()) != (m, m + n) {
+                return Err(Error::Labeling { index, in_x, rows: labeling.len(), m, n });
+            }
+            (0..m + n).filter(|&i| labeling[i]).for_each(|i| labels.put_in_x(i, index + 1));
+        }
+        Ok(labels)
+    }
+
+    /// Puts the rows in random order, with partners side by side, and returns the former place of each.
+    pub fn shuffle_rows(&mut self, pooled: &Pooled, seed: u64) -> Vec<usize> {
+        let mut order = pooled.random_order(&mut Draw::new(seed, streams::ORDER));
+        if !self.partners.is_empty() {
+            // A pair goes where the first of its rows is. Shuffling the pairs by position would,
+            // under one seed, make the same ranks meet in all sorted files.
+            let mut place = vec![0; order.len()];
+            order.iter().enumerate().for_each(|(k, &i)| place[i] = k);
+            self.partners.sort_unstable_by_key(|&(i, j)| place[i].min(place[j]));
+            order = self.partners.iter().flat_map(|&(i, j)| [i, j]).collect();
+        }
+        self.partners = (0..self.partners.len()).map(|k| (2 * k, 2 * k + 1)).collect();
+        self.bits.par_chunks_mut(order.len()).for_each(|rows| {
+            let moved: Vec<_> = order.iter().map(|&i| rows[i]).collect();
+            rows.copy_from_slice(&moved);
+        });
+        order
+    }
+
+    fn put_in_x(&mut self, i: usize, labeling: usize) {
+        let at = labeling / BLOCK * self.rows() + i;
+        self.bits[at][labeling % BLOCK / 64] |= 1 << (labeling % 64);
+    }
+
+    #[inline(always)]
+    pub fn rows(&self) -> usize {
+        self.sizes.0 + self.sizes.1
+    }
+
+    /// Row `i`'s bits from labeling `first`, a multiple of 64, to the end of its block.
+    #[inline(always)]
+    pub fn words(&self, i: usize, first: usize) -> &[u64] {
+        &self.bits[first / BLOCK * self.rows() + i][first % BLOCK / 64..]
+    }
+}
+
+/// The number of ways to choose `chosen` ≤ `total`/2 of `total`, if it is at most `most`.
+fn binomial_up_to(total: usize, chosen: usize, most: usize) -> Option<usize> {
+    (0..chosen).try_fold(1_usize, |ways, k| {
+        Some(ways.checked_mul(total - k)? / (k + 1)).filter(|&ways| ways <= most)
+    })
+}

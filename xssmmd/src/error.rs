@@ -1,0 +1,54 @@
+//! Why xssMMD could not be computed.
+
+/// The result of a test.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why xssMMD could not be computed, with the rejected value.
+///
+/// [`XMmd`](crate::XMmd) has no covariates, and returns [`mmd_core::Error`]. `?` converts either way.
+///
+/// ```
+/// use std::ops::ControlFlow;
+/// use xssmmd::{Error, prelude::*};
+///
+/// let v: Vec<f64> = (0..100).map(f64::from).collect();
+/// let stopped = XssMmd::default().on_progress(|_| ControlFlow::Break(())).test(&v[..20], &v, &v[..20], &v);
+/// assert_eq!(stopped.unwrap_err(), Error::Test(mmd_core::Error::Cancelled));
+///
+/// let error = XssMmd::default().test(&v[..20], &v[..10], &v[..20], &v).unwrap_err();
+/// std::assert_matches!(error, Error::Covariates { covariates: 10, labelled: 20, .. });
+/// assert_eq!(mmd_core::Error::from(error.clone()).to_string(), error.to_string());
+/// ```
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant and fields")]
+pub enum Error {
+    /// The samples or a setting are not valid, a limit was passed, or the test was cancelled.
+    #[error(transparent)]
+    Test(#[from] mmd_core::Error),
+
+    #[error(
+        "{name} have {covariates} row(s), but their sample has {labelled} labelled ones; \
+         they must hold the covariates of those first, and then the unlabelled rows"
+    )]
+    Covariates { name: &'static str, covariates: usize, labelled: usize },
+
+    #[error("the regressor failed: {message}")]
+    Regressor { message: String },
+}
+
+impl From<mmd_core::kernels::Error> for Error {
+    fn from(error: mmd_core::kernels::Error) -> Self {
+        Self::Test(error.into())
+    }
+}
+
+/// [`Error::Test`] gives back the error that it holds. Any other keeps its message.
+impl From<Error> for mmd_core::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Test(error) => error,
+            other => Self::Method { message: other.to_string() },
+        }
+    }
+}
