@@ -5,23 +5,25 @@ use mmd_core::kernels::{Error, Pooled};
 use mmd_core::{Divisions, Outcome, PermutationTest, Result, Settings, TwoSampleTest};
 use rayon::prelude::*;
 
+use crate::comparison::Comparison;
 use crate::coordinates::{Coordinate, Coordinates};
 use crate::encoding::{NormalScores, Sketch, encode};
 use crate::evidence::combine;
+use crate::outcome::{AutoDetails, Correlation, Design, KernelEvidence};
+use crate::scores::ROUNDING;
+use crate::soft_maximum::soft_maximum;
 use crate::spaces::{Covariance, Space};
+use crate::statistics::kernels::{self, Standard};
+use crate::statistics::{Statistics, columns, sketch, sums};
 use crate::streams;
-use crate::views::joint::{self, Standard};
-use crate::views::{ROUNDING, columns, sketch, soft_maximum, sums};
-use crate::{AutoDetails, Comparison, Correlation, Design, KernelEvidence, View};
+use crate::views::View;
 
-/// The sketch learns its landmarks and variances from this many random rows.
+/// The sketch learns its landmarks and variances from this many random rows, which gives the standard
+/// deviation of a normal variable to about 2%.
 const LEARNING: usize = 1000;
 
 /// Every column's score under every labeling is kept, in 4 GiB at most.
 const MOST_SCORES: u128 = 1 << 30;
-
-/// Each view that applies, with its score for every labeling.
-type Scores = Vec<(View, Vec<f64>)>;
 
 /// The default test, which looks at the pooled rows in several [`View`]s under one set of labelings.
 ///
@@ -47,7 +49,7 @@ pub struct Auto {
     settings: Settings,
 }
 
-/// The column view, and what the other views need.
+/// What one pass over the columns finds: their scores, and what the other views need.
 struct ByColumn {
     p_values: Vec<f64>,
     scores: Option<Vec<f64>>,
@@ -81,7 +83,7 @@ impl Auto {
         Ok(by_column(comparison, &divisions, learning.map(|_| self.settings.seed()))?.p_values)
     }
 
-    /// The labelings and, for a sketch, the rows that it learns from.
+    /// Draws the labelings and, for a sketch, the rows that it learns from.
     fn draw(&self, comparison: &Comparison) -> Result<(Divisions<'_>, Option<Vec<u32>>)> {
         let (settings, (m, n)) = (&self.settings, comparison.sizes());
         let is_large = m + n > Self::COMPLETE_UP_TO && !settings.need_complete_design();
@@ -110,16 +112,17 @@ impl Auto {
         let covariances = Covariance::of_blocks(&coordinates);
         let (scaled, whitened) =
             (Space::scaled(&coordinates), Space::whitened(&coordinates, &covariances));
-        let (mut scores, correlation) =
-            by_sums(comparison, &coordinates, &covariances, &divisions, learning)?;
+        let pairs = sums::Pair::most_correlated(&coordinates, &covariances);
         drop(covariances);
-        scores.extend(columns.scores.map(|scores| (View::Columns, scores)));
+        let sums = sums::scores(&pairs, &coordinates, &divisions, learning)?;
+        let correlation =
+            sums.as_ref().map(|sums| clearest_pair(comparison, &coordinates, &pairs, &sums.pairs));
 
-        let (design, standards) = match learning {
+        let (design, [scaled, whitened]) = match learning {
             None => {
                 let points = rayon::join(move || scaled.points(), move || whitened.points());
                 drop(coordinates);
-                (Design::Complete, joint::on_pairs([&points.0, &points.1], divisions)?)
+                (Design::Complete, kernels::on_pairs([&points.0, &points.1], divisions)?)
             }
             Some(rows) => {
                 let one = |space| sketch::on_landmarks(space, rows, &divisions);
@@ -127,17 +130,20 @@ impl Auto {
                 (Design::Sketch, [scaled?, whitened?])
             }
         };
-        let (joint, kernels) = by_kernels(&standards);
-        scores.extend(joint);
+        let kernels = [(View::Joint, &scaled), (View::Whitened, &whitened)]
+            .into_iter()
+            .flat_map(|(view, kernels)| kernels.iter().map(move |one| kernel_evidence(view, one)))
+            .collect();
 
-        let (statistics, views) = combine(&scores);
+        let (statistics, views) =
+            combine(&Statistics { columns: columns.scores, sums, scaled, whitened });
         let details =
             AutoDetails { design, views, column_p_values: columns.p_values, kernels, correlation };
         Ok(Outcome::from_statistics(&table, statistics, ROUNDING, details))
     }
 }
 
-/// A sketch is given its seed.
+/// Encodes and scores each column. `seed` is set for a sketch, which ranks against random knots.
 fn by_column(
     comparison: &Comparison,
     divisions: &Divisions,
@@ -145,6 +151,7 @@ fn by_column(
 ) -> Result<ByColumn> {
     let (width, (m, n)) = (comparison.names().len(), comparison.sizes());
     let normal = NormalScores::new(if seed.is_some() { LEARNING } else { m + n });
+    // Progress counts a cell as the work of four pairs, which is a rough guess.
     let work = 4 * (m + n) as u64;
     divisions.tracker().plan(work * width as u64);
     let mut codes = vec![0; if seed.is_some() { width * (m + n) } else { 0 }];
@@ -170,66 +177,30 @@ fn by_column(
     Ok(ByColumn { p_values, scores, varying, codes })
 }
 
-fn by_sums(
+/// Describes the pair whose correlation has most clearly changed. `scores` has a list for each of `pairs`.
+fn clearest_pair(
     comparison: &Comparison,
     coordinates: &Coordinates,
-    covariances: &[Covariance],
-    divisions: &Divisions,
-    learning: Option<&[u32]>,
-) -> Result<(Scores, Option<Correlation>)> {
-    let pairs = sums::Pair::most_correlated(coordinates, covariances);
-    let all = sums::scores(&pairs, coordinates, divisions, learning)?;
-    let Some((row_means, of_pairs)) = all.split_last() else { return Ok((Vec::new(), None)) };
-    let scores = vec![
-        (View::RowMeans, row_means.iter().map(|&score| score.into()).collect()),
-        (View::Correlations, soft_maximum(of_pairs)),
-    ];
-
+    pairs: &[sums::Pair],
+    scores: &[Vec<f32>],
+) -> Correlation {
     let clearest =
-        (0..pairs.len()).max_by(|&a, &b| of_pairs[a][0].total_cmp(&of_pairs[b][0])).unwrap_or(0);
-    let (places, (m, n)) =
-        (pairs[clearest].coordinates.map(|k| coordinates.column(k)), comparison.sizes());
+        (0..pairs.len()).max_by(|&a, &b| scores[a][0].total_cmp(&scores[b][0])).unwrap_or(0);
+    let (pair, (m, n)) = (&pairs[clearest], comparison.sizes());
+    let places = pair.coordinates.map(|k| coordinates.column(k));
     let within = |side: usize, rows: std::ops::Range<usize>| {
-        let is_present = |row| {
-            places.iter().all(|&k| !comparison.columns()[k][side].number(row - rows.start).is_nan())
-        };
-        let present = rows.clone().filter(|&row| is_present(row)).map(|row| row as u32);
-        pairs[clearest].within(coordinates, &Vec::from_iter(present))
+        let cells = places.map(|k| &comparison.columns()[k][side]);
+        let is_present =
+            |row: &usize| cells.iter().all(|cells| !cells.number(row - rows.start).is_nan());
+        let present = rows.clone().filter(is_present).map(|row| row as u32);
+        pair.within(coordinates, &Vec::from_iter(present))
     };
     let values = rayon::join(|| within(0, 0..m), || within(1, m..m + n)).into();
-    Ok((
-        scores,
-        Some(Correlation {
-            columns: places,
-            values,
-            p_value: columns::adjusted(of_pairs)[clearest],
-        }),
-    ))
+    Correlation { columns: places, values, p_value: columns::adjusted(scores)[clearest] }
 }
 
-fn by_kernels([scaled, whitened]: &[Vec<Standard>; 2]) -> (Scores, Vec<KernelEvidence>) {
-    let mut kernels = Vec::new();
-    for (view, standards) in [(View::Joint, scaled), (View::Whitened, whitened)] {
-        kernels.extend(standards.iter().map(|one| KernelEvidence {
-            view,
-            kernel: one.kernel.clone(),
-            mmd2: one.estimate,
-            z: one.mmd2[0],
-        }));
-    }
-    let score = |view| match view {
-        View::Whitened => (view, joint::by_mmd(whitened)),
-        View::Spread => (view, joint::by_spread(scaled)),
-        View::Local => (view, joint::by_both(&scaled[0])),
-        _ => (view, joint::by_mmd(scaled)),
-    };
-    (
-        [View::Joint, View::Whitened, View::Spread, View::Local]
-            .into_par_iter()
-            .map(score)
-            .collect(),
-        kernels,
-    )
+fn kernel_evidence(view: View, one: &Standard) -> KernelEvidence {
+    KernelEvidence { view, kernel: one.kernel.clone(), mmd2: one.estimate, z: one.mmd2[0] }
 }
 
 impl TwoSampleTest for Auto {

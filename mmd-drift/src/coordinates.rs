@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::comparison::Comparison;
 
 /// Scaled values are held to this many typical deviations, so that no row outweighs the others.
-/// The value is a choice: no normal sample reaches it.
+/// The value is a choice, far beyond the range of a normal sample.
 const FARTHEST: f64 = 10.0;
 
 /// The rows that are packed together, few enough to stay in cache.
@@ -34,11 +34,11 @@ impl Scale {
 /// Where a coordinate's value for a row comes from.
 pub(crate) enum Values {
     /// The list has an entry for each row.
-    OfRows(Vec<f32>),
+    Rows(Vec<f32>),
     /// The list has an entry for each code of the coordinate's column.
-    OfCodes(Vec<f32>),
+    Codes(Vec<f32>),
     /// The value is the column's own number, scaled.
-    OfNumbers(Scale),
+    Numbers(Scale),
 }
 
 /// One coordinate of the pooled rows, in both its forms.
@@ -114,7 +114,7 @@ impl Coordinates {
         for (column, list) in columns {
             for coordinate in list {
                 let (in_codes, in_numbers) = (coded.len(), scales.len());
-                if let Values::OfNumbers(scale) = coordinate.scaled {
+                if let Values::Numbers(scale) = coordinate.scaled {
                     scales.push((&comparison.columns()[column], scale));
                 }
                 entries.push(Entry { coordinate, column, in_codes, in_numbers });
@@ -167,11 +167,11 @@ impl Coordinates {
         };
         let each = rows.iter().zip(out);
         match values {
-            Values::OfRows(list) => each.for_each(|(&row, out)| *out = list[row as usize].into()),
-            Values::OfCodes(list) => each.for_each(|(&row, out)| {
+            Values::Rows(list) => each.for_each(|(&row, out)| *out = list[row as usize].into()),
+            Values::Codes(list) => each.for_each(|(&row, out)| {
                 *out = list[usize::from(self.codes.get(row, *in_codes))].into();
             }),
-            Values::OfNumbers(_) => {
+            Values::Numbers(_) => {
                 each.for_each(|(&row, out)| *out = self.numbers.get(row, *in_numbers).into());
             }
         }

@@ -15,7 +15,7 @@ const EDGES: [f64; 21] = [
     0.6875, 0.75, 0.8125, 0.875, 0.9375, 0.97, 0.99, 0.998,
 ];
 
-/// More edges for a column of over so many cells, in which a few dozen wild ones would be lost in 0.2%.
+/// A column of over [`FAR_EDGES_FROM`] cells gets these edges too, since a few dozen wild ones would be lost in 0.2%.
 const FAR_EDGES: [f64; 6] = [0.00002, 0.0001, 0.0005, 0.9995, 0.9999, 0.99998];
 const FAR_EDGES_FROM: usize = 20_000;
 
@@ -23,17 +23,18 @@ const FAR_EDGES_FROM: usize = 20_000;
 const OWN_BINS: usize = 1000;
 const SHARED_BINS: usize = 4;
 
-/// No bin of rare levels is closed with fewer than this.
+/// Each bin of rare levels but the last holds at least this many levels.
 const ENOUGH_TO_DIVIDE: usize = 8;
 
-/// The commonest levels get a coordinate each.
+/// So many of the commonest levels get a coordinate each. The number is a choice, which keeps a column
+/// with many levels from filling the space.
 const OWN_COORDINATES: usize = 12;
 
-/// A column that is not constant.
+/// The bins of a column that is not constant.
 pub(crate) struct Encoded {
-    /// Bin by bin.
+    /// The rows, listed bin by bin.
     pub rows: Vec<u32>,
-    /// Missing cells, if there are any, have the last.
+    /// The bins. Missing cells, if there are any, have the last.
     pub bins: Vec<Bin>,
     pub is_ordered: bool,
 }
@@ -75,13 +76,13 @@ impl Writer<'_> {
         if let Some(codes) = self.codes {
             let mut list = vec![rest; codes];
             entries.for_each(|(code, _, value)| list[code] = value);
-            return Values::OfCodes(list);
+            return Values::Codes(list);
         }
         let mut list = vec![rest; self.sorted.rows.len()];
         for (_, place, value) in entries {
             self.sorted.rows[place].iter().for_each(|&row| list[row as usize] = value);
         }
-        Values::OfRows(list)
+        Values::Rows(list)
     }
 
     /// Gives each row the entry of `of_runs` for its value, or 0 if it is missing.
@@ -152,11 +153,11 @@ impl Sorted {
 pub(crate) struct NormalScores(Vec<f32>);
 
 impl NormalScores {
-    /// Beyond this many, ranks are rounded.
+    /// Beyond this many rows, ranks are rounded.
     const MOST: usize = 20_000;
 
     pub fn new(rows: usize) -> Self {
-        // Tukey's approximation to the normal quantile, at every half rank.
+        // Tukey's approximation to the normal quantile, 4.91(p^0.14 − (1 − p)^0.14), is tabulated at every half rank.
         let steps = 2 * rows.min(Self::MOST);
         let powers =
             Vec::from_iter((0..=steps).map(|k| ((k as f32).max(0.5) / steps as f32).powf(0.14)));
@@ -239,7 +240,7 @@ fn by_rank(writer: Writer, is_rounded: bool, normal: &NormalScores) -> (Vec<Bin>
         let scores = writer.of_runs(scores.iter().map(|score| ((score - mean) / deviation) as f32));
         let scale = sorted.scale();
         let scaled = match is_rounded {
-            true => Values::OfNumbers(scale),
+            true => Values::Numbers(scale),
             false => writer.of_runs(sorted.runs.iter().map(|&(value, _)| scale.apply(value))),
         };
         Coordinate { scaled, scores: Some(scores) }

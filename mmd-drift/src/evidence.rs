@@ -3,13 +3,17 @@
 use mmd_core::extension::Ranks;
 use rayon::prelude::*;
 
-use crate::views::{ROUNDING, soft_maximum};
-use crate::{View, ViewEvidence};
+use crate::outcome::ViewEvidence;
+use crate::scores::ROUNDING;
+use crate::soft_maximum::soft_maximum;
+use crate::statistics::Statistics;
+use crate::views::View;
 
 /// Beyond this many of the largest scores, p-values follow an exponential tail and not the ranks.
 const EXTRAPOLATED: usize = 10;
 
 /// The tail's scale is the mean excess of about this many scores, and at least [`LEAST_SCALE`].
+/// These two and [`EXTRAPOLATED`] are choices, not derived. They affect the power, and never the level.
 const FITTED: usize = 60;
 const LEAST_SCALE: f64 = 0.25;
 
@@ -20,7 +24,7 @@ const LEAST_SCALE: f64 = 0.25;
 /// labelings alike, so the level does not depend on how well it fits.
 struct Evidence {
     surprises: Vec<f64>,
-    /// The observed labeling's, by rank.
+    /// The observed labeling's p-value, by rank.
     p_value: f64,
 }
 
@@ -44,13 +48,15 @@ impl Evidence {
     }
 }
 
-/// log Σ w/p for each labeling, and each view's part in the first.
-pub(crate) fn combine(scores: &[(View, Vec<f64>)]) -> (Vec<f64>, Vec<ViewEvidence>) {
+/// Returns log Σ w/p for each labeling, over the views that apply, and each view's part in the first.
+pub(crate) fn combine(found: &Statistics) -> (Vec<f64>, Vec<ViewEvidence>) {
+    let score = |&view: &View| Some((view, (view.definition().score)(found)?));
+    let scores: Vec<_> = View::ALL.par_iter().filter_map(score).collect();
     let mean_weight =
-        scores.iter().map(|(view, _)| view.weight()).sum::<f64>() / scores.len() as f64;
+        scores.iter().map(|(view, _)| view.definition().weight).sum::<f64>() / scores.len() as f64;
     let weigh = |(view, scores): &(View, Vec<f64>)| {
         let (Evidence { mut surprises, p_value }, weight) =
-            (Evidence::new(scores), (view.weight() / mean_weight).ln());
+            (Evidence::new(scores), (view.definition().weight / mean_weight).ln());
         surprises.iter_mut().for_each(|surprise| *surprise += weight);
         (surprises, p_value)
     };

@@ -12,8 +12,11 @@ mod format;
 mod matching;
 mod outcome;
 mod row_labels;
+mod scores;
+mod soft_maximum;
 mod sorted;
 mod spaces;
+mod statistics;
 mod streams;
 mod table;
 mod views;
@@ -26,9 +29,10 @@ pub use explanation::{Distribution, Explanation, Feature, Typical};
 pub use format::Format;
 pub use matching::{Match, Matching, Selection};
 pub use mmd_core::{Outcome, Progress, kernels};
-pub use outcome::{AutoDetails, Correlation, Design, KernelEvidence, View, ViewEvidence};
+pub use outcome::{AutoDetails, Correlation, Design, KernelEvidence, ViewEvidence};
 pub use row_labels::RowLabel;
 pub use table::Table;
+pub use views::View;
 
 /// [`Auto`], its tables, the traits that give it its methods, and the types that its settings take.
 pub mod prelude {

@@ -12,7 +12,7 @@ pub(crate) struct Sorted {
     pub runs: Vec<(f64, Range<usize>)>,
 }
 
-/// Whether two numbers are one value saved in two ways: with 15 digits or 17, in single precision or double.
+/// True if two numbers are one value saved in two ways: with 15 digits or 17, in single precision or double.
 #[inline]
 pub(crate) fn are_alike(a: f64, b: f64) -> bool {
     let single = a as f32;
@@ -21,7 +21,8 @@ pub(crate) fn are_alike(a: f64, b: f64) -> bool {
     }
     let is_single =
         |value: f64| value == f64::from(single) || single.to_string().parse() == Ok(value);
-    // Whole numbers are saved exactly, however long they are.
+    // Whole numbers are saved exactly, however long they are. Rounding to 15 digits moves any other
+    // number by at most 5 × 10⁻¹⁵ of itself.
     (a.fract() != 0.0 || b.fract() != 0.0)
         && ((a - b).abs() <= 5e-15 * a.abs() || is_single(a) || is_single(b))
 }
@@ -44,9 +45,11 @@ pub(crate) fn sort_present(values: &mut [f64]) -> &[f64] {
     &values[..values.partition_point(|value| !value.is_nan())]
 }
 
-/// About a thousand of the values, which show their shape: some of all, some of those that are not among
+/// Picks about a thousand of the values, which show their shape: some of all, some of those that are not among
 /// the commonest, and some from beyond those, with the lowest and the highest.
 pub(crate) fn knots(values: &[f64], mut draw: Draw) -> Vec<f64> {
+    // The sizes are choices: two draws of `BODY` and one of `TAILS` make a thousand knots. A value that
+    // is drawn `HEAP` times, about 2% of the first draw, is among the commonest.
     const BODY: usize = 450;
     const TAILS: usize = 100;
     const HEAP: usize = 10;
@@ -108,7 +111,7 @@ impl Sorted {
         self.runs[self.runs.partition_point(|(_, run)| run.end <= place)].0
     }
 
-    /// In linear time: each value counts as the nearest of the `knots`.
+    /// Sorts in linear time, with each value counted as the nearest of the `knots`.
     pub fn rounded(values: &[f64], knots: &[f64]) -> Self {
         let knots = Vec::from_iter(Self::new(knots).runs.into_iter().map(|(value, _)| value));
         let mut bounds = Vec::from_iter(

@@ -196,3 +196,62 @@ pub(crate) fn inverse_root(mut factor: Mat<f64>, ridge: f64) -> Mat<f64> {
     invert_lower_triangular(inverse.as_mut(), factor.as_ref(), Par::Seq);
     inverse
 }
+
+#[cfg(test)]
+mod tests {
+    use mmd_core::kernels::engine::Draw;
+
+    use super::*;
+    use crate::comparison::Comparison;
+    use crate::encoding::{NormalScores, Sketch, encode};
+    use crate::{Column, Selection, Table};
+
+    /// The numbers have so few values that a sketch's knots include them all.
+    fn table(rows: usize, numbers: usize, draw: &mut Draw) -> Table<'static> {
+        let mut cells = |values: usize| {
+            Vec::from_iter((0..rows).map(|_| draw.below(values + 1).checked_sub(1)))
+        };
+        let mut columns = Vec::from_iter((0..numbers).map(|_| {
+            let number = |cell: Option<usize>| cell.map_or(f64::NAN, |k| (k as f64).exp());
+            Column::numbers(Vec::from_iter(cells(6).into_iter().map(number)))
+        }));
+        columns.extend([1, 2, 30].map(|levels| {
+            Column::categories(cells(levels).into_iter().map(|cell| cell.map(|k| format!("l{k}"))))
+        }));
+        Table::new(columns.into_iter().enumerate().map(|(k, cells)| (format!("c{k}"), cells)))
+            .unwrap()
+    }
+
+    fn coordinates(comparison: &Comparison, is_sketch: bool) -> Coordinates {
+        let (width, (m, n)) = (comparison.names().len(), comparison.sizes());
+        let mut codes = vec![0; if is_sketch { width * (m + n) } else { 0 }];
+        let (normal, mut of_columns) = (NormalScores::new(m + n), codes.chunks_mut(m + n));
+        let columns = Vec::from_iter((0..width).filter_map(|k| {
+            let sketch = of_columns.next().map(|codes| Sketch { draw: Draw::new(0, 0), codes });
+            Some((k, encode(comparison.cells(k, None), &normal, sketch)?.1))
+        }));
+        Coordinates::new(comparison, columns, codes, m + n)
+    }
+
+    #[test]
+    fn points_made_from_codes_in_any_order_are_those_that_are_kept_for_each_row() {
+        let mut draw = Draw::new(1, 0);
+        for (n, numbers) in [(156, 0), (157, 1), (230, 5), (157, 140)] {
+            let [x, y] = [100, n].map(|rows| table(rows, numbers, &mut draw));
+            let comparison = Comparison::new(&x, &y, &Selection::default()).unwrap();
+            let both = [false, true].map(|is_sketch| coordinates(&comparison, is_sketch));
+            let mut rows = listed(0..100 + n);
+            draw.shuffle(&mut rows);
+            let scaled = both.each_ref().map(Space::scaled);
+            let whitened =
+                both.each_ref().map(|one| Space::whitened(one, &Covariance::of_blocks(one)));
+            for [kept, coded] in [scaled, whitened] {
+                let Points { values, width } = kept.points();
+                let point = |&row: &u32| values[row as usize * width..][..width].iter().copied();
+                for rows in [&rows[..], &rows[..1], &rows[1..8]] {
+                    assert_eq!(coded.gather(rows), Vec::from_iter(rows.iter().flat_map(point)));
+                }
+            }
+        }
+    }
+}

@@ -85,7 +85,7 @@ impl LabelingBits {
         labels
     }
 
-    fn sign_flips(n: usize, most: usize, seed: u64) -> Self {
+    pub(super) fn sign_flips(n: usize, most: usize, seed: u64) -> Self {
         // Pairing by position would make the pairs of two sorted files alike, and break the level.
         let mut partners: Vec<usize> = (n..2 * n).collect();
         Draw::new(seed, streams::PAIRING).shuffle(&mut partners);

@@ -8,8 +8,9 @@ use rayon::prelude::*;
 use crate::comparison::Comparison;
 use crate::coordinates::Coordinates;
 use crate::encoding::{NormalScores, encode};
+use crate::outcome::AutoDetails;
 use crate::spaces::{Covariance, Space};
-use crate::{AutoDetails, View};
+use crate::views::View;
 
 /// The rows that are listed for each table.
 const LISTED: usize = 5;
@@ -33,7 +34,7 @@ pub struct Typical {
 }
 
 impl Typical {
-    /// `view` is the one that saw the most.
+    /// Finds the typical rows in these `columns`. `view` is the view that saw the most drift.
     pub(super) fn new(
         comparison: &Comparison,
         columns: Vec<usize>,

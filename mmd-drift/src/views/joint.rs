@@ -1,89 +1,17 @@
-//! Views of all columns at once, through kernels.
+//! The joint view, which sees that several columns changed a little, or their combinations did.
 
-use mmd_core::extension::Request;
-use mmd_core::kernels::engine::Distances;
-use mmd_core::kernels::{Family, Kernel, Pooled};
-use mmd_core::{Divisions, KernelNull, Result};
-use rayon::prelude::*;
+use super::definition::Definition;
+use crate::soft_maximum::soft_maximum;
+use crate::statistics::Statistics;
 
-use super::{SLOPE, soft_maximum};
-use crate::spaces::Points;
+pub(super) const VIEW: Definition = Definition {
+    name: "joint",
+    finding: "several columns changed a little, or their combinations did",
+    weight: 1.5,
+    score,
+};
 
-const BANDWIDTHS: usize = 6;
-
-/// In geometric progression, from half of a low quantile of the distances to twice the 95% quantile.
-/// The low one is 1%, or less when there are enough rows for each to have a few neighbours that near.
-pub(super) fn bandwidths(pooled: &Pooled) -> Result<[f64; BANDWIDTHS]> {
-    let distances = Distances::new(pooled, &Family::GAUSSIAN)?;
-    let near = (4.0 / pooled.rows() as f64).clamp(0.002, 0.01);
-    let (low, high) =
-        (distances.pilot().quantile(near) / 2.0, distances.pilot().quantile(0.95) * 2.0);
-    Ok(std::array::from_fn(|k| low * (high / low).powf(k as f64 / (BANDWIDTHS - 1) as f64)))
-}
-
-/// Less their mean and over their standard deviation, or 0 if they differ only by rounding.
-pub(super) fn standardised(values: &[f64], rounding: f64) -> Vec<f64> {
-    let count = values.len() as f64;
-    let mean = values.iter().sum::<f64>() / count;
-    let deviation =
-        (values.iter().map(|value| (value - mean) * (value - mean)).sum::<f64>() / count).sqrt();
-    let scale = if deviation > rounding { 1.0 / deviation } else { 0.0 };
-    values.iter().map(|value| (value - mean) * scale).collect()
-}
-
-/// A kernel's statistics under each labeling, in standard deviations.
-pub(crate) struct Standard {
-    pub kernel: Kernel,
-    /// The observed MMD², as it is.
-    pub estimate: f64,
-    pub mmd2: Vec<f64>,
-    /// Empty if it was not asked for.
-    pub spread: Vec<f64>,
-}
-
-/// Gaussian kernels on all pairs of the scaled and of the whitened points, each from the narrowest.
-pub(crate) fn on_pairs(spaces: [&Points; 2], divisions: Divisions) -> Result<[Vec<Standard>; 2]> {
-    let (m, n) = divisions.sizes();
-    let prepare = |k: usize| {
-        spaces[k]
-            .pooled(m)
-            .and_then(|pooled| Ok((bandwidths(&pooled)?.map(Kernel::gaussian), pooled)))
-    };
-    let (scaled, whitened) = rayon::join(|| prepare(0), || prepare(1));
-    let spaces = [scaled?, whitened?];
-    let requests =
-        [0, 1].map(|k| Request { pooled: &spaces[k].1, kernels: &spaces[k].0, spread: k == 0 });
-    let tables = divisions.into_null_tables(&requests)?;
-
-    let standard = |(null, kernel): (&KernelNull, &Kernel)| {
-        // The points are rounded to single precision, far more coarsely than the engine's arithmetic.
-        let (rounding, rows) = (null.rounding * 1e8, (m + n) as f64);
-        let spread = null.spread.as_ref().map(|spread| standardised(spread, rounding * rows));
-        Standard {
-            kernel: kernel.clone(),
-            estimate: null.mmd2[0],
-            mmd2: standardised(&null.mmd2, rounding / rows),
-            spread: spread.unwrap_or_default(),
-        }
-    };
-    Ok([0, 1].map(|k| tables[k].kernels.par_iter().zip(&spaces[k].0).map(standard).collect()))
-}
-
-pub(crate) fn by_mmd(kernels: &[Standard]) -> Vec<f64> {
-    soft_maximum(&Vec::from_iter(kernels.iter().map(|kernel| &kernel.mmd2)))
-}
-
-pub(crate) fn by_spread(kernels: &[Standard]) -> Vec<f64> {
-    let score = |kernel: &Standard| Vec::from_iter(kernel.spread.iter().map(|z| SLOPE * z * z));
-    soft_maximum(&Vec::from_iter(kernels.iter().map(score)))
-}
-
-/// The evidence of both statistics together.
-pub(crate) fn by_both(kernel: &Standard) -> Vec<f64> {
-    kernel
-        .mmd2
-        .iter()
-        .zip(&kernel.spread)
-        .map(|(mmd2, spread)| SLOPE * (mmd2.max(0.0).powi(2) + spread * spread))
-        .collect()
+/// The score is the log mean exp of the standardised MMD², over the kernels on the scaled points.
+fn score(statistics: &Statistics) -> Option<Vec<f64>> {
+    Some(soft_maximum(&Vec::from_iter(statistics.scaled.iter().map(|kernel| &kernel.mmd2))))
 }

@@ -1,15 +1,27 @@
-//! Views that sum one number a row: how two columns move together, and how high the row is as a whole.
+//! Statistics that sum one number a row: how two columns move together, and how high the row is as a whole.
 
 use mmd_core::kernels::engine::vectorised;
 use mmd_core::{Divisions, Result};
 
-use super::{SLOPE, Standardiser};
+use super::standardiser::Standardiser;
 use crate::coordinates::{Coordinates, Form};
+use crate::scores::SLOPE;
 use crate::spaces::Covariance;
 
-/// The pairs that are tested. A correlation that breaks or appears shows in the pooled rows too, so
-/// they are the most correlated ones.
+/// The number of pairs that are tested, a choice that bounds the time. A correlation that breaks or appears
+/// shows in the pooled rows too, so they are the most correlated ones.
 const PAIRS: usize = 48;
+
+/// Correlations are compared in steps of 1 over this, about 2⁻¹³, which is far above their rounding. It is
+/// not a whole number, so that simple values such as ½ and 1 lie inside a step and not on its edge.
+const STEPS: f64 = 8191.7;
+
+/// The scores of the sums, each under every labeling.
+pub(crate) struct Scores {
+    /// The score of each [`Pair`].
+    pub pairs: Vec<Vec<f32>>,
+    pub row_means: Vec<f32>,
+}
 
 /// Two coordinates with normal scores, and their correlation in the pooled rows.
 pub(crate) struct Pair {
@@ -34,7 +46,7 @@ impl Pair {
             }
             // Correlations that differ only by rounding are taken in the order of the columns.
             let key = |&(correlation, places): &(f64, [usize; 2])| {
-                (-(correlation.abs() * 8191.7) as i32, places)
+                (-(correlation.abs() * STEPS) as i32, places)
             };
             if found.len() > PAIRS {
                 found.select_nth_unstable_by_key(PAIRS, key);
@@ -63,13 +75,15 @@ impl Pair {
     }
 }
 
-/// Under each labeling, each pair's score and then, if there are any, that of the row means.
+/// Scores the `pairs` and the row means, unless there are no pairs.
+///
+/// `learning` is set for a sketch, which takes each sum's variance from those rows alone.
 pub(crate) fn scores(
     pairs: &[Pair],
     coordinates: &Coordinates,
     divisions: &Divisions,
     learning: Option<&[u32]>,
-) -> Result<Vec<Vec<f32>>> {
+) -> Result<Option<Scores>> {
     let ordered = Vec::from_iter((0..coordinates.len()).filter(|&k| coordinates.is_ordered(k)));
     let (width, rows) = (
         if pairs.is_empty() { 0 } else { pairs.len() + 1 },
@@ -130,10 +144,11 @@ pub(crate) fn scores(
             },
         )
     };
-    Ok(sums?.into_iter().zip(standardisers).map(score).collect())
+    let mut pairs = Vec::from_iter(sums?.into_iter().zip(standardisers).map(score));
+    Ok(pairs.pop().map(|row_means| Scores { pairs, row_means }))
 }
 
-/// From the values of all rows, or of a random few.
+/// Learns the moments of a sum from the `values` of all rows, or of a random few.
 fn standardiser(values: &[f64], divisions: &Divisions) -> Standardiser {
     let (count, (m, n)) = (values.len() as f64, divisions.sizes());
     let mean = values.iter().sum::<f64>() / count;

@@ -1,4 +1,4 @@
-//! The joint views in linear time: each row is compared with a few landmark rows, and not with all.
+//! The kernel statistics in linear time: each row is compared with a few landmark rows, and not with all.
 //!
 //! With Δ the difference between the samples' mean kernel values at the landmarks, and K the landmarks'
 //! Gram matrix, ΔᵀK⁻¹Δ is the MMD² of the kernel's projection on them (Nyström's approximation).
@@ -10,15 +10,18 @@ use mmd_core::kernels::{Family, Kernel, Metric, Pooled, Profile, Sample};
 use mmd_core::{Divisions, Result};
 use rayon::prelude::*;
 
-use super::joint::{Standard, bandwidths, standardised};
+use super::kernels::{Standard, bandwidths, standardised};
 use crate::spaces::{Space, inverse_root};
 
+/// The number of landmarks is a trade of time for power. With 64, the sketch needs about 4% more rows than
+/// the complete design on the power suite.
 const LANDMARKS: usize = 64;
 
 /// This many of the joint views' bandwidths are used. The linear kernel stands for the wider ones.
 const USED: usize = 4;
 
-/// In memory, the kernels' sums count as this many columns of the column view.
+/// In memory, the kernels' sums count as this many columns of the column view: two spaces, and
+/// 8 bytes where a column's score has 4.
 pub(crate) const FEATURES: usize = 4 * USED * LANDMARKS;
 
 /// The bandwidths are learned from this many rows.
@@ -40,7 +43,7 @@ fn profile(squared_distance: f32, factor: f32) -> f32 {
 }
 
 struct Landmarks {
-    /// One after another.
+    /// The landmarks' points, one after another.
     values: Vec<f32>,
     norms: Vec<f32>,
     bandwidths: [f64; USED],
@@ -56,12 +59,13 @@ impl Landmarks {
         let norms = Vec::from_iter(
             values.chunks(width).map(|row| row.iter().map(|value| value * value).sum::<f32>()),
         );
-        // Distances come from dot products, which cannot resolve less.
+        // Distances come from dot products, which in single precision cannot resolve less than about
+        // √ε = 3.5 × 10⁻⁴ of the points' norm. The floor is six times that.
         let finest = 2e-3 * f64::from(norms.iter().sum::<f32>() / norms.len() as f32).sqrt();
         Ok(Self { values, norms, bandwidths: std::array::from_fn(|k| all[k].max(finest)), width })
     }
 
-    /// The values that each row has: one for each bandwidth and landmark, its coordinates, and its squared norm.
+    /// The number of values that each row has: one for each bandwidth and landmark, its coordinates, and its squared norm.
     fn features(&self) -> usize {
         USED * LANDMARKS + self.width + 1
     }
@@ -114,7 +118,7 @@ impl Landmarks {
         );
     }
 
-    /// The lower triangle.
+    /// Returns the lower triangle of the squared distances between landmarks.
     fn squared_distances(&self) -> Mat<f64> {
         let row = |i: usize| self.values[i * self.width..][..self.width].iter();
         let between = |i, j| {
@@ -128,7 +132,7 @@ impl Landmarks {
     }
 }
 
-/// The kernels from the narrowest to the linear one. `learning` holds random rows.
+/// Returns the kernels from the narrowest to the linear one. `learning` holds random rows.
 pub(crate) fn on_landmarks(
     space: &Space,
     learning: &[u32],

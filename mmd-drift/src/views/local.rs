@@ -1,0 +1,20 @@
+//! The local view, which sees that the rows cluster differently at a fine scale.
+
+use super::definition::Definition;
+use crate::scores::SLOPE;
+use crate::statistics::Statistics;
+
+pub(super) const VIEW: Definition = Definition {
+    name: "local",
+    finding: "the rows cluster differently at a fine scale",
+    weight: 0.5,
+    score,
+};
+
+/// The score is the sum of 0.45z² for the narrowest kernel's MMD² and for its spread. A negative MMD² is
+/// no sign of drift, and counts as 0.
+fn score(statistics: &Statistics) -> Option<Vec<f64>> {
+    let kernel = statistics.scaled.first()?;
+    let both = kernel.mmd2.iter().zip(&kernel.spread);
+    Some(both.map(|(mmd2, spread)| SLOPE * (mmd2.max(0.0).powi(2) + spread * spread)).collect())
+}
