@@ -9,7 +9,7 @@ use crate::outcome::tie_tolerance;
 /// statistics compare them on this scale.
 ///
 /// ```
-/// let ranks = mmd_core::Ranks::new(&[3.0, 9.0, 3.0, 1.0], 0.0);
+/// let ranks = mmd_core::extension::Ranks::new(&[3.0, 9.0, 3.0, 1.0], 0.0);
 /// assert_eq!((ranks.p_value(9.0), ranks.p_value(3.0), ranks.largest(3)), (0.25, 0.75, 1.0));
 /// ```
 #[derive(Clone, Debug)]

@@ -50,7 +50,9 @@ fn every_kind_of_run_has_the_same_bits() {
                 Mmd::default()
                     .kernel(family)
                     .permutations(permutations)
-                    .labelings(labelings.clone()),
+                    .labelings(labelings.clone())
+                    // The default tile depends on the processor, and the number of tasks on the tile.
+                    .tuning(Tuning { tile: 352, ..Tuning::default() }),
                 Arc::new(Local::default()),
             );
             let (here, there) =

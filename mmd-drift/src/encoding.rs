@@ -15,7 +15,8 @@ const EDGES: [f64; 21] = [
     0.6875, 0.75, 0.8125, 0.875, 0.9375, 0.97, 0.99, 0.998,
 ];
 
-/// A column of over [`FAR_EDGES_FROM`] cells gets these edges too, since a few dozen wild ones would be lost in 0.2%.
+/// A column of over [`FAR_EDGES_FROM`] cells gets these edges too, since a few dozen wild ones would
+/// be lost in 0.2%.
 const FAR_EDGES: [f64; 6] = [0.00002, 0.0001, 0.0005, 0.9995, 0.9999, 0.99998];
 const FAR_EDGES_FROM: usize = 20_000;
 
