@@ -1,25 +1,29 @@
 //! The test: encode the columns, score every labeling in each view, and add up the evidence.
 
-use mmd_core::kernels::engine::{Draw, streams};
+use mmd_core::kernels::engine::Draw;
 use mmd_core::kernels::{Error, Pooled};
 use mmd_core::{Divisions, Outcome, PermutationTest, Result, Settings, TwoSampleTest};
+use mmd_table::Comparison;
 use rayon::prelude::*;
 
-use crate::encoding::{Coordinate, NormalScores, encode};
+use crate::coordinates::{Coordinate, Coordinates};
+use crate::encoding::{NormalScores, Sketch, encode};
 use crate::evidence::combine;
-use crate::spaces::{Covariance, Points};
-use crate::views::joint::{self, Standard};
-use crate::views::{ROUNDING, columns, sketch, soft_maximum, sums};
-use crate::{AutoDetails, Comparison, Correlation, Design, KernelEvidence, View};
+use crate::outcome::{AutoDetails, Correlation, Design, KernelEvidence};
+use crate::scores::ROUNDING;
+use crate::soft_maximum::soft_maximum;
+use crate::spaces::{Covariance, Space};
+use crate::statistics::kernels::{self, Standard};
+use crate::statistics::{Statistics, columns, sketch, sums};
+use crate::streams;
+use crate::views::View;
 
-/// The sketch learns its landmarks and variances from this many random rows.
+/// The sketch learns its landmarks and variances from this many random rows, which gives the standard
+/// deviation of a normal variable to about 2%.
 const LEARNING: usize = 1000;
 
 /// Every column's score under every labeling is kept, in 4 GiB at most.
 const MOST_SCORES: u128 = 1 << 30;
-
-/// Each view that applies, with its score for every labeling.
-type Scores = Vec<(View, Vec<f64>)>;
 
 /// The default test, which looks at the pooled rows in several [`View`]s under one set of labelings.
 ///
@@ -45,13 +49,15 @@ pub struct Auto {
     settings: Settings,
 }
 
-/// The column view, and what the other views need.
+/// What one pass over the columns finds: their scores, and what the other views need.
 struct ByColumn {
     p_values: Vec<f64>,
     scores: Option<Vec<f64>>,
-    coordinates: Vec<Coordinate>,
-    /// The column that each coordinate comes from.
-    origins: Vec<usize>,
+    /// The position and the coordinates of each column that is not constant.
+    varying: Vec<(usize, Vec<Coordinate>)>,
+    /// In a sketch, the codes of one column after another. They are one allocation, which goes back to the
+    /// system as a whole when they have been packed.
+    codes: Vec<u16>,
 }
 
 impl Auto {
@@ -77,10 +83,10 @@ impl Auto {
         Ok(by_column(comparison, &divisions, learning.map(|_| self.settings.seed()))?.p_values)
     }
 
-    /// The labelings and, for a sketch, the rows that it learns from.
+    /// Draws the labelings and, for a sketch, the rows that it learns from.
     fn draw(&self, comparison: &Comparison) -> Result<(Divisions<'_>, Option<Vec<u32>>)> {
         let (settings, (m, n)) = (&self.settings, comparison.sizes());
-        let is_large = m + n > Self::COMPLETE_UP_TO && !settings.bind_to_pairs();
+        let is_large = m + n > Self::COMPLETE_UP_TO && !settings.need_complete_design();
         let is_sketch = self.design.map_or(is_large, |design| design == Design::Sketch);
         let divisions = if is_sketch {
             Divisions::of_groups((m, n), settings)
@@ -102,34 +108,42 @@ impl Auto {
         let ((divisions, learning), (m, n)) = (self.draw(comparison)?, comparison.sizes());
         let (learning, table) = (learning.as_deref(), divisions.empty_table());
         let columns = by_column(comparison, &divisions, learning.map(|_| self.settings.seed()))?;
-        let (scaled, (whitened, covariances)) = rayon::join(
-            || Points::scaled(&columns.coordinates, m + n),
-            || Points::whitened(&columns.coordinates, m + n),
-        );
-        let (mut scores, correlation) =
-            by_sums(comparison, &columns, &covariances, &divisions, learning)?;
-        drop(columns.coordinates);
-        scores.extend(columns.scores.map(|scores| (View::Columns, scores)));
+        let coordinates = Coordinates::new(comparison, columns.varying, columns.codes, m + n);
+        let covariances = Covariance::of_blocks(&coordinates);
+        let (scaled, whitened) =
+            (Space::scaled(&coordinates), Space::whitened(&coordinates, &covariances));
+        let pairs = sums::Pair::most_correlated(&coordinates, &covariances);
+        drop(covariances);
+        let sums = sums::scores(&pairs, &coordinates, &divisions, learning)?;
+        let correlation =
+            sums.as_ref().map(|sums| clearest_pair(comparison, &coordinates, &pairs, &sums.pairs));
 
-        let (design, standards) = match learning {
-            None => (Design::Complete, joint::on_pairs([&scaled, &whitened], divisions)?),
+        let (design, [scaled, whitened]) = match learning {
+            None => {
+                let points = rayon::join(move || scaled.points(), move || whitened.points());
+                drop(coordinates);
+                (Design::Complete, kernels::on_pairs([&points.0, &points.1], divisions)?)
+            }
             Some(rows) => {
-                let one = |points| sketch::on_landmarks(points, rows, &divisions);
+                let one = |space| sketch::on_landmarks(space, rows, &divisions);
                 let (scaled, whitened) = rayon::join(|| one(&scaled), || one(&whitened));
                 (Design::Sketch, [scaled?, whitened?])
             }
         };
-        let (joint, kernels) = by_kernels(&standards);
-        scores.extend(joint);
+        let kernels = [(View::Joint, &scaled), (View::Whitened, &whitened)]
+            .into_iter()
+            .flat_map(|(view, kernels)| kernels.iter().map(move |one| kernel_evidence(view, one)))
+            .collect();
 
-        let (statistics, views) = combine(&scores);
+        let (statistics, views) =
+            combine(&Statistics { columns: columns.scores, sums, scaled, whitened });
         let details =
             AutoDetails { design, views, column_p_values: columns.p_values, kernels, correlation };
         Ok(Outcome::from_statistics(&table, statistics, ROUNDING, details))
     }
 }
 
-/// A sketch is given its seed.
+/// Encodes and scores each column. `seed` is set for a sketch, which ranks against random knots.
 fn by_column(
     comparison: &Comparison,
     divisions: &Divisions,
@@ -137,98 +151,56 @@ fn by_column(
 ) -> Result<ByColumn> {
     let (width, (m, n)) = (comparison.names().len(), comparison.sizes());
     let normal = NormalScores::new(if seed.is_some() { LEARNING } else { m + n });
+    // Progress counts a cell as the work of four pairs, which is a rough guess.
     let work = 4 * (m + n) as u64;
     divisions.tracker().plan(work * width as u64);
-    let one = |scratch: &mut _, column: usize| {
-        let encoded = encode(
-            &comparison.cells(column, None),
-            &normal,
-            seed.map(|seed| Draw::new(seed, streams::KNOTS)),
-        );
+    let mut codes = vec![0; if seed.is_some() { width * (m + n) } else { 0 }];
+    let mut of_columns = codes.chunks_mut(m + n);
+    let sketches = Vec::from_iter((0..width).map(|_| {
+        Some(Sketch { draw: Draw::new(seed?, streams::KNOTS), codes: of_columns.next()? })
+    }));
+    let one = |scratch: &mut _, (column, sketch)| {
+        let encoded = encode(comparison.cells(column, None), &normal, sketch);
         let found = encoded.map(|(encoded, coordinates)| {
             ((column, coordinates), columns::scores(&encoded, divisions, scratch))
         });
         divisions.tracker().advance(work).map(|()| found)
     };
     let found: Result<Vec<_>> =
-        (0..width).into_par_iter().map_init(columns::Scratch::default, one).collect();
+        sketches.into_par_iter().enumerate().map_init(columns::Scratch::default, one).collect();
     let (varying, scores): (Vec<_>, Vec<_>) = found?.into_iter().flatten().unzip();
     let overall = || (!scores.is_empty()).then(|| soft_maximum(&scores));
     let (adjusted, scores) = rayon::join(|| columns::adjusted(&scores), overall);
 
-    let mut found = ByColumn {
-        p_values: vec![1.0; width],
-        scores,
-        coordinates: Vec::new(),
-        origins: Vec::new(),
-    };
-    for ((column, coordinates), p_value) in varying.into_iter().zip(adjusted) {
-        found.p_values[column] = p_value;
-        found.coordinates.extend(coordinates);
-        found.origins.resize(found.coordinates.len(), column);
-    }
-    Ok(found)
+    let mut p_values = vec![1.0; width];
+    varying.iter().zip(adjusted).for_each(|(&(column, _), p_value)| p_values[column] = p_value);
+    Ok(ByColumn { p_values, scores, varying, codes })
 }
 
-fn by_sums(
+/// Describes the pair whose correlation has most clearly changed. `scores` has a list for each of `pairs`.
+fn clearest_pair(
     comparison: &Comparison,
-    columns: &ByColumn,
-    covariances: &[Covariance],
-    divisions: &Divisions,
-    learning: Option<&[u32]>,
-) -> Result<(Scores, Option<Correlation>)> {
-    let pairs = sums::Pair::most_correlated(&columns.coordinates, covariances);
-    let all = sums::scores(&pairs, &columns.coordinates, divisions, learning)?;
-    let Some((row_means, of_pairs)) = all.split_last() else { return Ok((Vec::new(), None)) };
-    let scores = vec![
-        (View::RowMeans, row_means.iter().map(|&score| score.into()).collect()),
-        (View::Correlations, soft_maximum(of_pairs)),
-    ];
-
+    coordinates: &Coordinates,
+    pairs: &[sums::Pair],
+    scores: &[Vec<f32>],
+) -> Correlation {
     let clearest =
-        (0..pairs.len()).max_by(|&a, &b| of_pairs[a][0].total_cmp(&of_pairs[b][0])).unwrap_or(0);
-    let (places, (m, n)) =
-        (pairs[clearest].coordinates.map(|k| columns.origins[k]), comparison.sizes());
+        (0..pairs.len()).max_by(|&a, &b| scores[a][0].total_cmp(&scores[b][0])).unwrap_or(0);
+    let (pair, (m, n)) = (&pairs[clearest], comparison.sizes());
+    let places = pair.coordinates.map(|k| coordinates.column(k));
     let within = |side: usize, rows: std::ops::Range<usize>| {
-        let is_present = |row| {
-            places.iter().all(|&k| !comparison.columns()[k][side].number(row - rows.start).is_nan())
-        };
-        pairs[clearest].within(rows.clone(), is_present)
+        let cells = places.map(|k| &comparison.columns()[k][side]);
+        let is_present =
+            |row: &usize| cells.iter().all(|cells| !cells.number(row - rows.start).is_nan());
+        let present = rows.clone().filter(is_present).map(|row| row as u32);
+        pair.within(coordinates, &Vec::from_iter(present))
     };
     let values = rayon::join(|| within(0, 0..m), || within(1, m..m + n)).into();
-    Ok((
-        scores,
-        Some(Correlation {
-            columns: places,
-            values,
-            p_value: columns::adjusted(of_pairs)[clearest],
-        }),
-    ))
+    Correlation { columns: places, values, p_value: columns::adjusted(scores)[clearest] }
 }
 
-fn by_kernels([scaled, whitened]: &[Vec<Standard>; 2]) -> (Scores, Vec<KernelEvidence>) {
-    let mut kernels = Vec::new();
-    for (view, standards) in [(View::Joint, scaled), (View::Whitened, whitened)] {
-        kernels.extend(standards.iter().map(|one| KernelEvidence {
-            view,
-            kernel: one.kernel.clone(),
-            mmd2: one.estimate,
-            z: one.mmd2[0],
-        }));
-    }
-    let score = |view| match view {
-        View::Whitened => (view, joint::by_mmd(whitened)),
-        View::Spread => (view, joint::by_spread(scaled)),
-        View::Local => (view, joint::by_both(&scaled[0])),
-        _ => (view, joint::by_mmd(scaled)),
-    };
-    (
-        [View::Joint, View::Whitened, View::Spread, View::Local]
-            .into_par_iter()
-            .map(score)
-            .collect(),
-        kernels,
-    )
+fn kernel_evidence(view: View, one: &Standard) -> KernelEvidence {
+    KernelEvidence { view, kernel: one.kernel.clone(), mmd2: one.estimate, z: one.mmd2[0] }
 }
 
 impl TwoSampleTest for Auto {

@@ -1,19 +1,25 @@
 #![doc = include_str!("../README.md")]
 
 mod auto;
+mod coordinates;
 mod encoding;
 mod evidence;
 mod explanation;
 mod outcome;
+mod scores;
+mod soft_maximum;
 mod sorted;
 mod spaces;
+mod statistics;
+mod streams;
 mod views;
 
 pub use auto::Auto;
 pub use explanation::{Distribution, Explanation, Feature, Typical};
 pub use mmd_core::{Outcome, Progress, kernels};
 pub use mmd_table::{Column, Comparison, Error, Format, Result, RowLabel, Selection, Table};
-pub use outcome::{AutoDetails, Correlation, Design, KernelEvidence, View, ViewEvidence};
+pub use outcome::{AutoDetails, Correlation, Design, KernelEvidence, ViewEvidence};
+pub use views::View;
 
 /// [`Auto`], its tables, the traits that give it its methods, and the types that its settings take.
 pub mod prelude {

@@ -1,6 +1,6 @@
 //! The geometry of the page's charts. Lengths are percentages of a chart's width or height.
 
-use mmd_core::normal_tail;
+use mmd_core::extension::normal_tail;
 use mmd_drift::{Distribution, Format};
 use serde::Serialize;
 

@@ -177,7 +177,7 @@ impl<'a> Field<'a> {
     /// The first row whose word follows the `rule`, with that word.
     pub(crate) fn first_word(&self, rule: impl Fn(&str) -> bool) -> Option<(usize, &str)> {
         let follows = Vec::from_iter(self.levels().iter().map(|level| rule(level)));
-        let codes = Some(self.codes()).filter(|_| follows.contains(&true))?;
+        let codes = follows.contains(&true).then_some(self.codes())?;
         let row = codes.iter().position(|&code| follows.get(code as usize) == Some(&true))?;
         Some((row, &self.levels()[codes[row] as usize]))
     }

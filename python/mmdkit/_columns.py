@@ -90,7 +90,7 @@ def matrix(values: Array) -> Numbers:
 
 
 def as_array(data: Any) -> Array:
-    """The cells as an array, with None where they are masked. Numbers among strings stay numbers."""
+    """An array with None where cells are masked. Numbers among strings stay numbers."""
     if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):  # type: ignore[no-untyped-call, unused-ignore]
         if data.dtype.kind in "Mm":
             return np.where(data.mask, np.array("NaT", data.dtype), data.data)

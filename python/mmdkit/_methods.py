@@ -87,7 +87,7 @@ def test(
         ignore: Leave these out, without reading them.
         categorical: Test these as categories, although they hold numbers.
         missing: More cells that stand for a missing value, such as "-" or -999.
-        sheet: The sheet of a workbook. This and the next three take one value, or one for each file.
+        sheet: The sheet of a workbook. This and the next three may hold a value for each file.
         delimiter: The character between the cells of a text file.
         decimal: The decimal mark of a text file, "." or ",".
         header: Whether the first row of a text file or sheet names the columns.

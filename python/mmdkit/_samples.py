@@ -104,7 +104,8 @@ def _array(data: Any, sample: str) -> Array:
     if values.ndim == 0 or values.dtype.kind == "c":
         found = "complex numbers" if values.ndim else f"of the type {type(data).__name__}"
         raise TypeError(
-            f"{sample} is {found}, but it must be a dense array of real numbers, a list, a table or a path"
+            f"{sample} is {found}, but it must be a dense array of real numbers, "
+            "a list, a table or a path"
         )
     if values.dtype.kind == "O" and values.ndim == 1 and isinstance(data, list | tuple):
         lengths = [len(row) for row in data if isinstance(row, list | tuple | np.ndarray)]

@@ -6,9 +6,11 @@ mod tally;
 mod typical;
 
 use mmd_core::{Outcome, Result};
+use mmd_table::{Comparison, Format};
 use rayon::prelude::*;
 
-use crate::{AutoDetails, Comparison, Format, View};
+use crate::outcome::AutoDetails;
+use crate::views::View;
 pub use distribution::Distribution;
 use tally::Tally;
 pub use typical::Typical;

@@ -3,11 +3,14 @@
 use mmd_core::Result;
 use mmd_core::kernels::engine::Draw;
 use mmd_core::kernels::{Kernel, Metric, kernel_means, median_heuristic};
+use mmd_table::Comparison;
 use rayon::prelude::*;
 
+use crate::coordinates::Coordinates;
 use crate::encoding::{NormalScores, encode};
-use crate::spaces::Points;
-use crate::{AutoDetails, Comparison, View};
+use crate::outcome::AutoDetails;
+use crate::spaces::{Covariance, Space};
+use crate::views::View;
 
 /// The rows that are listed for each table.
 const LISTED: usize = 5;
@@ -31,7 +34,7 @@ pub struct Typical {
 }
 
 impl Typical {
-    /// `view` is the one that saw the most.
+    /// Finds the typical rows in these `columns`. `view` is the view that saw the most drift.
     pub(super) fn new(
         comparison: &Comparison,
         columns: Vec<usize>,
@@ -43,16 +46,16 @@ impl Typical {
             .map(|rows| Draw::new(0, 0).choose(&mut Vec::from_iter(0..rows), CANDIDATES).to_vec());
         let (m, n) = (chosen[0].len(), chosen[1].len());
         let normal = NormalScores::new(m + n);
-        let coordinates = columns
-            .par_iter()
-            .filter_map(|&k| encode(&comparison.cells(k, Some(&chosen)), &normal, None));
-        let coordinates: Vec<_> =
-            coordinates.flat_map_iter(|(_, coordinates)| coordinates).collect();
+        let encoded = columns.par_iter().filter_map(|&k| {
+            Some((k, encode(comparison.cells(k, Some(&chosen)), &normal, None)?.1))
+        });
+        let coordinates = Coordinates::new(comparison, encoded.collect(), Vec::new(), m + n);
         let (space, points) = match view {
             View::Whitened | View::Correlations => {
-                (View::Whitened, Points::whitened(&coordinates, m + n).0)
+                let covariances = Covariance::of_blocks(&coordinates);
+                (View::Whitened, Space::whitened(&coordinates, &covariances).points())
             }
-            _ => (View::Joint, Points::scaled(&coordinates, m + n)),
+            _ => (View::Joint, Space::scaled(&coordinates).points()),
         };
         let are_all = columns.len() == comparison.names().len();
         let best = details

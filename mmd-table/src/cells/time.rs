@@ -109,7 +109,7 @@ fn clock(text: &mut &str, is_in_minutes: bool) -> Option<i128> {
     let is = |half: &str| rest.get(..2).is_some_and(|word| word.eq_ignore_ascii_case(half));
     if is("am") || is("pm") {
         nanoseconds += 12 * 3600 * SECOND * (i128::from(is("pm")) - i128::from(first == 12));
-        *text = Some(&rest[2..]).filter(|_| first <= 12)?;
+        *text = (first <= 12).then_some(&rest[2..])?;
     }
     (parts > 1).then_some(nanoseconds)
 }
@@ -152,7 +152,7 @@ pub fn is_date(text: &str) -> bool {
 /// Seconds since 1970, from a number such as 20240316 that is a date from 1900 to 2099.
 pub fn compact_date(number: f64) -> Option<f64> {
     let digits =
-        Some(number as u32).filter(|_| (19e6..21e6).contains(&number) && number.fract() == 0.0)?;
+        ((19e6..21e6).contains(&number) && number.fract() == 0.0).then_some(number as u32)?;
     let date = NaiveDate::from_ymd_opt(digits as i32 / 10_000, digits / 100 % 100, digits % 100)?;
     Some(midnight(date) as f64)
 }

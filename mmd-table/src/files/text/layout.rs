@@ -8,7 +8,7 @@ use crate::cells::{Cell, Decimal, Missing};
 use crate::reading::Hints;
 
 /// These are in order of preference. A comma comes late because it may be a decimal mark.
-const DELIMITERS: [u8; 5] = [b'\t', b';', b'|', b',', b' '];
+const DELIMITERS: [u8; 5] = *b"\t;|, ";
 
 /// The layout is read from this many lines, or from the first few of them if they are very long.
 const LINES: usize = 200;
