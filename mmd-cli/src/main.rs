@@ -13,6 +13,10 @@ use mmdkit::{Interface, Report, Source};
 
 use arguments::{Arguments, Command, TestArguments};
 
+/// The system's allocator takes a page fault for every 4 kB of a table, which is much of the time to read one.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let found_drift = match Arguments::parse().command {
         Command::Test(arguments) => {

@@ -56,10 +56,62 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// `text` must be trimmed, and rows must come in order.
+    /// Reads the cells of the rows from `first` on. Most are plain numbers or words that came before, and
+    /// are taken as their bytes stand. For any other, `text` gives the trimmed cell at that place.
     #[inline]
+    pub fn read_all<'t>(
+        &mut self,
+        cells: impl Iterator<Item = &'t [u8]>,
+        first: usize,
+        text: impl Fn(usize) -> &'t str,
+    ) {
+        for (row, bytes) in (first..).zip(cells) {
+            if let Some(value) = self.plain_number(bytes) {
+                put(&mut self.values, row, value, f64::NAN);
+            } else if let Some(code) = self.levels.find(bytes) {
+                put(&mut self.codes, row, code, MISSING);
+            } else {
+                self.read(text(row - first), row);
+            }
+        }
+    }
+
+    /// The number in the cell, if it is written in a way that the column has already shown.
+    #[inline(always)]
+    fn plain_number(&self, bytes: &[u8]) -> Option<f64> {
+        // Half of a column may be negative, so a branch on the sign would often be mispredicted.
+        let is_negative = *bytes.first()? == b'-';
+        let digits = &bytes[usize::from(is_negative)..];
+        let size: f64 = if !digits.first()?.is_ascii_digit() {
+            return None;
+        } else if self.uses(Mark::Point) {
+            fast_float2::parse(digits).ok()?
+        } else if self.uses(Mark::Whole) && digits.len() <= 15 {
+            let add = |sum: i64, digit: &u8| {
+                digit.is_ascii_digit().then(|| 10 * sum + i64::from(digit - b'0'))
+            };
+            digits.iter().try_fold(0, add)? as f64
+        } else {
+            return None;
+        };
+        let value = f64::from_bits(size.to_bits() | u64::from(is_negative) << 63);
+        // The first long whole number shows that the column does not mark its thousands.
+        let is_news = !self.ungrouped && value.abs() >= 1000.0 && value == value as i64 as f64;
+        (value.abs() < EXACT_BELOW && !is_news).then_some(value)
+    }
+
+    /// Makes room for so many rows, in whichever list is in use.
+    pub fn reserve(&mut self, rows: usize) {
+        if self.values.len() > self.codes.len() {
+            self.values.reserve_exact(rows.saturating_sub(self.values.len()));
+        } else if !self.codes.is_empty() {
+            self.codes.reserve_exact(rows.saturating_sub(self.codes.len()));
+        }
+    }
+
+    /// `text` must be trimmed, and rows must come in order.
     pub fn read(&mut self, text: &str, row: usize) {
-        let known = if self.levels.is_empty() { None } else { self.levels.find(text) };
+        let known = self.levels.find(text.as_bytes());
         match if known.is_some() { Cell::Text } else { Cell::parse(text) } {
             Cell::Number(value, mark) => {
                 self.first[mark as usize].get_or_insert_with(|| (row, text.into()));
@@ -106,7 +158,6 @@ impl Reader {
             Column::blank(rows)
         } else {
             self.values.resize(rows, f64::NAN);
-            self.values.shrink_to_fit();
             let kind = if are_truths { Kind::Truths } else { Kind::Numbers };
             Column::numbers(self.values).of_kind(kind).with_long(self.long)
         };

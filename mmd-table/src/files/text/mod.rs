@@ -23,6 +23,9 @@ const TOTALS: [&str; 5] = ["total", "totals", "total:", "grand total", "sum"];
 const BATCH: usize = 1 << 14;
 const TASK: usize = 1 << 11;
 
+/// The number of rows in a file is estimated from the length of this many.
+const FORESEEN_AFTER: usize = BATCH + 1;
+
 pub fn read(bytes: &[u8], hints: &Hints) -> Result<Part<'static>> {
     let (mut text, ..) = encoding_rs::UTF_8.decode(bytes);
     if memchr::memchr_iter(b'\r', text.as_bytes())
@@ -117,6 +120,12 @@ impl Body {
                 if filled > width { filled } else { record.len() },
             );
             body.push(&mut record);
+            if body.lines.len() == FORESEEN_AFTER {
+                // A little more room than seems needed saves moving a whole column for its last rows.
+                let rows = (1.05 * FORESEEN_AFTER as f64 / records.progress()) as usize;
+                body.readers.iter_mut().flatten().for_each(|reader| reader.reserve(rows));
+                body.lines.reserve(rows);
+            }
         }
         if let Some(last) = body.batch[..body.waiting].last() {
             check_totals(last, Records::new(text, delimiter, &hints.missing), first_line)?;
@@ -158,7 +167,9 @@ impl Body {
             self.readers.par_iter_mut().enumerate().with_min_len(TASK.div_ceil(batch.len().max(1)));
         columns.for_each(|(k, reader)| {
             let Some(reader) = reader else { return };
-            (first..).zip(batch).for_each(|(row, record)| reader.read(record.cell(k), row));
+            reader.read_all(batch.iter().map(|record| record.bytes(k)), first, |row| {
+                batch[row].cell(k)
+            });
         });
         self.waiting = 0;
     }

@@ -31,6 +31,21 @@ fn clean(field: &str) -> &str {
     field.strip_circumfix('"', '"').map_or(field, str::trim)
 }
 
+/// A bit for each of up to 64 bytes, which is set if the byte is the `delimiter`. Eight are compared at once.
+#[inline]
+fn places(block: &[u8], delimiter: u8) -> u64 {
+    const LOW: u64 = u64::from_ne_bytes([0x7f; 8]);
+    /// Multiplying by this gathers the top bit of each byte in the top byte.
+    const GATHER: u64 = 0x0002_0408_1020_4081;
+    let (words, rest) = block.as_chunks::<8>();
+    let last = rest.iter().rfold(0, |found, &byte| found << 1 | u64::from(byte == delimiter));
+    words.iter().rfold(last, |found, &word| {
+        let differs = u64::from_le_bytes(word) ^ u64::from_ne_bytes([delimiter; 8]);
+        let is_zero = !(((differs & LOW) + LOW) | differs | LOW);
+        found << 8 | is_zero.wrapping_mul(GATHER) >> 56
+    })
+}
+
 impl Record {
     /// A record on this `line` in which every cell is empty.
     pub fn blank(line: u64) -> Self {
@@ -38,9 +53,19 @@ impl Record {
     }
 
     #[inline]
+    fn place(&self, k: usize) -> std::ops::Range<usize> {
+        self.ends.get(k).map_or(0..0, |&end| if k == 0 { 0 } else { self.ends[k - 1] + 1 }..end)
+    }
+
+    #[inline]
     fn raw_cell(&self, k: usize) -> &str {
-        let Some(&end) = self.ends.get(k) else { return "" };
-        &self.text[if k == 0 { 0 } else { self.ends[k - 1] + 1 }..end]
+        &self.text[self.place(k)]
+    }
+
+    /// A cell with its padding.
+    #[inline]
+    pub fn bytes(&self, k: usize) -> &[u8] {
+        &self.text.as_bytes()[self.place(k)]
     }
 
     /// A cell past the last is empty.
@@ -68,22 +93,18 @@ impl Record {
         self.len() - self.cells().rev().take_while(|cell| cell.is_empty()).count()
     }
 
-    /// Takes a line without quotes. Each step looks at eight bytes, and finds the delimiters among them.
+    /// Takes a line without quotes.
     #[inline]
     fn split(&mut self, line: &str, delimiter: u8) {
-        const LOW: u64 = u64::from_ne_bytes([0x7f; 8]);
         self.text.push_str(line);
-        let (words, rest) = line.as_bytes().as_chunks::<8>();
-        for (start, &word) in (0..).step_by(8).zip(words) {
-            let differs = u64::from_le_bytes(word) ^ u64::from_ne_bytes([delimiter; 8]);
-            let mut found = !(((differs & LOW) + LOW) | differs | LOW);
+        for (start, block) in (0..).step_by(64).zip(line.as_bytes().chunks(64)) {
+            let mut found = places(block, delimiter);
             while found != 0 {
-                self.ends.push(start + found.trailing_zeros() as usize / 8);
+                self.ends.push(start + found.trailing_zeros() as usize);
                 found &= found - 1;
             }
         }
-        let rest = (8 * words.len()..).zip(rest).filter(|(_, byte)| **byte == delimiter);
-        self.ends.extend(rest.map(|(at, _)| at).chain([line.len()]));
+        self.ends.push(line.len());
     }
 
     fn push(&mut self, cell: &str) {
@@ -125,6 +146,11 @@ impl<'t> Records<'t> {
             quoted,
             buffers: (vec![0; 256], vec![0; 16]),
         }
+    }
+
+    /// The share of the text that has been read.
+    pub fn progress(&self) -> f64 {
+        self.start as f64 / self.text.len() as f64
     }
 
     /// Reads the next record that is not a blank line, and tells whether there was one.
