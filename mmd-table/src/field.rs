@@ -2,7 +2,7 @@
 
 use mmd_core::kernels::{LARGEST_VALUE, Sample};
 
-use crate::cells::{Decimals, Missing, Read, Reader};
+use crate::cells::{Decimal, Decimals, Missing, Read, Reader};
 use crate::column::{Column, Kind};
 use crate::error::{Error, Result};
 use crate::levels::MISSING;
@@ -54,6 +54,8 @@ pub struct Field<'a> {
     pub(crate) is_categorical: bool,
     /// Whether the words are UUIDs that were stored as bytes, and so have no letter case.
     pub(crate) holds_uuids: bool,
+    /// The decimal mark that the caller gave, for strings that have to be interpreted.
+    pub(crate) decimal: Option<Decimal>,
     /// What the source says that the column is, if it is no measurement.
     pub(crate) label: Option<RowLabel>,
     pub(crate) flaw: Option<Box<Flaw>>,
@@ -73,6 +75,7 @@ impl<'a> From<Column<'a>> for Field<'a> {
             is_typed: true,
             is_categorical,
             holds_uuids: false,
+            decimal: None,
             label,
             flaw,
             remark,
@@ -99,12 +102,19 @@ impl<'a> Field<'a> {
 
     /// Cells of no one type, each spelt out as in a CSV file with decimal points.
     pub fn spelt(cells: impl IntoIterator<Item = Option<impl AsRef<str>>>) -> Self {
+        Self::read(cells, None)
+    }
+
+    fn read(
+        cells: impl IntoIterator<Item = Option<impl AsRef<str>>>,
+        given: Option<Decimal>,
+    ) -> Self {
         let (mut reader, mut rows) = (Reader::default(), 0);
         for cell in cells {
             reader.read(cell.as_ref().map_or("", |text| text.as_ref().trim()), rows);
             rows += 1;
         }
-        reader.finish(rows, Decimals::default()).into()
+        reader.finish(rows, Decimals { given, ..Decimals::default() }).into()
     }
 
     /// A column that is an error if it is tested, for the reason given as a clause.
@@ -205,7 +215,7 @@ impl<'a> Field<'a> {
     /// Reads the words of a typed source as if they stood in a CSV file.
     pub(crate) fn interpret(&mut self) {
         if self.is_typed && !self.levels().is_empty() {
-            let read = Field::spelt(self.levels().iter().map(Some)).take(self.codes());
+            let read = Field::read(self.levels().iter().map(Some), self.decimal).take(self.codes());
             (self.values, self.words, self.remark) = (read.values, read.words, read.remark);
             self.flaw = self.flaw.take().or(read.flaw);
         }

@@ -3,12 +3,14 @@
 use foldhash::{HashMap, HashSet};
 use mmd_core::kernels::LARGEST_VALUE;
 
+use crate::cells::Missing;
 use crate::column::Column;
 use crate::error::{Error, Result, SIDES, require};
 use crate::field::{Cause, Field, Flaw};
-use crate::names::{key, stem};
+use crate::names::{holders, key, names_period, stem};
 use crate::origin::{Origin, Settled};
 use crate::part::Part;
+use crate::reading::Reading;
 use crate::roles::RowLabel;
 use crate::settle::settle;
 
@@ -30,13 +32,14 @@ pub(crate) struct Pair<'a> {
     pub label: Option<RowLabel>,
 }
 
-/// Gives names to the parts that have none: those of the first part that does, or else numbers from `first`.
+/// Gives names to the parts that have none: those of the first part that does, or else numbers.
 /// Then adds a column for each key of a part's folders.
 pub(crate) fn name_columns(
     parts: &mut [Vec<Part>; 2],
     origins: &[Origin; 2],
-    first: usize,
+    reading: &Reading,
 ) -> Result<Option<String>> {
+    let (first, missing) = (reading.interface.first_column(), Missing::new(&reading.missing));
     let all = || (0..2).flat_map(|side| parts[side].iter().map(move |part| (side, part)));
     let describe =
         |(side, part): (usize, &Part)| part.file.clone().unwrap_or_else(|| origins[side].name());
@@ -47,9 +50,10 @@ pub(crate) fn name_columns(
         let mut both = [model, (side, part)];
         both.sort_by_key(|(side, _)| *side);
         let [(one, first), (other, second)] = both.map(|found| (describe(found), found.1));
-        // Arrays of different widths still share the numbers of their first columns.
+        // Where columns are chosen, arrays of different widths still share the numbers of their first columns.
         require!(
-            part.fields.len() == width || named.is_none() && part.file.is_none(),
+            part.fields.len() == width
+                || named.is_none() && part.file.is_none() && reading.names_anything(),
             "{one} has {} column(s) and {other} has {}, but without a header in each they need the same number",
             first.fields.len(),
             second.fields.len(),
@@ -71,14 +75,48 @@ pub(crate) fn name_columns(
         let mut names = part.names.take().or_else(|| given.clone()).unwrap_or_else(numbers);
         for (name, value) in std::mem::take(&mut part.keys) {
             if !names.iter().any(|other| key(other) == key(&name)) {
-                let field = Field::spelt([value]).take(&vec![0; part.rows]);
+                let mut field = Field::strings([value]);
+                field.mark_missing(&missing);
+                let field = field.take(&vec![0; part.rows]);
                 part.fields.push(Field { label: Some(RowLabel::Partition), ..field });
                 names.push(name);
             }
         }
         part.names = Some(names);
     }
+    widen_empty_lists(parts);
     Ok(note)
+}
+
+/// A file in which every list of a column is null does not show their length, so it gets that of another.
+fn widen_empty_lists(parts: &mut [Vec<Part>; 2]) {
+    let is_empty =
+        |field: &Field| field.flaw.is_none() && !field.has_values() && field.levels().is_empty();
+    let (mut empty, mut places) = (HashSet::default(), HashMap::<String, Vec<String>>::default());
+    for part in parts.iter().flatten() {
+        let columns = part.names.iter().flatten().zip(&part.fields);
+        empty.extend(columns.filter(|(_, field)| is_empty(field)).map(|(name, _)| name.clone()));
+    }
+    for names in
+        parts.iter().flatten().filter_map(|part| part.names.as_ref()).filter(|_| !empty.is_empty())
+    {
+        let lists = names.chunk_by(|a, b| stem(a) == stem(b)).filter(|list| list.len() > 1);
+        places.extend(
+            lists
+                .filter(|list| empty.contains(stem(&list[0])))
+                .map(|list| (stem(&list[0]).into(), list.into())),
+        );
+    }
+    for part in parts.iter_mut().flatten().filter(|_| !places.is_empty()) {
+        let columns = part.names.take().into_iter().flatten().zip(std::mem::take(&mut part.fields));
+        let widened = columns.flat_map(|(name, field)| {
+            let names =
+                places.get(&name).filter(|_| is_empty(&field)).cloned().unwrap_or(vec![name]);
+            names.into_iter().map(move |name| (name, field.clone()))
+        });
+        let (names, fields) = widened.unzip();
+        (part.names, part.fields) = (Some(names), fields);
+    }
 }
 
 /// Every column of either sample, matched by name whatever its position, letter case or padding.
@@ -126,7 +164,7 @@ pub(crate) fn match_columns<'a>(parts: [Vec<Part<'a>>; 2]) -> Result<Vec<Match<'
 /// For each of the `columns`, whether it is among the `names`, each of which must be a column. An error
 /// calls the list `option`.
 ///
-/// `a` also stands for `a[0]` and `a[1]`, and names that follow each other may be the pieces of one name
+/// `a` also stands for `a[0]` and `a[1]` or, unless it is a column itself, for `a.b` and `a.c`. Names that follow each other may be the pieces of one name
 /// with commas in it.
 pub(crate) fn find(columns: &[Match], option: &'static str, names: &[String]) -> Result<Vec<bool>> {
     const LISTED: usize = 12;
@@ -135,10 +173,15 @@ pub(crate) fn find(columns: &[Match], option: &'static str, names: &[String]) ->
     }
     let keys = Vec::from_iter(columns.iter().map(|column| key(&column.name)));
     let known = HashSet::from_iter(keys.iter().flat_map(|key| [&**key, stem(key)]));
+    let structs = HashSet::from_iter(
+        keys.iter().flat_map(|key| holders(key)).filter(|name| !known.contains(name)),
+    );
     let (mut found, mut rest) = (HashSet::default(), names);
     while let Some(name) = rest.first() {
         let mut joined = (1..=rest.len()).map(|pieces| (pieces, key(&rest[..pieces].join(","))));
-        let Some((pieces, key)) = joined.find(|(_, key)| known.contains(&**key)) else {
+        let Some((pieces, key)) =
+            joined.find(|(_, key)| known.contains(&**key) || structs.contains(&**key))
+        else {
             let listed = columns.iter().take(LISTED).map(|column| format!("{:?}", column.name));
             let more = if columns.len() > LISTED { ", …" } else { "" };
             let known = Vec::from_iter(listed).join(", ") + more;
@@ -147,17 +190,27 @@ pub(crate) fn find(columns: &[Match], option: &'static str, names: &[String]) ->
         found.insert(key);
         rest = &rest[pieces..];
     }
-    Ok(keys.iter().map(|key| found.contains(key) || found.contains(stem(key))).collect())
+    let is_held = |key| holders(key).any(|name| structs.contains(name) && found.contains(name));
+    Ok(keys
+        .iter()
+        .map(|key| found.contains(key) || found.contains(stem(key)) || is_held(key))
+        .collect())
 }
 
 impl<'a> Match<'a> {
     /// Settles the column's type and joins the parts of each sample. If it `may_be_label`, looks
     /// whether it only labels the rows.
     pub fn into_pair(mut self, is_categorical: bool, may_be_label: bool) -> Pair<'a> {
-        let is_one_sided = self.fields.iter().any(Vec::is_empty);
+        // A key that is a period, or has no value in both samples, is how the samples were chosen.
+        let keys =
+            |side: usize| HashSet::from_iter(self.fields[side].iter().flat_map(Field::levels));
+        let is_key = |field: &Field| field.label == Some(RowLabel::Partition);
+        let chooses_samples = self.fields.iter().flatten().all(is_key)
+            && keys(0).is_disjoint(&keys(1))
+            || self.fields.iter().flatten().any(is_key) && names_period(&self.name);
         let mut fields = Vec::from_iter(self.fields.iter_mut().flatten());
         let mut labels = fields.iter().filter_map(|field| field.label);
-        let given = labels.find(|&label| label != RowLabel::Partition || is_one_sided);
+        let given = labels.find(|&label| label != RowLabel::Partition || chooses_samples);
         settle(&self.name, &mut fields, is_categorical);
 
         let sides = self.fields.map(join);

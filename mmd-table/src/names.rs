@@ -15,6 +15,18 @@ pub(crate) fn stem(name: &str) -> &str {
         .map_or(name, |(stem, _)| stem)
 }
 
+/// The name of each struct or list that a column such as `a.b[0]` may be in.
+pub(crate) fn holders(name: &str) -> impl Iterator<Item = &str> {
+    name.match_indices(['.', '[']).map(|(at, _)| &name[..at])
+}
+
+/// Whether the name is that of a period, by which folders are often divided.
+pub(crate) fn names_period(name: &str) -> bool {
+    const PERIODS: [&str; 9] =
+        ["year", "quarter", "month", "week", "day", "hour", "date", "dt", "ds"];
+    words(name).last().is_some_and(|word| PERIODS.contains(&&**word))
+}
+
 /// The names of the places of a list of this `shape`, with the last index varying fastest: `a[0]` and
 /// `a[1]`, or `a[0,0]` and `a[0,1]`. A list of one value keeps its name.
 pub(crate) fn places(name: &str, shape: &[usize]) -> Vec<String> {

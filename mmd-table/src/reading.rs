@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use crate::cells::{Decimal, Missing};
 use crate::error::{Result, require};
-use crate::names::{key, stem};
+use crate::names::{holders, key, stem};
 
 /// The columns to test, for [`Comparison::new`](crate::Comparison::new). By default, all but those that
 /// only [label the rows](crate::RowLabel).
@@ -179,10 +179,7 @@ pub(crate) struct Wanted {
 
 impl Wanted {
     fn new(reading: &Reading) -> Self {
-        let holders = |name: &String| {
-            let key = key(name);
-            Vec::from_iter(key.match_indices(['.', '[']).map(|(at, _)| key[..at].to_owned()))
-        };
+        let holders = |name: &String| Vec::from_iter(holders(&key(name)).map(String::from));
         let tested = reading.columns.iter().chain(&reading.include).chain(&reading.responses);
         let named = tested.clone().chain(&reading.ignore).chain(&reading.categorical);
         Self {
@@ -200,6 +197,10 @@ impl Wanted {
         let is_in = |names: &HashSet<String>| names.contains(&key) || names.contains(stem(&key));
         // A name with a comma in it may have been given in pieces.
         self.inner.contains(&key)
-            || !is_in(&self.ignored) && (key.contains(',') || self.only.as_ref().is_none_or(is_in))
+            || !is_in(&self.ignored)
+                && (key.contains(',')
+                    || self.only.as_ref().is_none_or(|only| {
+                        is_in(only) || holders(&key).any(|name| only.contains(name))
+                    }))
     }
 }

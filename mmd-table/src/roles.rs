@@ -46,7 +46,7 @@ pub enum RowLabel {
     Timestamp,
     /// The index of a pandas or Dask table, by the word of the file that holds it.
     Index,
-    /// The key of folders such as `month=3`, in one sample only.
+    /// The key of folders such as `month=3`, which is a period or tells the samples apart.
     Partition,
 }
 

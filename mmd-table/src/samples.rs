@@ -83,7 +83,7 @@ fn choose<'a>(
         }
     }
     let mut notes = Vec::from_iter(parts.iter_mut().flat_map(|parts| notes_on(parts)));
-    notes.extend(name_columns(&mut parts, origins, reading.interface.first_column())?);
+    notes.extend(name_columns(&mut parts, origins, reading)?);
     let [responses, mut tested] = select(parts, origins, reading)?;
 
     // If there is nothing but row labels, they stay.
@@ -269,7 +269,7 @@ impl Covariates {
         let (reading, path) = (Reading { interface, ..Reading::default() }, source.name());
         let mut parts = [source.load(&reading.hints(0))?, Vec::new()];
         let origin = Origin::new(path, side, &mut parts[0], interface);
-        name_columns(&mut parts, &[origin.clone(), origin.clone()], interface.first_column())?;
+        name_columns(&mut parts, &[origin.clone(), origin.clone()], &reading)?;
         let columns =
             match_columns(parts)?.into_iter().map(|column| column.into_pair(false, false));
         let columns = Vec::from_iter(columns);

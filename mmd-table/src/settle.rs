@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::cells::{Cell, Mark, Order, compact_date, parse_clock, parse_time};
-use crate::column::{Column, Kind};
+use crate::column::{Column, EXACT_BELOW, Kind};
 use crate::field::{Cause, Field, Flaw};
 use crate::names::denies_dates;
 
@@ -40,6 +40,7 @@ pub(crate) fn settle(name: &str, fields: &mut [&mut Field], is_named_categorical
             fields[0].remark = Some("has codes of over 15 digits, and was tested as categories");
         } else {
             read_as_compact_dates(name, fields);
+            check_units(fields);
         }
         return;
     }
@@ -100,14 +101,13 @@ fn flag_first(fields: &mut [&mut Field], expected: &str) {
     }
 }
 
-/// Turns the words into times if they all are. Whether 01/02/2024 has its day first is told by the
+/// Turns a file's words into times if they all are. Whether 01/02/2024 has its day first is told by the
 /// file's other dates, or else by the other files'.
 fn read_as_times(fields: &mut [&mut Field]) {
     let read = |field: &Field, order| -> Option<Vec<f64>> {
         field.levels().iter().map(|level| parse_time(level, order)).collect()
     };
-    let mut readings = Vec::new();
-    for field in fields.iter().filter(|field| !field.levels().is_empty()) {
+    let both_ways = |field: &Field| {
         let starts_with_year = |level: &String| level.find('-') == Some(4);
         let day_first = read(field, Order::DayFirst);
         // Dates with points always have the day first.
@@ -116,23 +116,21 @@ fn read_as_times(fields: &mut [&mut Field]) {
                 .levels()
                 .iter()
                 .all(|level| starts_with_year(level) || level.matches('.').count() > 1);
-        let month_first = if is_plain { day_first.clone() } else { read(field, Order::MonthFirst) };
-        if field.has_values() || day_first.is_none() && month_first.is_none() {
-            return;
-        }
-        readings.push([day_first, month_first]);
-    }
-    let fits_all = [0, 1].map(|k| readings.iter().all(|both| both[k].is_some()));
-    let choose = |[day_first, month_first]: [Option<Vec<f64>>; 2]| match fits_all {
-        _ if day_first == month_first => day_first,
-        _ if day_first.is_none() || month_first.is_none() => day_first.or(month_first),
-        [true, false] => day_first,
-        [false, true] => month_first,
-        _ => None,
+        [if is_plain { day_first.clone() } else { read(field, Order::MonthFirst) }, day_first]
     };
-    let Some(times) = readings.into_iter().map(choose).collect::<Option<Vec<_>>>() else { return };
-    for (field, times) in fields.iter_mut().filter(|field| !field.levels().is_empty()).zip(times) {
-        field.replace_words(&times, Kind::Times);
+    let worded =
+        fields.iter_mut().filter(|field| !field.levels().is_empty() && !field.has_values());
+    let readings = Vec::from_iter(worded.map(|field| (both_ways(field), field)));
+    let fits_all = [0, 1].map(|k| readings.iter().all(|(both, _)| both[k].is_some()));
+    for ([month_first, day_first], field) in readings {
+        let times = match fits_all {
+            _ if day_first == month_first => day_first,
+            _ if day_first.is_none() || month_first.is_none() => day_first.or(month_first),
+            [true, false] => month_first,
+            [false, true] => day_first,
+            _ => None,
+        };
+        times.iter().for_each(|times| field.replace_words(times, Kind::Times));
     }
 }
 
@@ -160,9 +158,7 @@ fn read_as_numbers(fields: &mut [&mut Field], are_believed: bool) {
     let are_clocks = levels().all(|level| parse_clock(level, false).is_some())
         && (holds(|kind| matches!(kind, Kind::Durations))
             || levels().any(|level| level.contains(':')));
-    // Only seconds have fractions, as in 1:15.3.
-    let is_in_minutes = are_clocks
-        && levels().any(|level| level.matches(':').count() == 1 && level.contains(['.', ',']));
+    let is_in_minutes = are_clocks && are_minutes_first(fields);
     let clock = |level: &str| parse_clock(level, is_in_minutes);
 
     let is_digit = |c: char| c.is_ascii_digit();
@@ -200,6 +196,49 @@ fn read_as_numbers(fields: &mut [&mut Field], are_believed: bool) {
     }
 }
 
+/// Whether clocks of two parts are minutes and seconds, and not hours and minutes. They are if one has a
+/// fraction, as 1:15.3 has, or if as hours they would reach far beyond the column's other durations.
+fn are_minutes_first(fields: &[&mut Field]) -> bool {
+    let levels = || fields.iter().flat_map(|field| field.levels());
+    let is_short = |level: &&String| level.matches(':').count() == 1;
+    let seconds = |level: &String| parse_clock(level, false);
+    let typed = fields.iter().filter(|field| matches!(field.values.kind, Kind::Durations));
+    let others = levels().filter(|level| !is_short(level)).filter_map(seconds);
+    let others =
+        others.chain(typed.flat_map(|field| field.values.present())).map(f64::abs).reduce(f64::max);
+    let mut short = levels().filter(is_short);
+    // The factor lies halfway between 1 and 60, on the scale of ratios.
+    short.any(|level| {
+        level.contains(['.', ','])
+            || seconds(level).zip(others).is_some_and(|(own, others)| own > 8.0 * others)
+    })
+}
+
+/// Plain numbers beside durations are taken for seconds, unless their size shows another unit.
+fn check_units(fields: &mut [&mut Field]) {
+    let is_duration = |field: &Field| matches!(field.values.kind, Kind::Durations);
+    let largest = |field: &Field| field.values.present().map(f64::abs).fold(0.0, f64::max);
+    let Some(longest) = fields
+        .iter()
+        .filter(|field| is_duration(field))
+        .map(|field| largest(field))
+        .reduce(f64::max)
+    else {
+        return;
+    };
+    for field in fields.iter_mut().filter(|field| field.has_values() && !is_duration(field)) {
+        field.remark =
+            Some("holds plain numbers beside lengths of time, and they were taken for seconds");
+        // The nearest other units are 60 and 1,000 times as long or short.
+        if !(1.0 / 30.0..=30.0).contains(&(largest(field) / longest))
+            && longest * largest(field) > 0.0
+        {
+            let problem = "the other sample holds lengths of time, and these numbers do not look like seconds";
+            field.flaw = Some(Flaw::new(0, Cause::Type, problem).into());
+        }
+    }
+}
+
 /// Whether doubles would merge whole numbers that differ. Among times in nanoseconds and other
 /// measurements that are nearly all distinct even as doubles, that does no harm.
 fn are_rounded_together(fields: &[&mut Field]) -> bool {
@@ -211,7 +250,12 @@ fn are_rounded_together(fields: &[&mut Field]) -> bool {
         }
         cells += long.len();
     }
-    are_merged && 10 * exact.len() < 9 * cells
+    // If one file has rounded them already, the others must be rounded alike.
+    let is_rounded = |field: &&mut Field| {
+        matches!(field.values.kind, Kind::Numbers)
+            && field.values.present().any(|value| value.abs() >= EXACT_BELOW)
+    };
+    are_merged && 10 * exact.len() < 9 * cells && !fields.iter().any(is_rounded)
 }
 
 /// Whether the numbers are levels among the words, as in "S, M, 32", "1, 2, 3+", "1 to 16, A to D" or

@@ -17,6 +17,7 @@ use crate::table::Table;
 /// | From | What it is |
 /// |---|---|
 /// | `&str`, `&Path`, `PathBuf` | A file, a folder of parts, a glob, or `-` for standard input |
+/// | `Vec<PathBuf>` | The parts of one sample |
 /// | [`Table`] | Typed columns, matched by name |
 /// | [`Sample`] | An array, whose columns are numbered and in which NaN is an error |
 /// | `RecordBatch` | An Arrow table, with the feature `arrow` |
@@ -26,6 +27,8 @@ pub struct Source<'a>(Kind<'a>);
 #[derive(Debug)]
 enum Kind<'a> {
     Path(PathBuf),
+    /// The files of one sample.
+    Paths(Vec<PathBuf>),
     /// The name and the content of a file.
     Bytes(String, Vec<u8>),
     /// The values, and the dimensions of one row.
@@ -91,6 +94,9 @@ impl<'a> Source<'a> {
         match &self.0 {
             _ if self.is_piped() => Some("standard input".into()),
             Kind::Path(path) => Some(path.display().to_string()),
+            Kind::Paths(paths) => {
+                Some(format!("{} and {} more", paths.first()?.display(), paths.len() - 1))
+            }
             Kind::Bytes(name, _) => Some(name.clone()),
             _ => None,
         }
@@ -104,9 +110,11 @@ impl<'a> Source<'a> {
             #[cfg(feature = "files")]
             Kind::Path(path) => crate::files::read(&path, hints)?,
             #[cfg(feature = "files")]
+            Kind::Paths(paths) => crate::files::read_list(paths, hints)?,
+            #[cfg(feature = "files")]
             Kind::Bytes(_, bytes) => vec![crate::files::read_bytes(file, bytes, hints)?],
             #[cfg(not(feature = "files"))]
-            Kind::Path(_) | Kind::Bytes(..) => {
+            Kind::Path(_) | Kind::Paths(_) | Kind::Bytes(..) => {
                 let what = if is_piped { "input" } else { "a file" };
                 let message = format!("reading {what} needs the feature csv, npy, parquet or xlsx");
                 return Err(Error::File { file, message });
@@ -130,6 +138,7 @@ impl<'a> Source<'a> {
             }
         };
         for part in &mut parts {
+            part.fields.iter_mut().for_each(|field| field.decimal = hints.decimal);
             if part.row_shape.is_some() {
                 part.fields.iter_mut().for_each(flag_failed_computation);
             }
@@ -151,6 +160,12 @@ fn flag_failed_computation(field: &mut Field) {
 impl From<PathBuf> for Source<'_> {
     fn from(path: PathBuf) -> Self {
         Self(Kind::Path(path))
+    }
+}
+
+impl From<Vec<PathBuf>> for Source<'_> {
+    fn from(parts: Vec<PathBuf>) -> Self {
+        Self(Kind::Paths(parts))
     }
 }
 

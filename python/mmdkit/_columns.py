@@ -109,7 +109,7 @@ def block(name: str, column: Any, sample: str) -> Block:
     """`sample` is what messages call the table."""
     if library(column) == "pandas":
         return _of_pandas(name, column)
-    if library(column) == "polars" and str(column.dtype) in ("Int128", "UInt128", "Object"):
+    if library(column) == "polars" and str(column.dtype) in ("Int128", "UInt128", "Object", "Null"):
         column = column.to_list()
     if hasattr(column, "__arrow_c_stream__") or hasattr(column, "__arrow_c_array__"):
         return Block(name, Arrow(column, len(column)))

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any, Literal, NamedTuple, TypedDict
 
+import numpy as np
+
 Names = str | int | Iterable[str | int] | None
 Marks = str | float | Iterable[str | float] | None
 Kernel = Literal["gaussian", "laplace"]
@@ -87,11 +89,11 @@ def _texts(values: Any) -> list[str]:
 
 
 def _truths(name: str, values: Any) -> list[bool]:
-    """pandas says `header=0` for a file that has one, so a number is not taken for false."""
+    """Nothing else is taken for true or false, since `header=0` means the opposite in pandas."""
     listed = _listed(values)
-    if not all(isinstance(value, bool) for value in listed):
+    if not all(isinstance(value, bool | np.bool_) for value in listed):
         raise TypeError(f"{name} is {values!r}, but it must be True or False")
-    return listed
+    return [bool(value) for value in listed]
 
 
 def settings(given: Mapping[str, Any]) -> Settings:
@@ -110,7 +112,7 @@ def settings(given: Mapping[str, Any]) -> Settings:
         threads=None if threads is None else _whole("threads", threads, 1, 1024),
         exact=bool(given["exact"]),
         complete=bool(given["complete"]),
-        explain=None if explain is None else bool(explain),
+        explain=None if explain is None else _truths("explain", [explain])[0],
         kernel=None if kernel is None else str(kernel),
         bandwidth=None if bandwidth is None else _real("bandwidth", bandwidth),
         columns=columns,

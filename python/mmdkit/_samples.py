@@ -25,7 +25,7 @@ class Stream(NamedTuple):
     stream: Any
 
 
-Data = str | Numbers | Table | Stream
+Data = str | list[str] | Numbers | Table | Stream
 
 
 def _is_column(data: Any) -> bool:
@@ -117,10 +117,18 @@ def _array(data: Any, sample: str) -> Array:
     return values
 
 
+def _is_file(item: Any) -> bool:
+    """Whether an item of a list is a part of the sample, and not a cell."""
+    is_name = isinstance(item, str) and ("." in item or os.sep in item)
+    return isinstance(item, os.PathLike) or (is_name and os.path.isfile(item))
+
+
 def convert(data: Any, sample: str, settings: Settings) -> Data:
     """`sample` is what messages call it."""
     if isinstance(data, str | os.PathLike):
         return os.path.expanduser(os.fsdecode(data))
+    if isinstance(data, list | tuple) and data and all(map(_is_file, data)):
+        return [os.fsdecode(path) for path in data]
     if _is_column(data):
         name = getattr(data, "name", None)
         return Table([block(str(name or 0), data, sample)], are_named=bool(name))

@@ -121,13 +121,14 @@ impl Block<'_> {
     }
 }
 
-/// One sample: the classes of `_samples.py`, or a path.
+/// One sample: the classes of `_samples.py`, a path, or a list of paths.
 #[derive(FromPyObject)]
 pub enum Data<'py> {
     Array { numbers: Array<'py>, shape: Vec<usize> },
     Table { blocks: Vec<Block<'py>>, are_named: bool },
     Stream { stream: Bound<'py, PyAny> },
     Path(PathBuf),
+    Paths(Vec<PathBuf>),
 }
 
 impl Data<'_> {
@@ -135,6 +136,7 @@ impl Data<'_> {
         let source = match self {
             Self::Array { numbers, shape } => Source::shaped(numbers.sample()?, shape),
             Self::Path(path) => path.into(),
+            Self::Paths(paths) => paths.clone().into(),
             Self::Stream { stream } => {
                 let reader = stream.extract::<AnyRecordBatch>()?.into_reader()?;
                 // The threads of a query may need Python.

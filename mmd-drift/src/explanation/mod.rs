@@ -108,7 +108,7 @@ impl Explanation {
                 name: comparison.names()[column].clone(),
                 p_value,
                 drifted: rejects && p_value <= alpha,
-                distance: tally.distance(),
+                distance: tally.distance().min(1.0),
                 effect: effect::describe(&tally),
                 new_levels: tally.only_in(1).iter().map(|&(value, _)| tally.name(value)).collect(),
             }

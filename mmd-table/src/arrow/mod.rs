@@ -27,7 +27,7 @@ pub(crate) fn read(schema: &Schema, batches: &[RecordBatch], wanted: &Wanted) ->
         })
     });
     let mut part = Part::named(rows, columns.collect::<Vec<_>>());
-    mark_index(&mut part, pandas_note(schema).as_ref());
+    mark_labels(&mut part, schema);
     part
 }
 
@@ -38,17 +38,20 @@ impl Field<'static> {
     }
 }
 
-/// What pandas and Dask note about a table that they write.
-pub(crate) fn pandas_note(schema: &Schema) -> Option<serde_json::Value> {
-    serde_json::from_str(schema.metadata().get("pandas")?).ok()
-}
-
-/// Labels the columns that the `note` lists as the table's index.
-pub(crate) fn mark_index(part: &mut Part, note: Option<&serde_json::Value>) {
-    let Some(index) = note.and_then(|note| note["index_columns"].as_array()) else { return };
-    for (name, field) in part.names.iter().flatten().zip(&mut part.fields) {
-        if index.iter().any(|listed| listed == name) {
-            field.label = Some(RowLabel::Index);
+/// Labels the columns that pandas or Dask wrote as the table's index, or as periods such as months.
+pub(crate) fn mark_labels(part: &mut Part, schema: &Schema) {
+    let note = schema.metadata().get("pandas").and_then(|note| serde_json::from_str(note).ok());
+    let Some::<serde_json::Value>(note) = note else { return };
+    let listed = |list: &str| note[list].as_array().into_iter().flatten();
+    let periods = listed("columns").filter(|column| {
+        column["numpy_type"].as_str().is_some_and(|kind| kind.starts_with("period"))
+    });
+    let index = listed("index_columns").map(|name| (name, RowLabel::Index));
+    for (name, label) in
+        periods.map(|column| (&column["field_name"], RowLabel::Timestamp)).chain(index)
+    {
+        if let Some(place) = part.names.iter().flatten().position(|other| name == other) {
+            part.fields[place].label = Some(label);
         }
     }
 }

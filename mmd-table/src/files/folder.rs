@@ -42,6 +42,7 @@ impl Parts {
         } else {
             return Ok(None);
         }
+        root.ancestors().try_for_each(check_unversioned)?;
         files.sort_by_cached_key(|file| (natural(&file.to_string_lossy()), file.clone()));
         files.dedup();
         if files.is_empty() {
@@ -50,6 +51,13 @@ impl Parts {
             return Err(io::Error::new(io::ErrorKind::NotFound, problem));
         }
         Ok(Some(Self { root, files }))
+    }
+
+    /// These files, in their own order.
+    pub fn listed(files: Vec<PathBuf>) -> Self {
+        let mut folders = files.first().into_iter().flat_map(|first| first.ancestors().skip(1));
+        let root = folders.find(|folder| files.iter().all(|file| file.starts_with(folder)));
+        Self { root: root.map(Into::into).unwrap_or_default(), files }
     }
 
     /// The key and value of each folder such as `month=3` between the root and this file.
@@ -71,7 +79,7 @@ impl Parts {
 /// Writers keep their notes and unfinished work under names such as `_SUCCESS` and `.part-0.crc`.
 fn is_hidden(name: Component) -> bool {
     let name = name.as_os_str().to_string_lossy();
-    name.starts_with(['.', '_']) && !name.contains('=') || name.starts_with("~$")
+    name.starts_with('.') || name.starts_with('_') && !name.contains('=') || name.starts_with("~$")
 }
 
 fn walk(path: &Path, files: &mut Vec<PathBuf>, depth: usize) -> io::Result<()> {
@@ -80,11 +88,8 @@ fn walk(path: &Path, files: &mut Vec<PathBuf>, depth: usize) -> io::Result<()> {
         return Ok(());
     } else if depth > DEEPEST {
         return Err(io::Error::other(format!("its folders are nested more than {DEEPEST} deep")));
-    } else if let Some((_, format)) = VERSIONED.iter().find(|(mark, _)| path.join(mark).exists()) {
-        let problem =
-            "whose folder also holds rows that were since deleted; export the table as Parquet";
-        return Err(io::Error::other(format!("it is a {format} table, {problem}")));
     }
+    check_unversioned(path)?;
     for entry in path.read_dir()? {
         let entry = entry?;
         if !is_hidden(Component::Normal(&entry.file_name())) {
@@ -92,6 +97,15 @@ fn walk(path: &Path, files: &mut Vec<PathBuf>, depth: usize) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+fn check_unversioned(folder: &Path) -> io::Result<()> {
+    let Some((_, format)) = VERSIONED.iter().find(|(mark, _)| folder.join(mark).exists()) else {
+        return Ok(());
+    };
+    let problem =
+        "whose folder also holds rows that were since deleted; export the table as Parquet";
+    Err(io::Error::other(format!("it is in a {format} table, {problem}")))
 }
 
 /// A key under which `part-2` comes before `part-10`.

@@ -11,6 +11,9 @@ const MOST_CELLS: u128 = 1 << 30;
 /// The bytes that one gzip or xlsx file may unpack to.
 pub const MOST_UNPACKED: u64 = 1 << 32;
 
+/// What is said of a file that is empty but for blanks.
+pub const NO_DATA: &str = "line 1: the file has no data";
+
 pub fn check_size(rows: usize, columns: usize) -> Result<()> {
     ensure!(columns > 0, "there are 0 columns, but at least 1 is needed");
     ensure!(

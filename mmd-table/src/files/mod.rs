@@ -25,6 +25,7 @@ use crate::part::Part;
 use crate::reading::Hints;
 use folder::Parts;
 use guard::without_panics;
+use limits::NO_DATA;
 
 /// How files start that are not read, and what to do with them.
 const OTHER_FORMATS: [(&[u8], &str); 9] = [
@@ -50,17 +51,26 @@ pub fn paths(path: &Path) -> Vec<PathBuf> {
     Parts::find(path).ok().flatten().map_or_else(|| vec![path.into()], |parts| parts.files)
 }
 
-/// Each part of a file, a folder or a glob. Parts of no bytes or no rows are left out.
+/// Each part of a file, a folder or a glob.
 pub fn read(path: &Path, hints: &Hints) -> Result<Vec<Part<'static>>> {
-    let Some(found) = Parts::find(path).map_err(|error| failed(path.display(), &error))? else {
-        return Ok(vec![read_file(path, hints)?]);
+    match Parts::find(path).map_err(|error| failed(path.display(), &error))? {
+        Some(found) => read_parts(&found, hints),
+        None => Ok(vec![read_file(path, hints)?]),
+    }
+}
+
+pub fn read_list(files: Vec<PathBuf>, hints: &Hints) -> Result<Vec<Part<'static>>> {
+    read_parts(&Parts::listed(files), hints)
+}
+
+/// Parts with no rows are left out.
+fn read_parts(found: &Parts, hints: &Hints) -> Result<Vec<Part<'static>>> {
+    let read = |file: &PathBuf| match read_file(file, hints) {
+        Err(Error::File { message, .. }) if message == NO_DATA => None,
+        Ok(part) => (part.rows > 0).then(|| Ok(Part { keys: found.keys(file), ..part })),
+        error => Some(error),
     };
-    let is_empty = |file: &Path| file.metadata().is_ok_and(|found| found.len() == 0);
-    let parts = found.files.par_iter().filter(|file| !is_empty(file));
-    let parts = parts.map(|file| Ok(Part { keys: found.keys(file), ..read_file(file, hints)? }));
-    let mut parts = parts.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
-    parts.retain(|part| part.rows > 0);
-    Ok(parts)
+    found.files.par_iter().filter_map(read).collect::<Vec<_>>().into_iter().collect()
 }
 
 pub fn read_standard_input(name: String, hints: &Hints) -> Result<Part<'static>> {

@@ -20,7 +20,7 @@ use rayon::prelude::*;
 
 use super::guard::without_panics;
 use super::limits::check_size;
-use crate::arrow::{Leaf, Values, fields, mark_index, pandas_note};
+use crate::arrow::{Leaf, Values, fields, mark_labels};
 use crate::column::Column;
 use crate::field::Field;
 use crate::part::Part;
@@ -97,7 +97,7 @@ pub fn read(content: &Content, hints: &Hints) -> Result<Part<'static>> {
     const DAMAGED: &str = "the Parquet file is damaged or cut short";
     let declared =
         ArrowReaderMetadata::load(&content.open()?, Default::default()).context(DAMAGED)?;
-    let (metadata, note) = (declared.metadata(), pandas_note(declared.schema()));
+    let metadata = declared.metadata();
     let rows = usize::try_from(metadata.file_metadata().num_rows()).context(DAMAGED)?;
     check_size(0, declared.parquet_schema().num_columns())?;
     let in_groups = metadata.row_groups().iter().map(|group| i128::from(group.num_rows()));
@@ -146,7 +146,7 @@ pub fn read(content: &Content, hints: &Hints) -> Result<Part<'static>> {
     });
     let mut part = Part::named(rows, columns);
     check_size(0, part.fields.len())?;
-    mark_index(&mut part, note.as_ref());
+    mark_labels(&mut part, declared.schema());
     Ok(part)
 }
 

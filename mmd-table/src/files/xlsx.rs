@@ -105,6 +105,8 @@ impl Sheet {
                 DataRef::Int(value) => value.to_string(),
                 // One more decimal keeps 1.234 from being taken for a thousand.
                 DataRef::Float(value) if value.fract() != 0.0 => format!("{value}0"),
+                // An exponent says that the last digits are not exact.
+                DataRef::Float(value) if value.abs() >= 1e15 => format!("{value:e}"),
                 DataRef::Float(value) => value.to_string(),
                 DataRef::Bool(value) => value.to_string(),
                 DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {

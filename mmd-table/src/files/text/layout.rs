@@ -5,6 +5,7 @@ use anyhow::{Context, Result, ensure};
 use super::head::{Head, is_comment, is_words};
 use super::records::{Record, Records};
 use crate::cells::{Cell, Decimal, Missing};
+use crate::files::limits::NO_DATA;
 use crate::reading::Hints;
 
 /// These are in order of preference. A comma comes late because it may be a decimal mark.
@@ -55,8 +56,7 @@ fn best_head(text: &str, hints: &Hints) -> Result<(Head, bool)> {
         head
     });
     let heads = heads.filter(|head| !head.records.is_empty()).map(|head| (head.score(), head));
-    let (_, head) =
-        heads.max_by(|a, b| a.0.total_cmp(&b.0)).context("line 1: the file has no data")?;
+    let (_, head) = heads.max_by(|a, b| a.0.total_cmp(&b.0)).context(NO_DATA)?;
     Ok((head, named.is_some()))
 }
 
@@ -110,6 +110,27 @@ impl Layout {
             }
             None if !is_words(first) => notes.push(format!("line {line} was read as the header.")),
             _ => {}
+        }
+        // A mark that the caller gave wrongly would make each line one cell.
+        if let Some([name]) =
+            names.as_deref().filter(|_| hints.delimiter.is_some() || hints.decimal.is_some())
+            && name
+                .bytes()
+                .any(|byte| byte != b' ' && DELIMITERS.contains(&byte) && byte != delimiter)
+        {
+            let is_divided =
+                |row: &Record| Cell::parse(row.cell(0)) == Cell::Text && !row.starts_with_quote;
+            let rows = &records[start + 1..];
+            ensure!(
+                first.starts_with_quote || rows.is_empty() || !rows.iter().all(is_divided),
+                "line {line}: {name:?} would be one column; check {}",
+                hints.interface.option(if hints.delimiter.is_some() {
+                    "delimiter"
+                } else {
+                    "decimal"
+                })
+            );
+            notes.push(format!("{name:?} was read as one column."));
         }
         let width = names.as_ref().map_or_else(|| widest(text, delimiter, line, fields), Vec::len);
         Ok(Self { delimiter, width, first_line: line + u64::from(names.is_some()), names, notes })
