@@ -164,7 +164,7 @@ pub(crate) fn match_columns<'a>(parts: [Vec<Part<'a>>; 2]) -> Result<Vec<Match<'
 /// For each of the `columns`, whether it is among the `names`, each of which must be a column. An error
 /// calls the list `option`.
 ///
-/// `a` also stands for `a[0]` and `a[1]` or, unless it is a column itself, for `a.b` and `a.c`. Names that follow each other may be the pieces of one name
+/// `a` also stands for `a[0]` and `a[1]` or, unless both samples have a column of that name, for `a.b` and `a.c`. Names that follow each other may be the pieces of one name
 /// with commas in it.
 pub(crate) fn find(columns: &[Match], option: &'static str, names: &[String]) -> Result<Vec<bool>> {
     const LISTED: usize = 12;
@@ -173,8 +173,13 @@ pub(crate) fn find(columns: &[Match], option: &'static str, names: &[String]) ->
     }
     let keys = Vec::from_iter(columns.iter().map(|column| key(&column.name)));
     let known = HashSet::from_iter(keys.iter().flat_map(|key| [&**key, stem(key)]));
+    // A frame may hold as one column of objects what the other sample holds as a struct.
+    let is_shared = |column: &Match| !column.fields.iter().any(Vec::is_empty);
+    let shared = HashSet::from_iter(
+        keys.iter().zip(columns).filter(|(_, c)| is_shared(c)).map(|(key, _)| &**key),
+    );
     let structs = HashSet::from_iter(
-        keys.iter().flat_map(|key| holders(key)).filter(|name| !known.contains(name)),
+        keys.iter().flat_map(|key| holders(key)).filter(|name| !shared.contains(name)),
     );
     let (mut found, mut rest) = (HashSet::default(), names);
     while let Some(name) = rest.first() {
