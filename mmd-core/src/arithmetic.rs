@@ -38,3 +38,16 @@ pub(crate) fn row_effects(row_sums: &[f64]) -> Vec<f64> {
     let common = row_sums.iter().sum::<f64>() / 2.0 / (rows - 1.0);
     row_sums.iter().map(|sum| (sum - common) / (rows - 2.0)).collect()
 }
+
+/// Adds up `terms` in a fixed order that vectorises.
+#[inline(always)]
+pub(crate) fn total<T: Copy + Default + std::ops::Add<Output = T> + Into<f64>>(terms: &[T]) -> f64 {
+    let mut strands = [T::default(); 16];
+    let (chunks, rest) = terms.as_chunks::<16>();
+    for chunk in chunks {
+        strands = std::array::from_fn(|k| strands[k] + chunk[k]);
+    }
+    let eight: [T; 8] = std::array::from_fn(|k| strands[k] + strands[k + 8]);
+    let four: [T; 4] = std::array::from_fn(|k| eight[k] + eight[k + 4]);
+    rest.iter().fold((four[0] + four[2]) + (four[1] + four[3]), |sum, &term| sum + term).into()
+}

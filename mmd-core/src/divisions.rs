@@ -1,17 +1,18 @@
 //! One set of labelings, for a test that combines several kinds of statistic.
 
-use std::ops::{Add, Range};
+use std::ops::{Add, Mul, Range};
 
 use faer::{Mat, MatRef};
 use mmd_kernels::engine::{positive, vectorised};
 use mmd_kernels::{Error, Kernel, Pooled};
 use rayon::prelude::*;
 
-use crate::arithmetic::add;
+use crate::arithmetic::{add, total};
 use crate::engine::{null_tables, project_rows};
 use crate::error::Result;
-use crate::labelings::{Groups, LabelingBits};
+use crate::labelings::{LabelingBits, Units};
 use crate::progress::Tracker;
+use crate::resampled::Resampled;
 use crate::settings::{Labelings, Settings, check_limits};
 use crate::table::{NullTable, Request};
 
@@ -45,9 +46,11 @@ const WAVE: usize = 1 << 22;
 /// # Ok::<(), mmd_core::Error>(())
 /// ```
 pub struct Divisions<'s> {
-    /// The labelings, with a row of bits for each group if there are groups.
+    /// The labelings, with a row of bits for each of the `units` if there are any, and else for each row.
     labels: LabelingBits,
-    groups: Option<Groups>,
+    units: Option<Units>,
+    /// What a resampling other than plain rows adds.
+    resampled: Option<Resampled>,
     sizes: (usize, usize),
     settings: &'s Settings,
     tracker: Tracker,
@@ -57,43 +60,48 @@ impl<'s> Divisions<'s> {
     /// Draws the labelings for samples of m and n rows, within the limits of [`NullTable::new`].
     pub fn new(sizes @ (m, n): (usize, usize), settings: &'s Settings) -> Result<Self> {
         check_limits(m as u128 + n as u128, settings.requested() as u128, 1)?;
-        Self::of(sizes, None, settings)
+        Self::of(sizes, false, settings)
     }
 
-    /// Draws labelings that move random groups of rows, about a hundred in the smaller sample, if that has 768
-    /// rows or more. The level stays exact, and sums cost the same for any number of labelings.
+    /// Draws labelings that move random bundles of rows, about a hundred in the smaller sample, if that has 768
+    /// rows or more. Groups of a [resampling](crate::Resampling) are bundled whole. The level stays as it is,
+    /// and sums cost the same for any number of labelings.
     ///
     /// # Limits
-    /// 100,000,000 pooled rows, 10,000,000 permutations, and 2³⁵ for groups × permutations.
+    /// 100,000,000 pooled rows, 10,000,000 permutations, and 2³⁵ for bundles × permutations.
     pub fn of_groups(sizes @ (m, n): (usize, usize), settings: &'s Settings) -> Result<Self> {
-        let permutations = settings.requested() as u128;
         Error::check_limit("pooled rows", m as u128 + n as u128, 100_000_000)?;
-        check_limits(1, permutations, 1)?;
-        let is_plain = settings.labelings == Labelings::Permutations;
-        let groups = is_plain.then(|| Groups::new(sizes, settings.seed)).flatten();
-        let units = groups.as_ref().map_or(m + n, Groups::len);
-        Error::check_limit("groups of rows × permutations", units as u128 * permutations, 1 << 35)?;
-        Self::of(sizes, groups, settings)
+        check_limits(1, settings.requested() as u128, 1)?;
+        Self::of(sizes, true, settings)
     }
 
-    fn of(
-        sizes @ (m, n): (usize, usize),
-        groups: Option<Groups>,
-        settings: &'s Settings,
-    ) -> Result<Self> {
+    fn of(sizes @ (m, n): (usize, usize), is_bundled: bool, settings: &'s Settings) -> Result<Self> {
         positive("the size of each sample", m.min(n) as f64)?;
         positive("the number of permutations", settings.requested() as f64)?;
-        let labels = match &groups {
-            Some(groups) => groups.labels(usize::from(m > n), settings),
+        let (mut weights, restriction) = (None, settings.restriction());
+        let mut units = if let Some(resampling) = restriction {
+            let units = Units::new(resampling, sizes)?;
+            weights = (resampling.correlation > 0.0).then(|| units.weights(resampling.correlation));
+            Some(if is_bundled { units.bundled(settings.seed) } else { units })
+        } else {
+            let may_bundle = is_bundled && settings.labelings == Labelings::Permutations;
+            may_bundle.then(|| Units::bundles_of_rows(sizes, settings.seed)).flatten()
+        };
+        let count = units.as_ref().map_or(m + n, Units::len) as u128;
+        Error::check_limit("bundles of rows × permutations", count * settings.requested() as u128, 1 << 35)?;
+        let mut labels = match &units {
+            Some(units) => LabelingBits::of_units(units, sizes, settings)?,
             None => LabelingBits::new(sizes, settings)?,
         };
-        Ok(Self {
-            labels,
-            groups,
-            sizes,
-            settings,
-            tracker: Tracker::new(settings.on_progress.clone()),
-        })
+        let mut resampled = restriction.and(units.as_ref()).map(|units| Resampled::new(units, &labels, weights, settings));
+        if let Some(resampled) = &mut resampled
+            && let Some(units) = units.take_if(|_| !is_bundled)
+        {
+            let of_rows = labels.for_rows(&units, sizes);
+            resampled.units = Some((units, std::mem::replace(&mut labels, of_rows)));
+        }
+        let tracker = Tracker::new(settings.on_progress.clone());
+        Ok(Self { labels, units, resampled, sizes, settings, tracker })
     }
 
     /// The number of labelings, with the observed one.
@@ -117,17 +125,74 @@ impl<'s> Divisions<'s> {
     /// # Panics
     /// If a row is out of range.
     pub fn count(&self, sets: &[&[u32]], counts: &mut Vec<f32>) {
-        let Some(groups) = &self.groups else {
-            return sets.iter().for_each(|rows| self.labels.tally(rows, counts));
-        };
-        let mut in_groups = Mat::zeros(groups.len(), sets.len());
-        for (k, rows) in sets.iter().enumerate() {
-            let in_groups = in_groups.col_as_slice_mut(k);
-            rows.iter().for_each(|&row| in_groups[groups.of_row[row as usize] as usize] += 1.0);
+        match &self.units {
+            Some(units) => self.count_in_units((units, &self.labels), sets, |_| 1.0, counts),
+            None => sets.iter().for_each(|rows| self.labels.tally(rows, counts)),
         }
-        for sums in self.project(0, in_groups.as_ref()) {
+    }
+
+    fn count_in_units(
+        &self,
+        (units, labels): (&Units, &LabelingBits),
+        sets: &[&[u32]],
+        weight: impl Fn(usize) -> f64,
+        counts: &mut Vec<f32>,
+    ) {
+        let mut in_units = Mat::zeros(units.len(), sets.len());
+        for (k, rows) in sets.iter().enumerate() {
+            let (in_units, rows) = (in_units.col_as_slice_mut(k), rows.iter().map(|&row| row as usize));
+            rows.for_each(|row| in_units[units.of_row[row] as usize] += weight(row));
+        }
+        for sums in project_rows(self.settings.tuning.instructions, labels, 0, in_units.as_ref(), self.is_sparse()) {
             counts.extend(sums.into_iter().map(|sum| sum as f32));
         }
+    }
+
+    /// As [`count`](Self::count), less the smaller sample's share of each set. Where the samples' sizes vary,
+    /// each labeling is scaled to the observed sizes. If the counts `are_weighted`, rows have the weights that the
+    /// [resampling's correlation](crate::Resampling::correlation) gives them.
+    pub fn centred_counts(&self, sets: &[&[u32]], are_weighted: bool, counts: &mut Vec<f32>) {
+        let (start, resampled) = (counts.len(), self.resampled.as_ref());
+        let weighted = resampled.and_then(|resampled| resampled.weighted.as_ref()).filter(|_| are_weighted);
+        let apart = resampled.and_then(|resampled| resampled.units.as_ref()).map(|(units, labels)| (units, labels));
+        match (weighted, apart.or(self.units.as_ref().map(|units| (units, &self.labels)))) {
+            (Some((weights, _)), Some(units)) => self.count_in_units(units, sets, |row| weights[row].into(), counts),
+            _ => self.count(sets, counts),
+        }
+        let (m, n) = self.sizes;
+        for (rows, counts) in sets.iter().zip(counts[start..].chunks_mut(self.labelings())) {
+            match (weighted, resampled) {
+                (Some((weights, balance)), _) => {
+                    balance.centre(counts, rows.iter().map(|&row| f64::from(weights[row as usize])).sum());
+                }
+                (None, Some(resampled)) => resampled.balance.centre(counts, rows.len() as f64),
+                (None, None) => {
+                    let expected = (rows.len() as f64 / (m + n) as f64 * m.min(n) as f64) as f32;
+                    vectorised(
+                        #[inline(always)]
+                        || counts.iter_mut().for_each(|count| *count -= expected),
+                    );
+                }
+            }
+        }
+    }
+
+    /// Whether the labelings follow a [`Resampling`](crate::Resampling) other than plain rows. A statistic's
+    /// mean and spread must then be learned from the labelings.
+    pub fn is_resampled(&self) -> bool {
+        self.resampled.is_some()
+    }
+
+    /// Under blocks, a factor for each labeling that evens out the variance of a centred sum, whose terms have
+    /// this integrated autocorrelation time. A labeling that keeps neighbours together has more.
+    pub fn contact_factors(&self, memory: f64) -> Option<Vec<f32>> {
+        self.resampled.as_ref()?.contact_factors(memory)
+    }
+
+    /// Under a resampling, centres a statistic that is quadratic in the labels on its mean over the
+    /// labelings, and takes out what the contact of neighbouring blocks adds. A [`NullTable`] has had this done.
+    pub fn centre_quadratic(&self, values: &mut [f64]) {
+        self.resampled.iter().for_each(|resampled| resampled.centre_quadratic(values));
     }
 
     /// For each of `width` values that every row has, and each labeling: its sum over the smaller sample,
@@ -139,8 +204,17 @@ impl<'s> Divisions<'s> {
         fill: impl Fn(&[u32], &mut [T]) + Sync,
     ) -> Result<Vec<Vec<f64>>>
     where
-        T: Copy + Default + Add<Output = T> + Into<f64> + Send,
+        T: Copy + Default + Add<Output = T> + Mul<Output = T> + From<f32> + Into<f64> + Send,
     {
+        let weighted = self.resampled.as_ref().and_then(|resampled| resampled.weighted.as_ref());
+        let fill = |rows: &[u32], values: &mut [T]| {
+            fill(rows, values);
+            let Some((weights, _)) = weighted else { return };
+            let weights = Vec::from_iter(rows.iter().map(|&row| T::from(weights[row as usize])));
+            for values in values.chunks_mut(rows.len()) {
+                values.iter_mut().zip(&weights).for_each(|(value, &weight)| *value = *value * weight);
+            }
+        };
         let (units, (m, n)) = (self.labels.rows(), self.sizes);
         let (mut sums, mut totals, mut values) =
             (Vec::<Vec<f64>>::new(), vec![0.0; width], Vec::new());
@@ -152,7 +226,7 @@ impl<'s> Divisions<'s> {
             let count = wave.min(units - first);
             values.clear();
             values.resize(count * width, 0.0);
-            let together = if self.groups.is_some() { 1 } else { BATCH };
+            let together = if self.units.is_some() { 1 } else { BATCH };
             let parts = values.par_chunks_mut(together * width).enumerate();
             parts.try_for_each_init(Vec::new, |scratch, (k, values)| {
                 let start = first + k * together;
@@ -168,13 +242,17 @@ impl<'s> Divisions<'s> {
             }
         }
         for (sums, total) in sums.iter_mut().zip(totals) {
+            if let Some(resampled) = &self.resampled {
+                weighted.map_or(&resampled.balance, |(_, balance)| balance).centre_wide(sums, total);
+                continue;
+            }
             let expected = total * m.min(n) as f64 / (m + n) as f64;
             sums.iter_mut().for_each(|sum| *sum -= expected);
         }
         Ok(sums)
     }
 
-    /// Writes the values of one group or of some single rows, one after another. Returns the rows read.
+    /// Writes the values of one unit or of some single rows, one after another. Returns the rows read.
     fn fill_units<T>(
         &self,
         units: Range<usize>,
@@ -187,7 +265,7 @@ impl<'s> Divisions<'s> {
     {
         let width = values.len() / units.len();
         scratch.resize(BATCH * width, T::default());
-        let Some(groups) = &self.groups else {
+        let Some(bundles) = &self.units else {
             let (count, rows) = (units.len(), Vec::from_iter(units.map(|row| row as u32)));
             fill(&rows, &mut scratch[..count * width]);
             for (i, values) in values.chunks_mut(width).enumerate() {
@@ -198,7 +276,7 @@ impl<'s> Divisions<'s> {
             }
             return count;
         };
-        let rows = groups.rows(units.start);
+        let rows = bundles.rows(units.start);
         for rows in rows.chunks(BATCH) {
             fill(rows, &mut scratch[..rows.len() * width]);
             vectorised(
@@ -213,11 +291,14 @@ impl<'s> Divisions<'s> {
         rows.len()
     }
 
-    /// The sums of each column of `values`, whose rows are the groups or rows from `first` on.
+    /// The sums of each column of `values`, whose rows are the units or rows from `first` on.
     pub(crate) fn project(&self, first: usize, values: MatRef<f64>) -> Vec<Vec<f64>> {
+        project_rows(self.settings.tuning.instructions, &self.labels, first, values, self.is_sparse())
+    }
+
+    fn is_sparse(&self) -> bool {
         let (m, n) = self.sizes;
-        let is_sparse = 16 * m.min(n) < m + n;
-        project_rows(self.settings.tuning.instructions, &self.labels, first, values, is_sparse)
+        16 * m.min(n) < m + n
     }
 
     /// Computes a table for each request. They share these labelings, and any incomplete design.
@@ -231,13 +312,19 @@ impl<'s> Divisions<'s> {
                 return Err(Error::Count { name, found, expected, of }.into());
             }
         }
-        null_tables(self.labels, requests, self.settings, &self.tracker)
+        let mut tables = null_tables(self.labels, requests, self.settings, &self.tracker)?;
+        if let Some(resampled) = &self.resampled {
+            for null in tables.iter_mut().flat_map(|table| &mut table.kernels) {
+                resampled.centre_quadratic(&mut null.mmd2);
+                null.spread.iter_mut().for_each(|spread| resampled.balance.centre_wide(spread, 0.0));
+            }
+        }
+        Ok(tables)
     }
 
     /// A table of no kernels, which tells an [`Outcome`](crate::Outcome) what the labelings were.
     pub fn empty_table(&self) -> NullTable {
-        let (exhaustive, requested) = (self.labels.exhaustive, self.settings.requested());
-        NullTable { kernels: Vec::new(), exhaustive, requested }
+        NullTable::empty(&self.labels, self.settings)
     }
 }
 
@@ -252,17 +339,4 @@ impl NullTable {
         let request = Request { pooled, kernels, spread: false };
         Ok(Divisions::new(pooled.sizes(), settings)?.into_null_tables(&[request])?.remove(0))
     }
-}
-
-/// Adds up `terms` in a fixed order that vectorises.
-#[inline(always)]
-fn total<T: Copy + Default + Add<Output = T> + Into<f64>>(terms: &[T]) -> f64 {
-    let mut strands = [T::default(); 16];
-    let (chunks, rest) = terms.as_chunks::<16>();
-    for chunk in chunks {
-        strands = std::array::from_fn(|k| strands[k] + chunk[k]);
-    }
-    let eight: [T; 8] = std::array::from_fn(|k| strands[k] + strands[k + 8]);
-    let four: [T; 4] = std::array::from_fn(|k| eight[k] + eight[k + 4]);
-    rest.iter().fold((four[0] + four[2]) + (four[1] + four[3]), |sum, &term| sum + term).into()
 }

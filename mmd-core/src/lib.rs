@@ -13,6 +13,8 @@ mod outcome;
 mod pairs;
 mod progress;
 mod ranks;
+mod resampled;
+mod resampling;
 mod scheduler;
 mod settings;
 mod spectrum;
@@ -33,6 +35,7 @@ pub use mmd_kernels as kernels;
 pub use outcome::{Outcome, check_alpha};
 pub use pairs::Pairs;
 pub use progress::Progress;
+pub use resampling::{Resampling, Scheme};
 pub use settings::{Engine, Labelings, Settings};
 pub use spectrum::SpectralNull;
 pub use table::{KernelNull, NullTable};
@@ -72,5 +75,5 @@ pub mod extension {
 pub mod prelude {
     pub use mmd_kernels::{Family, Grid, Kernel, Kernels, Metric, Pooled, Profile, Sample};
 
-    pub use crate::{Engine, Labelings, Pairs, PermutationTest, TwoSampleTest};
+    pub use crate::{Engine, Labelings, Pairs, PermutationTest, Resampling, TwoSampleTest};
 }

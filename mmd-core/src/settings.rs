@@ -6,6 +6,7 @@ use mmd_kernels::engine::Instructions;
 
 use crate::pairs::Pairs;
 use crate::progress::ProgressCallback;
+use crate::resampling::Resampling;
 use crate::scheduler::Cluster;
 use crate::vectors::vector_words;
 
@@ -70,6 +71,7 @@ pub struct Settings {
     pub(crate) permutations: usize,
     pub(crate) seed: u64,
     pub(crate) labelings: Labelings,
+    pub(crate) resampling: Option<Resampling>,
     pub(crate) pairs: Pairs,
     pub(crate) engine: Engine,
     pub(crate) tuning: Tuning,
@@ -90,6 +92,17 @@ impl Settings {
     /// The seed of everything random.
     pub fn seed(&self) -> u64 {
         self.seed
+    }
+
+    /// The resampling that was chosen, if any. Labelings other than permutations count as a choice of rows.
+    pub fn resampling(&self) -> Option<Resampling> {
+        let is_chosen = self.labelings != Labelings::Permutations;
+        self.resampling.clone().or(is_chosen.then(Resampling::rows))
+    }
+
+    /// The resampling, unless any row may take the place of any other.
+    pub(crate) fn restriction(&self) -> Option<&Resampling> {
+        self.resampling.as_ref().filter(|resampling| !resampling.is_plain())
     }
 
     /// True if a setting needs the complete design: an engine, labelings, pairs or a cluster was chosen.
@@ -114,6 +127,7 @@ impl Default for Settings {
             permutations: Self::DEFAULT_PERMUTATIONS,
             seed: 0,
             labelings: Labelings::default(),
+            resampling: None,
             pairs: Pairs::default(),
             engine: Engine::default(),
             tuning: Tuning::default(),

@@ -7,5 +7,5 @@
 pub(crate) const PAIRING: u64 = u64::MAX - 1;
 /// The stream that orders the rows of an incomplete design.
 pub(crate) const ORDER: u64 = u64::MAX - 2;
-/// The streams that cut X and Y into groups.
-pub(crate) const GROUPS: [u64; 2] = [u64::MAX - 3, u64::MAX - 4];
+/// The streams that cut X and Y into bundles.
+pub(crate) const BUNDLES: [u64; 2] = [u64::MAX - 3, u64::MAX - 4];

@@ -3,6 +3,8 @@
 use mmd_kernels::{Kernel, Pooled};
 
 use crate::arithmetic::standard_deviation;
+use crate::labelings::LabelingBits;
+use crate::settings::Settings;
 
 /// The MMD² of several kernels under one set of labelings: what every permutation test is made from.
 ///
@@ -22,6 +24,7 @@ pub struct NullTable {
     pub kernels: Vec<KernelNull>,
     pub(crate) exhaustive: bool,
     pub(crate) requested: usize,
+    is_resampled: bool,
 }
 
 /// One kernel's part of a [`NullTable`].
@@ -63,6 +66,18 @@ impl KernelNull {
 }
 
 impl NullTable {
+    /// A table of no kernels, for these labelings.
+    pub(crate) fn empty(labels: &LabelingBits, settings: &Settings) -> Self {
+        let (exhaustive, is_resampled) = (labels.exhaustive, settings.restriction().is_some());
+        Self { kernels: Vec::new(), exhaustive, requested: settings.requested(), is_resampled }
+    }
+
+    /// Whether the labelings follow a [`Resampling`](crate::Resampling) other than plain rows. The kernels'
+    /// null values then have spreads that only the labelings can tell.
+    pub fn is_resampled(&self) -> bool {
+        self.is_resampled
+    }
+
     /// B, the number of labelings that was asked for besides the observed one.
     pub fn requested(&self) -> usize {
         self.requested

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use mmd_kernels::{Pooled, Sample};
 
 use crate::progress::ProgressCallback;
+use crate::resampling::Resampling;
 use crate::scheduler::Cluster;
 use crate::settings::Tuning;
 use crate::{Engine, Labelings, Outcome, Pairs, Progress, Result, Settings};
@@ -42,6 +43,7 @@ pub trait TwoSampleTest: Sync {
 /// | [`permutations`](Self::permutations) | 2,000 | 1 to 10,000,000 |
 /// | [`seed`](Self::seed) | 0 | any |
 /// | [`labelings`](Self::labelings) | [`Labelings::Permutations`] | |
+/// | [`resampling`](Self::resampling) | single rows; the default test chooses for itself | |
 /// | [`pairs`](Self::pairs) | [`Pairs::All`] | |
 /// | [`engine`](Self::engine) | [`Engine::Auto`] | |
 ///
@@ -66,6 +68,13 @@ pub trait PermutationTest: TwoSampleTest + Sized {
     /// Where the labelings come from.
     fn labelings(mut self, labelings: Labelings) -> Self {
         self.settings_mut().labelings = labelings;
+        self
+    }
+
+    /// Which rows change sides together, where rows depend on each other. It needs
+    /// [`Labelings::Permutations`].
+    fn resampling(mut self, resampling: Resampling) -> Self {
+        self.settings_mut().resampling = Some(resampling);
         self
     }
 

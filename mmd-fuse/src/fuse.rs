@@ -67,7 +67,7 @@ impl TwoSampleTest for Fuse {
         let weights = proportions(self.weights.as_ref().unwrap_or(&equal), kernels.len())?;
 
         let table = NullTable::new(pooled, &kernels, &self.settings)?;
-        let fused = SoftMaximum::new(&table.kernels, &weights, temperature);
+        let fused = SoftMaximum::new(&table, &weights, temperature);
         let statistics = fused.statistics();
         let score = |(k, (kernel, share)): (usize, _)| KernelScore {
             kernel,

@@ -1,10 +1,13 @@
 //! The statistic: normalise each kernel's MMD², then take a soft maximum.
 
-use mmd_core::KernelNull;
 use mmd_core::kernels::engine::exponentiate;
+use mmd_core::{KernelNull, NullTable};
 use rayon::prelude::*;
 
 /// T = (1/η)·log Σₖ wₖ·exp(η·tₖ), with tₖ = MMD²ₖ/√N̂ₖ.
+///
+/// √N̂ₖ stands for the null spread of MMD²ₖ on independent rows. Under any other resampling, η·tₖ is instead
+/// MMD²ₖ over its standard deviation among the labelings.
 pub(crate) struct SoftMaximum<'a> {
     kernels: &'a [KernelNull],
     weights: &'a [f64],
@@ -14,17 +17,14 @@ pub(crate) struct SoftMaximum<'a> {
 }
 
 impl<'a> SoftMaximum<'a> {
-    pub fn new(kernels: &'a [KernelNull], weights: &'a [f64], temperature: f64) -> Self {
-        let normaliser = |kernel: &KernelNull| match kernel.mean_square.is_normal() {
-            true => 1.0 / kernel.mean_square.sqrt(),
-            false => 0.0,
+    pub fn new(table: &'a NullTable, weights: &'a [f64], temperature: f64) -> Self {
+        let normaliser = |kernel: &KernelNull| match table.is_resampled().then(|| kernel.moments().1) {
+            Some(deviation) if deviation > kernel.rounding => 1.0 / (deviation * temperature),
+            None if kernel.mean_square.is_normal() => 1.0 / kernel.mean_square.sqrt(),
+            _ => 0.0,
         };
-        Self {
-            kernels,
-            weights,
-            temperature,
-            normalisers: kernels.iter().map(normaliser).collect(),
-        }
+        let kernels = &table.kernels;
+        Self { kernels, weights, temperature, normalisers: kernels.iter().map(normaliser).collect() }
     }
 
     /// tₖ under a labeling.

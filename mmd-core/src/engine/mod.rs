@@ -96,8 +96,7 @@ pub(crate) fn null_tables(
         }
     }
     nulls.sort_by_key(|(place, _)| *place);
-    let (exhaustive, requested) = (labels.exhaustive, settings.requested());
-    let mut tables = vec![NullTable { kernels: Vec::new(), exhaustive, requested }; requests.len()];
+    let mut tables = vec![NullTable::empty(&labels, settings); requests.len()];
     for ((k, index), null) in nulls {
         finite(null.mean_square + null.mmd2[0], &requests[k].kernels[index])?;
         tables[k].kernels.push(null);
@@ -145,16 +144,20 @@ impl Run<'_> {
         let Sums { cross: mut mmd2, own, mean, variance, binning_error } = sums;
         let zeros = || vec![0.0; self.labels.count];
         let spread = self.spread.then(|| own.clone().unwrap_or_else(zeros));
-        let (m, n) = self.labels.sizes;
-        let (m, n) = (m.min(n) as f64, m.max(n) as f64);
+        let (m, n) = self.labels.sizes_in(0);
         // Each pair of an incomplete design stands for this many.
         let factor = pairs_among(self.design.rows) as f64 / self.design.count as f64;
-        let (within_m, within_n) = (factor / (m * (m - 1.0)), factor / (n * (n - 1.0)));
-        let across = within_m + within_n + 2.0 * factor / (m * n);
-        // Over ordered pairs, the smaller sample sums to own − cross and the other to −own − cross.
+        let within = |size: f64| if size > 1.0 { factor / (size * (size - 1.0)) } else { 0.0 };
+        // Over ordered pairs, the smaller sample sums to own − cross and the other to −own − cross. The
+        // null values of MMD² go as 1/(mn), which the last term evens out between labelings.
+        let weights = |(a, b): (f64, f64)| {
+            [within(a) - within(b), within(a) + within(b) + 2.0 * factor / (a * b)].map(|w| w * (a * b / (m * n)))
+        };
         if partners.is_empty() || source.only_distance().is_some() {
-            for (value, own) in mmd2.iter_mut().zip(own.unwrap_or_else(zeros)) {
-                *value = own * (within_m - within_n) - *value * across;
+            let (usual, varies) = (weights((m, n)), self.labels.marked.is_some());
+            for (labeling, (value, own)) in mmd2.iter_mut().zip(own.unwrap_or_else(zeros)).enumerate() {
+                let [of_own, across] = if varies { weights(self.labels.sizes_in(labeling)) } else { usual };
+                *value = own * of_own - *value * across;
             }
         } else {
             let left_out: f64 = curve.on(partners).iter().map(|value| value - mean).sum();

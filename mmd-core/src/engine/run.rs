@@ -43,7 +43,11 @@ pub(super) struct Run<'r> {
 
 impl Run<'_> {
     pub fn needs_own(&self) -> bool {
-        self.spread || self.labels.sizes.0 != self.labels.sizes.1
+        // Where the samples are equal and stay within 2% of that, the term is slight. Leaving it out
+        // under every labeling keeps the level.
+        let (half, marked) = (self.labels.rows() as f64 / 2.0, self.labels.marked.iter().flatten());
+        let varies = || marked.clone().any(|size| (size - half).abs() > 0.02 * half);
+        self.spread || self.labels.sizes.0 != self.labels.sizes.1 || varies()
     }
 
     pub fn batches(&self) -> impl Iterator<Item = Range<usize>> {

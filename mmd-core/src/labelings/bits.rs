@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::block::{BLOCK, WORDS};
 use super::sampler;
+use super::units::Units;
 use crate::error::{Error, Result};
 use crate::settings::{Labelings, Settings};
 use crate::streams;
@@ -26,15 +27,21 @@ pub(crate) struct LabelingBits {
     pub random: bool,
     /// Under sign flips, each row of X and the row of Y that it is paired with.
     pub partners: Vec<(usize, usize)>,
+    /// If the rows move in units, the number of set bits in each labeling. Otherwise it never varies.
+    pub marked: Option<Vec<f64>>,
 }
 
 impl LabelingBits {
     pub fn new((m, n): (usize, usize), settings: &Settings) -> Result<Self> {
         positive("the number of permutations", settings.requested() as f64)?;
+        if let Some(resampling) = settings.restriction() {
+            let units = Units::new(resampling, (m, n))?;
+            return Ok(Self::of_units(&units, (m, n), settings)?.for_rows(&units, (m, n)));
+        }
         let most = settings.requested() + 1;
         let mut labels = match &settings.labelings {
             Labelings::Permutations => match binomial_up_to(m + n, m.min(n), most) {
-                Some(count) => Self::every_subset((m, n), count),
+                Some(count) => Self::every_subset(&[[m, n]], count),
                 None => Self::drawn((m, n), most, settings.seed, |mut draw, rows, lanes| {
                     sampler::select(settings.tuning.instructions, &mut draw, m, rows, lanes);
                 }),
@@ -54,11 +61,58 @@ impl LabelingBits {
 
     fn zeros(sizes: (usize, usize), count: usize) -> Self {
         let bits = vec![[0; WORDS]; count.div_ceil(BLOCK) * (sizes.0 + sizes.1)];
-        Self { bits, sizes, count, exhaustive: false, random: false, partners: Vec::new() }
+        Self { bits, sizes, count, exhaustive: false, random: false, partners: Vec::new(), marked: None }
+    }
+
+    /// Labelings with one row of bits for each unit, in place of each pooled row.
+    pub fn of_units(units: &Units, (m, n): (usize, usize), settings: &Settings) -> Result<Self> {
+        (settings.labelings == Labelings::Permutations).ok_or(Error::Resampling)?;
+        let (most, marked) = (settings.requested() + 1, usize::from(m > n));
+        let multiply = |ways: usize, &[x, y]: &[usize; 2]| {
+            Some(ways * binomial_up_to(x + y, x.min(y), most)?).filter(|&ways| ways <= most)
+        };
+        if let Some(count) = units.strata.iter().try_fold(1, multiply) {
+            let mut labels = Self::every_subset(&units.strata, count);
+            labels.bits.as_flattened_mut().iter_mut().for_each(|word| *word ^= 0_u64.wrapping_sub(marked as u64));
+            return Ok(labels);
+        }
+        let mut labels = Self::drawn((units.len(), 0), most, settings.seed, |mut draw, mut rest, lanes| {
+            for counts in &units.strata {
+                match rest.split_off_mut(..counts[0] + counts[1]).unwrap_or_default() {
+                    [one, other] if *counts == [1, 1] && settings.restriction().is_some() => {
+                        *one = std::array::from_fn(|_| draw.bits());
+                        *other = one.map(|word| !word);
+                    }
+                    stratum => sampler::select(settings.tuning.instructions, &mut draw, counts[marked], stratum, lanes),
+                }
+            }
+        });
+        for (words, side) in labels.bits.iter_mut().zip(units.sides()) {
+            words[0] = words[0] & !1 | u64::from(side == marked);
+        }
+        Ok(labels)
+    }
+
+    /// Gives each pooled row the bits of its unit.
+    pub fn for_rows(&self, units: &Units, sizes: (usize, usize)) -> Self {
+        let blocks = self.bits.chunks(units.len());
+        let bits = blocks.flat_map(|bits| units.of_row.iter().map(|&unit| bits[unit as usize])).collect();
+        let mut labels = Self { bits, sizes, partners: Vec::new(), marked: None, ..*self };
+        let mut marked = Vec::new();
+        labels.tally(&Vec::from_iter(0..labels.rows() as u32), &mut marked);
+        labels.marked = Some(marked.into_iter().map(f64::from).collect());
+        labels
+    }
+
+    /// The number of set bits in a labeling, and the number of others.
+    pub fn sizes_in(&self, labeling: usize) -> (f64, f64) {
+        let smaller = self.sizes.0.min(self.sizes.1) as f64;
+        let marked = self.marked.as_ref().map_or(smaller, |marked| marked[labeling]);
+        (marked, self.rows() as f64 - marked)
     }
 
     /// `fill` is given a block's generator, its rows, and the number of labelings wanted in it.
-    pub(super) fn drawn(
+    fn drawn(
         sizes: (usize, usize),
         count: usize,
         seed: u64,
@@ -71,15 +125,24 @@ impl LabelingBits {
         labels
     }
 
-    /// The subsets of m rows in lexicographic order, which starts with the observed one.
-    fn every_subset((m, n): (usize, usize), count: usize) -> Self {
+    /// Every way to choose the rows of X within `strata` that have so many rows in each sample. They are in
+    /// lexicographic order, which starts with the observed one.
+    fn every_subset(strata: &[[usize; 2]], count: usize) -> Self {
+        let [m, n] = [0, 1].map(|side| strata.iter().map(|counts| counts[side]).sum());
         let mut labels = Self { exhaustive: true, ..Self::zeros((m, n), count) };
-        let mut chosen: Vec<usize> = (0..m).collect();
+        let mut chosen = Vec::from_iter(strata.iter().map(|&[m, _]| Vec::from_iter(0..m)));
         for labeling in 0..count {
-            chosen.iter().for_each(|&i| labels.put_in_x(i, labeling));
-            if let Some(movable) = (0..m).rfind(|&k| chosen[k] < n + k) {
-                let next = chosen[movable] + 1..;
-                chosen[movable..].iter_mut().zip(next).for_each(|(row, next)| *row = next);
+            let (mut first, mut carries) = (0, true);
+            for (chosen, &[m, n]) in chosen.iter_mut().zip(strata) {
+                chosen.iter().for_each(|&i| labels.put_in_x(first + i, labeling));
+                first += m + n;
+                // A stratum that has run through its subsets starts again, and the next takes a step.
+                if carries {
+                    let movable = (0..m).rfind(|&k| chosen[k] < n + k);
+                    let (start, next) = movable.map_or((0, 0), |k| (k, chosen[k] + 1));
+                    chosen[start..].iter_mut().zip(next..).for_each(|(row, next)| *row = next);
+                    carries = movable.is_none();
+                }
             }
         }
         labels

@@ -2,12 +2,15 @@
 
 mod bits;
 mod block;
-mod groups;
+mod bundles;
+mod contact;
 mod sampler;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod units;
 
 pub(crate) use bits::LabelingBits;
 pub(crate) use block::BLOCK;
-pub(crate) use groups::Groups;
+pub(crate) use contact::Contact;
+pub(crate) use units::Units;

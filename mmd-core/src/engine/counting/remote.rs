@@ -59,6 +59,11 @@ impl<'r> Remote<'r> {
             (*labelings == Labelings::SignFlips).into(),
             tuning.tile as u64,
         ]);
+        let resampling = self.settings.resampling.clone().unwrap_or_default();
+        words.extend([resampling.scheme as u64, resampling.length as u64]);
+        for list in [&resampling.units, &resampling.strata] {
+            write_list(&mut words, list.iter().flat_map(|list| list.iter()).map(|&number| number.into()));
+        }
         for sample in self.samples {
             let values = Vec::from_iter(
                 (0..sample.rows())

@@ -1,5 +1,7 @@
 //! The far end of a cluster, which runs the tasks of `remote`.
 
+use std::sync::Arc;
+
 use faer::Mat;
 use mmd_kernels::engine::Distances;
 use mmd_kernels::{Metric, Pooled, Sample};
@@ -15,6 +17,7 @@ use crate::engine::source::Source;
 use crate::labelings::LabelingBits;
 use crate::pairs::Design;
 use crate::progress::Tracker;
+use crate::resampling::{Resampling, Scheme};
 use crate::{Labelings, Result, Settings};
 
 /// The pooled rows and their labelings, on another machine.
@@ -35,6 +38,14 @@ impl Worker {
         let labelings = if flips == 1 { Labelings::SignFlips } else { Labelings::Permutations };
         let mut settings = Settings { seed, permutations, labelings, ..Settings::default() };
         settings.tuning.tile = tile;
+        let [scheme, length] = words.sizes()?;
+        let scheme = *[Scheme::Rows, Scheme::Groups, Scheme::Blocks].get(scheme).ok_or_else(malformed)?;
+        let mut list = || -> Result<Option<Arc<[u32]>>> {
+            let list = words.list()?;
+            Ok((!list.is_empty()).then(|| list.iter().map(|&number| number as u32).collect()))
+        };
+        let (units, strata) = (list()?, list()?);
+        settings.resampling = Some(Resampling { scheme, units, length, strata, correlation: 0.0 });
         let mut sample = || -> Result<Sample<'static>> {
             let ([columns, count, is_single], stored) = (words.sizes()?, words.list()?.iter());
             let halves = |word: &u64| [*word as u32, (word >> 32) as u32].map(f32::from_bits);

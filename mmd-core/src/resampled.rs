@@ -1,0 +1,95 @@
+//! Makes statistics comparable between labelings that move units of rows, whose samples differ in size
+//! and in how many neighbouring blocks they keep together.
+
+use faer::Mat;
+use mmd_kernels::engine::vectorised;
+
+use crate::engine::project_rows;
+use crate::labelings::{Contact, LabelingBits, Units};
+use crate::settings::Settings;
+
+/// Neighbouring sums of a series can have a correlation near 1, but [`Resampled::contact_factors`] allows
+/// only for next neighbours, and so for at most ½. This keeps every factor finite.
+const MOST_CORRELATION: f64 = 0.45;
+
+pub(crate) struct Resampled {
+    pub balance: Balance,
+    /// Each row's weight and the balance under those weights, if rows are weighted.
+    pub weighted: Option<(Vec<f32>, Balance)>,
+    /// The units and their own bits, where the labelings are stored row by row.
+    pub units: Option<(Units, LabelingBits)>,
+    contact: Option<Contact>,
+    /// The mean number of rows in a unit.
+    length: f64,
+}
+
+/// How each labeling divides the rows' total weight.
+pub(crate) struct Balance {
+    /// The share p of the rows whose bit is set.
+    shares: Vec<f64>,
+    /// 1/√(p(1 − p)), over its value for the observed labeling. A centred sum's spread goes as the reciprocal.
+    scales: Vec<f64>,
+}
+
+impl Balance {
+    fn new(units: &Units, labels: &LabelingBits, weight: impl Fn(u32) -> f64, settings: &Settings) -> Self {
+        let of_units = Mat::from_fn(units.len(), 1, |unit, _| units.rows(unit).iter().map(|&row| weight(row)).sum());
+        let total: f64 = of_units.col_as_slice(0).iter().sum();
+        let marked = project_rows(settings.tuning.instructions, labels, 0, of_units.as_ref(), false).remove(0);
+        let shares = Vec::from_iter(marked.into_iter().map(|marked| marked / total));
+        let spread = |share: &f64| (share * (1.0 - share)).sqrt();
+        Self { scales: shares.iter().map(|share| spread(&shares[0]) / spread(share)).collect(), shares }
+    }
+
+    /// Takes from each labeling's sum its share of the `total`, and scales what is left.
+    pub fn centre(&self, sums: &mut [f32], total: f64) {
+        vectorised(
+            #[inline(always)]
+            || {
+                for ((sum, share), scale) in sums.iter_mut().zip(&self.shares).zip(&self.scales) {
+                    *sum = ((f64::from(*sum) - share * total) * scale) as f32;
+                }
+            },
+        );
+    }
+
+    /// As [`centre`](Self::centre), in double precision.
+    pub fn centre_wide(&self, sums: &mut [f64], total: f64) {
+        for ((sum, share), scale) in sums.iter_mut().zip(&self.shares).zip(&self.scales) {
+            *sum = (*sum - share * total) * scale;
+        }
+    }
+}
+
+impl Resampled {
+    /// `labels` has a row for each of the `units`.
+    pub fn new(units: &Units, labels: &LabelingBits, weights: Option<Vec<f32>>, settings: &Settings) -> Self {
+        let weighted = weights.map(|weights| {
+            let balance = Balance::new(units, labels, |row| weights[row as usize].into(), settings);
+            (weights, balance)
+        });
+        Self {
+            balance: Balance::new(units, labels, |_| 1.0, settings),
+            weighted,
+            units: None,
+            contact: Contact::new(units, labels),
+            length: units.of_row.len() as f64 / units.len() as f64,
+        }
+    }
+
+    /// A sum over blocks whose neighbours have the correlation ρ has a variance in proportion to 1 + 2ρc, with
+    /// c the labeling's contact. For blocks of L rows of a first-order autoregression whose integrated
+    /// autocorrelation time is τ, ρ is nearly (τ − 1/τ)/(4L − 2τ).
+    pub fn contact_factors(&self, memory: f64) -> Option<Vec<f32>> {
+        let memory = memory.clamp(1.0, self.length.max(1.0));
+        let correlation = ((memory - 1.0 / memory) / (4.0 * self.length - 2.0 * memory)).min(MOST_CORRELATION);
+        let factor = |contact: &f64| (1.0 + 2.0 * correlation * contact.clamp(-1.0, 1.0)).sqrt().recip() as f32;
+        Some(self.contact.as_ref()?.0.iter().map(factor).collect())
+    }
+
+    pub fn centre_quadratic(&self, values: &mut [f64]) {
+        self.contact.iter().for_each(|contact| contact.remove_from(values));
+        let mean = values.iter().sum::<f64>() / values.len() as f64;
+        values.iter_mut().for_each(|value| *value -= mean);
+    }
+}
