@@ -136,8 +136,17 @@ impl<'a> Sample<'a> {
     /// # Panics
     /// If the column is out of range.
     pub fn copy_column(&self, column: usize, out: &mut Vec<f64>) {
+        self.copy_cells(column, 0..self.rows, out);
+    }
+
+    /// Appends one column's values in these `rows` to `out`.
+    ///
+    /// # Panics
+    /// If the column or a row is out of range.
+    pub fn copy_cells(&self, column: usize, rows: std::ops::Range<usize>, out: &mut Vec<f64>) {
         assert!(column < self.columns, "column {column} of {}", self.columns);
-        with_values!(&self.values, values => out.extend(values.chunks_exact(self.columns).map(|row| widen(row[column]))));
+        let places = rows.start * self.columns..rows.end * self.columns;
+        with_values!(&self.values, values => out.extend(values[places].chunks_exact(self.columns).map(|row| widen(row[column]))));
     }
 
     /// A copy of these rows, in this order.

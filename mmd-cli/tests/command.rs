@@ -89,7 +89,7 @@ fn the_summary_explains_negative_mmd2_and_hopeless_sizes() {
     let x = csv(&samples(0.0).0);
     assert!(summary(&x, &x).contains("MMD² is negative because"));
     let tiny = summary("0.5\n1.5\n", "50\n52\n");
-    assert!(tiny.contains("all 6 labelings") && tiny.contains("could not have rejected"), "{tiny}");
+    assert!(tiny.contains("all 6 labelings") && tiny.starts_with("Too few rows to tell"), "{tiny}");
 }
 
 #[test]

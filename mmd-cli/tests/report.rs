@@ -60,13 +60,13 @@ fn levels_stay_text() {
 
 #[test]
 fn degenerate_samples_get_a_page() {
-    for (a, b) in [
-        ("x\n1\n1\n", "x\n1\n1\n"),
-        ("x,y\n1,\n2,\n", "x,y\n1e100,\n-1e100,\n"),
-        (&file(0, 0.0), &file(0, 0.0)),
+    for (a, b, heading) in [
+        ("x\n1\n1\n", "x\n1\n1\n", "<h1>Too few rows"),
+        ("x,y\n1,\n2,\n", "x,y\n1e100,\n-1e100,\n", "<h1>Too few rows"),
+        (&file(0, 0.0), &file(0, 0.0), "<h1>No drift detected"),
     ] {
         let (html, _) = page(a, b, &[]);
-        assert!(html.contains("<h1>No drift detected") && !html.contains("NaN"));
+        assert!(html.contains(heading) && !html.contains("NaN"));
     }
 }
 

@@ -75,7 +75,11 @@ impl<'s> Divisions<'s> {
         Self::of(sizes, true, settings)
     }
 
-    fn of(sizes @ (m, n): (usize, usize), is_bundled: bool, settings: &'s Settings) -> Result<Self> {
+    fn of(
+        sizes @ (m, n): (usize, usize),
+        is_bundled: bool,
+        settings: &'s Settings,
+    ) -> Result<Self> {
         positive("the size of each sample", m.min(n) as f64)?;
         positive("the number of permutations", settings.requested() as f64)?;
         let (mut weights, restriction) = (None, settings.restriction());
@@ -88,12 +92,18 @@ impl<'s> Divisions<'s> {
             may_bundle.then(|| Units::bundles_of_rows(sizes, settings.seed)).flatten()
         };
         let count = units.as_ref().map_or(m + n, Units::len) as u128;
-        Error::check_limit("bundles of rows × permutations", count * settings.requested() as u128, 1 << 35)?;
+        Error::check_limit(
+            "bundles of rows × permutations",
+            count * settings.requested() as u128,
+            1 << 35,
+        )?;
         let mut labels = match &units {
             Some(units) => LabelingBits::of_units(units, sizes, settings)?,
             None => LabelingBits::new(sizes, settings)?,
         };
-        let mut resampled = restriction.and(units.as_ref()).map(|units| Resampled::new(units, &labels, weights, settings));
+        let mut resampled = restriction
+            .and(units.as_ref())
+            .map(|units| Resampled::new(units, &labels, weights, settings));
         if let Some(resampled) = &mut resampled
             && let Some(units) = units.take_if(|_| !is_bundled)
         {
@@ -140,10 +150,17 @@ impl<'s> Divisions<'s> {
     ) {
         let mut in_units = Mat::zeros(units.len(), sets.len());
         for (k, rows) in sets.iter().enumerate() {
-            let (in_units, rows) = (in_units.col_as_slice_mut(k), rows.iter().map(|&row| row as usize));
+            let (in_units, rows) =
+                (in_units.col_as_slice_mut(k), rows.iter().map(|&row| row as usize));
             rows.for_each(|row| in_units[units.of_row[row] as usize] += weight(row));
         }
-        for sums in project_rows(self.settings.tuning.instructions, labels, 0, in_units.as_ref(), self.is_sparse()) {
+        for sums in project_rows(
+            self.settings.tuning.instructions,
+            labels,
+            0,
+            in_units.as_ref(),
+            self.is_sparse(),
+        ) {
             counts.extend(sums.into_iter().map(|sum| sum as f32));
         }
     }
@@ -153,17 +170,25 @@ impl<'s> Divisions<'s> {
     /// [resampling's correlation](crate::Resampling::correlation) gives them.
     pub fn centred_counts(&self, sets: &[&[u32]], are_weighted: bool, counts: &mut Vec<f32>) {
         let (start, resampled) = (counts.len(), self.resampled.as_ref());
-        let weighted = resampled.and_then(|resampled| resampled.weighted.as_ref()).filter(|_| are_weighted);
-        let apart = resampled.and_then(|resampled| resampled.units.as_ref()).map(|(units, labels)| (units, labels));
+        let weighted =
+            resampled.and_then(|resampled| resampled.weighted.as_ref()).filter(|_| are_weighted);
+        let apart = resampled
+            .and_then(|resampled| resampled.units.as_ref())
+            .map(|(units, labels)| (units, labels));
         match (weighted, apart.or(self.units.as_ref().map(|units| (units, &self.labels)))) {
-            (Some((weights, _)), Some(units)) => self.count_in_units(units, sets, |row| weights[row].into(), counts),
+            (Some((weights, _)), Some(units)) => {
+                self.count_in_units(units, sets, |row| weights[row].into(), counts)
+            }
             _ => self.count(sets, counts),
         }
         let (m, n) = self.sizes;
         for (rows, counts) in sets.iter().zip(counts[start..].chunks_mut(self.labelings())) {
             match (weighted, resampled) {
                 (Some((weights, balance)), _) => {
-                    balance.centre(counts, rows.iter().map(|&row| f64::from(weights[row as usize])).sum());
+                    balance.centre(
+                        counts,
+                        rows.iter().map(|&row| f64::from(weights[row as usize])).sum(),
+                    );
                 }
                 (None, Some(resampled)) => resampled.balance.centre(counts, rows.len() as f64),
                 (None, None) => {
@@ -212,7 +237,10 @@ impl<'s> Divisions<'s> {
             let Some((weights, _)) = weighted else { return };
             let weights = Vec::from_iter(rows.iter().map(|&row| T::from(weights[row as usize])));
             for values in values.chunks_mut(rows.len()) {
-                values.iter_mut().zip(&weights).for_each(|(value, &weight)| *value = *value * weight);
+                values
+                    .iter_mut()
+                    .zip(&weights)
+                    .for_each(|(value, &weight)| *value = *value * weight);
             }
         };
         let (units, (m, n)) = (self.labels.rows(), self.sizes);
@@ -243,7 +271,9 @@ impl<'s> Divisions<'s> {
         }
         for (sums, total) in sums.iter_mut().zip(totals) {
             if let Some(resampled) = &self.resampled {
-                weighted.map_or(&resampled.balance, |(_, balance)| balance).centre_wide(sums, total);
+                weighted
+                    .map_or(&resampled.balance, |(_, balance)| balance)
+                    .centre_wide(sums, total);
                 continue;
             }
             let expected = total * m.min(n) as f64 / (m + n) as f64;
@@ -293,7 +323,13 @@ impl<'s> Divisions<'s> {
 
     /// The sums of each column of `values`, whose rows are the units or rows from `first` on.
     pub(crate) fn project(&self, first: usize, values: MatRef<f64>) -> Vec<Vec<f64>> {
-        project_rows(self.settings.tuning.instructions, &self.labels, first, values, self.is_sparse())
+        project_rows(
+            self.settings.tuning.instructions,
+            &self.labels,
+            first,
+            values,
+            self.is_sparse(),
+        )
     }
 
     fn is_sparse(&self) -> bool {
@@ -316,7 +352,9 @@ impl<'s> Divisions<'s> {
         if let Some(resampled) = &self.resampled {
             for null in tables.iter_mut().flat_map(|table| &mut table.kernels) {
                 resampled.centre_quadratic(&mut null.mmd2);
-                null.spread.iter_mut().for_each(|spread| resampled.balance.centre_wide(spread, 0.0));
+                null.spread
+                    .iter_mut()
+                    .for_each(|spread| resampled.balance.centre_wide(spread, 0.0));
             }
         }
         Ok(tables)

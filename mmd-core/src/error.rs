@@ -32,7 +32,9 @@ pub enum Error {
     )]
     Labeling { index: usize, in_x: usize, rows: usize, m: usize, n: usize },
 
-    #[error("groups, blocks and strata need permutations, and cannot go with sign flips or given labelings")]
+    #[error(
+        "groups, blocks and strata need permutations, and cannot go with sign flips or given labelings"
+    )]
     Resampling,
 
     #[error("this test uses one kernel, but {kernels} were given")]

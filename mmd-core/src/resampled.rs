@@ -21,6 +21,7 @@ pub(crate) struct Resampled {
     contact: Option<Contact>,
     /// The mean number of rows in a unit.
     length: f64,
+    excess: f64,
 }
 
 /// How each labeling divides the rows' total weight.
@@ -32,13 +33,25 @@ pub(crate) struct Balance {
 }
 
 impl Balance {
-    fn new(units: &Units, labels: &LabelingBits, weight: impl Fn(u32) -> f64, settings: &Settings) -> Self {
-        let of_units = Mat::from_fn(units.len(), 1, |unit, _| units.rows(unit).iter().map(|&row| weight(row)).sum());
+    fn new(
+        units: &Units,
+        labels: &LabelingBits,
+        weight: impl Fn(u32) -> f64,
+        settings: &Settings,
+    ) -> Self {
+        let of_units = Mat::from_fn(units.len(), 1, |unit, _| {
+            units.rows(unit).iter().map(|&row| weight(row)).sum()
+        });
         let total: f64 = of_units.col_as_slice(0).iter().sum();
-        let marked = project_rows(settings.tuning.instructions, labels, 0, of_units.as_ref(), false).remove(0);
+        let marked =
+            project_rows(settings.tuning.instructions, labels, 0, of_units.as_ref(), false)
+                .remove(0);
         let shares = Vec::from_iter(marked.into_iter().map(|marked| marked / total));
         let spread = |share: &f64| (share * (1.0 - share)).sqrt();
-        Self { scales: shares.iter().map(|share| spread(&shares[0]) / spread(share)).collect(), shares }
+        Self {
+            scales: shares.iter().map(|share| spread(&shares[0]) / spread(share)).collect(),
+            shares,
+        }
     }
 
     /// Takes from each labeling's sum its share of the `total`, and scales what is left.
@@ -63,7 +76,12 @@ impl Balance {
 
 impl Resampled {
     /// `labels` has a row for each of the `units`.
-    pub fn new(units: &Units, labels: &LabelingBits, weights: Option<Vec<f32>>, settings: &Settings) -> Self {
+    pub fn new(
+        units: &Units,
+        labels: &LabelingBits,
+        weights: Option<Vec<f32>>,
+        settings: &Settings,
+    ) -> Self {
         let weighted = weights.map(|weights| {
             let balance = Balance::new(units, labels, |row| weights[row as usize].into(), settings);
             (weights, balance)
@@ -71,6 +89,7 @@ impl Resampled {
         Self {
             balance: Balance::new(units, labels, |_| 1.0, settings),
             weighted,
+            excess: settings.restriction().and_then(|resampling| resampling.excess).unwrap_or(1.0),
             units: None,
             contact: Contact::new(units, labels),
             length: units.of_row.len() as f64 / units.len() as f64,
@@ -82,13 +101,17 @@ impl Resampled {
     /// autocorrelation time is τ, ρ is nearly (τ − 1/τ)/(4L − 2τ).
     pub fn contact_factors(&self, memory: f64) -> Option<Vec<f32>> {
         let memory = memory.clamp(1.0, self.length.max(1.0));
-        let correlation = ((memory - 1.0 / memory) / (4.0 * self.length - 2.0 * memory)).min(MOST_CORRELATION);
-        let factor = |contact: &f64| (1.0 + 2.0 * correlation * contact.clamp(-1.0, 1.0)).sqrt().recip() as f32;
+        let correlation =
+            ((memory - 1.0 / memory) / (4.0 * self.length - 2.0 * memory)).min(MOST_CORRELATION);
+        let factor = |contact: &f64| {
+            (1.0 + 2.0 * correlation * contact.clamp(-1.0, 1.0)).sqrt().recip() as f32
+        };
         Some(self.contact.as_ref()?.0.iter().map(factor).collect())
     }
 
     pub fn centre_quadratic(&self, values: &mut [f64]) {
         self.contact.iter().for_each(|contact| contact.remove_from(values));
+        values[0] /= self.excess;
         let mean = values.iter().sum::<f64>() / values.len() as f64;
         values.iter_mut().for_each(|value| *value -= mean);
     }

@@ -52,6 +52,7 @@ pub struct Resampling {
     pub(crate) length: usize,
     pub(crate) strata: Option<Arc<[u32]>>,
     pub(crate) correlation: f64,
+    pub(crate) excess: Option<f64>,
 }
 
 impl Resampling {
@@ -86,6 +87,12 @@ impl Resampling {
     /// a few large groups do not decide alone. It affects the power, and not the level.
     pub fn correlation(self, correlation: f64) -> Self {
         Self { correlation, ..self }
+    }
+
+    /// Says that a second dependence, which these units do not keep together, raises the observed labeling's
+    /// variance by this factor, of at least 1. The observed MMD² is divided by it before it is centred.
+    pub fn excess(self, factor: f64) -> Self {
+        Self { excess: Some(factor), ..self }
     }
 
     /// What moves between the samples.

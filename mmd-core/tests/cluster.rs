@@ -7,7 +7,7 @@ use mmd_core::cluster::{Cluster, Worker, add};
 use mmd_core::extension::Tuning;
 use mmd_core::kernels::engine::Instructions;
 use mmd_core::prelude::*;
-use mmd_core::{Error, Mmd, Result};
+use mmd_core::{Error, Mmd, Resampling, Result};
 use mmd_testkit::{Law, Problem};
 
 /// Runs the tasks backwards, adds them in pairs, and loses the first if it is `forgetful`.
@@ -63,6 +63,21 @@ fn every_kind_of_run_has_the_same_bits() {
             );
             assert!(*cluster.tasks.lock().unwrap() >= 6);
         }
+    }
+}
+
+#[test]
+fn groups_blocks_and_strata_have_the_same_bits() {
+    let (x, y) = Problem::new(Law::Gaussian, 520, 480, 3).draw(0);
+    let uneven = Vec::from_iter((0..1000_u32).map(|row| (row * 3).isqrt()));
+    let strata = Vec::from_iter((0..1000).map(|row| row % 3));
+    for resampling in
+        [Resampling::groups(uneven), Resampling::blocks(45), Resampling::rows().within(strata)]
+    {
+        let test = Mmd::default().permutations(300).resampling(resampling);
+        let here = test.test(&x, &y).unwrap();
+        let there = test.cluster(Arc::new(Local::default())).test(&x, &y).unwrap();
+        assert_eq!((here.statistic, here.null_values), (there.statistic, there.null_values));
     }
 }
 

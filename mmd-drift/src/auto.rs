@@ -7,6 +7,7 @@ use mmd_table::Comparison;
 use rayon::prelude::*;
 
 use crate::coordinates::{Coordinate, Coordinates};
+use crate::dependence::Dependence;
 use crate::encoding::{NormalScores, Sketch, encode};
 use crate::evidence::combine;
 use crate::outcome::{AutoDetails, Correlation, Design, KernelEvidence};
@@ -31,12 +32,14 @@ const MOST_SCORES: u128 = 1 << 30;
 /// the weights w summing to 1. Its settings are those of [`PermutationTest`], and its [`design`](Self::design). The units of a
 /// column do not matter. Columns × (permutations + 1) may be up to 2³⁰.
 ///
+/// Where rows [depend on each other](Dependence), it moves whole groups or blocks of them.
+///
 /// [`compare`](Self::compare) takes tables, and [`test`](TwoSampleTest::test) takes arrays:
 ///
 /// ```
 /// use mmd_drift::prelude::*;
 ///
-/// let x: Vec<[f64; 2]> = (0..60).map(f64::from).map(|i| [1e6 * i.sin(), (3.0 * i).cos()]).collect();
+/// let x: Vec<[f64; 2]> = (0..60).map(f64::from).map(|i| [1e6 * (i * i).sin(), (i * i * i).cos()]).collect();
 /// let y: Vec<[f64; 2]> = x.iter().map(|[large, small]| [*large, small + 1.0]).collect();
 /// let outcome = Auto::default().test(&x, &y)?;
 /// assert!(outcome.rejects(0.05)?);
@@ -46,6 +49,7 @@ const MOST_SCORES: u128 = 1 << 30;
 #[derive(Clone, Debug, Default)]
 pub struct Auto {
     design: Option<Design>,
+    dependence: Option<Dependence>,
     settings: Settings,
 }
 
@@ -70,6 +74,25 @@ impl Auto {
         Self { design: Some(design), ..self }
     }
 
+    /// Gives it what [`Dependence::of`] found in the tables that it will compare. Without this or a
+    /// [resampling](PermutationTest::resampling), it looks for itself.
+    pub fn dependence(self, dependence: Dependence) -> Self {
+        Self { dependence: Some(dependence), ..self }
+    }
+
+    /// The dependence of these tables' rows, and the test that allows for it.
+    fn resolved(&self, comparison: &Comparison) -> (Dependence, Self) {
+        let given = self
+            .settings
+            .resampling()
+            .map(|resampling| Dependence::given(resampling, comparison.sizes()));
+        let dependence =
+            given.or_else(|| self.dependence.clone()).unwrap_or_else(|| Dependence::of(comparison));
+        let test = Self { design: self.design, dependence: None, settings: self.settings.clone() };
+        let test = test.resampling(dependence.resampling.clone());
+        (dependence, test)
+    }
+
     /// Tests two tables.
     pub fn compare(&self, comparison: &Comparison) -> Result<Outcome<AutoDetails>> {
         // Entering the pool once is quicker than waking it for each parallel step.
@@ -79,8 +102,9 @@ impl Auto {
     /// The [column view](View::Columns) alone, in near-linear time: each column's p-value, adjusted for
     /// the number of columns. It can say where to look after another test.
     pub fn compare_columns(&self, comparison: &Comparison) -> Result<Vec<f64>> {
-        let (divisions, learning) = self.draw(comparison)?;
-        Ok(by_column(comparison, &divisions, learning.map(|_| self.settings.seed()))?.p_values)
+        let (dependence, test) = self.resolved(comparison);
+        let (divisions, learning) = test.draw(comparison)?;
+        Ok(test.by_column(comparison, &divisions, &dependence, learning.is_some())?.p_values)
     }
 
     /// Draws the labelings and, for a sketch, the rows that it learns from.
@@ -105,16 +129,19 @@ impl Auto {
     }
 
     fn run(&self, comparison: &Comparison) -> Result<Outcome<AutoDetails>> {
-        let ((divisions, learning), (m, n)) = (self.draw(comparison)?, comparison.sizes());
+        let (dependence, test) = self.resolved(comparison);
+        let ((divisions, learning), (m, n)) = (test.draw(comparison)?, comparison.sizes());
+        let likeness = dependence.of_all();
         let (learning, table) = (learning.as_deref(), divisions.empty_table());
-        let columns = by_column(comparison, &divisions, learning.map(|_| self.settings.seed()))?;
-        let coordinates = Coordinates::new(comparison, columns.varying, columns.codes, m + n);
+        let columns = test.by_column(comparison, &divisions, &dependence, learning.is_some())?;
+        let mut coordinates = Coordinates::new(comparison, columns.varying, columns.codes, m + n);
+        coordinates.damp(|column| dependence.of_column(column).inflation);
         let covariances = Covariance::of_blocks(&coordinates);
         let (scaled, whitened) =
             (Space::scaled(&coordinates), Space::whitened(&coordinates, &covariances));
         let pairs = sums::Pair::most_correlated(&coordinates, &covariances);
         drop(covariances);
-        let sums = sums::scores(&pairs, &coordinates, &divisions, learning)?;
+        let sums = sums::scores(&pairs, &coordinates, &divisions, likeness, learning)?;
         let correlation =
             sums.as_ref().map(|sums| clearest_pair(comparison, &coordinates, &pairs, &sums.pairs));
 
@@ -122,10 +149,10 @@ impl Auto {
             None => {
                 let points = rayon::join(move || scaled.points(), move || whitened.points());
                 drop(coordinates);
-                (Design::Complete, kernels::on_pairs([&points.0, &points.1], divisions)?)
+                (Design::Complete, kernels::on_pairs([&points.0, &points.1], divisions, likeness)?)
             }
             Some(rows) => {
-                let one = |space| sketch::on_landmarks(space, rows, &divisions);
+                let one = |space| sketch::on_landmarks(space, rows, &divisions, likeness);
                 let (scaled, whitened) = rayon::join(|| one(&scaled), || one(&whitened));
                 (Design::Sketch, [scaled?, whitened?])
             }
@@ -135,46 +162,72 @@ impl Auto {
             .flat_map(|(view, kernels)| kernels.iter().map(move |one| kernel_evidence(view, one)))
             .collect();
 
-        let (statistics, views) =
-            combine(&Statistics { columns: columns.scores, sums, scaled, whitened });
-        let details =
-            AutoDetails { design, views, column_p_values: columns.p_values, kernels, correlation };
+        let (statistics, views) = combine(&Statistics {
+            columns: columns.scores,
+            has_short_blocks: dependence.for_quick.is_some(),
+            sums,
+            scaled,
+            whitened,
+        });
+        let details = AutoDetails {
+            design,
+            dependence,
+            views,
+            column_p_values: columns.p_values,
+            kernels,
+            correlation,
+        };
         Ok(Outcome::from_statistics(&table, statistics, ROUNDING, details))
     }
-}
 
-/// Encodes and scores each column. `seed` is set for a sketch, which ranks against random knots.
-fn by_column(
-    comparison: &Comparison,
-    divisions: &Divisions,
-    seed: Option<u64>,
-) -> Result<ByColumn> {
-    let (width, (m, n)) = (comparison.names().len(), comparison.sizes());
-    let normal = NormalScores::new(if seed.is_some() { LEARNING } else { m + n });
-    // Progress counts a cell as the work of four pairs, which is a rough guess.
-    let work = 4 * (m + n) as u64;
-    divisions.tracker().plan(work * width as u64);
-    let mut codes = vec![0; if seed.is_some() { width * (m + n) } else { 0 }];
-    let mut of_columns = codes.chunks_mut(m + n);
-    let sketches = Vec::from_iter((0..width).map(|_| {
-        Some(Sketch { draw: Draw::new(seed?, streams::KNOTS), codes: of_columns.next()? })
-    }));
-    let one = |scratch: &mut _, (column, sketch)| {
-        let encoded = encode(comparison.cells(column, None), &normal, sketch);
-        let found = encoded.map(|(encoded, coordinates)| {
-            ((column, coordinates), columns::scores(&encoded, divisions, scratch))
-        });
-        divisions.tracker().advance(work).map(|()| found)
-    };
-    let found: Result<Vec<_>> =
-        sketches.into_par_iter().enumerate().map_init(columns::Scratch::default, one).collect();
-    let (varying, scores): (Vec<_>, Vec<_>) = found?.into_iter().flatten().unzip();
-    let overall = || (!scores.is_empty()).then(|| soft_maximum(&scores));
-    let (adjusted, scores) = rayon::join(|| columns::adjusted(&scores), overall);
+    /// Encodes and scores each column. A sketch ranks against random knots.
+    fn by_column(
+        &self,
+        comparison: &Comparison,
+        divisions: &Divisions,
+        dependence: &Dependence,
+        is_sketch: bool,
+    ) -> Result<ByColumn> {
+        let seed = is_sketch.then(|| self.settings.seed());
+        // The quick columns' labelings are drawn apart from the others', as if they were independent of them.
+        // Where they are not, the test errs on the side of fewer alarms.
+        let with_short_blocks =
+            |blocks| self.clone().resampling(blocks).permutations(divisions.labelings().max(2) - 1);
+        let quick = dependence.for_quick.clone().map(with_short_blocks);
+        let quick = quick.as_ref().map(|test| test.draw(comparison)).transpose()?;
+        let quick = quick
+            .as_ref()
+            .map(|(quick, _)| quick)
+            .filter(|quick| quick.labelings() == divisions.labelings());
+        let (width, (m, n)) = (comparison.names().len(), comparison.sizes());
+        let normal = NormalScores::new(if seed.is_some() { LEARNING } else { m + n });
+        // Progress counts a cell as the work of four pairs, which is a rough guess.
+        let work = 4 * (m + n) as u64;
+        divisions.tracker().plan(work * width as u64);
+        let mut codes = vec![0; if seed.is_some() { width * (m + n) } else { 0 }];
+        let mut of_columns = codes.chunks_mut(m + n);
+        let sketches = Vec::from_iter((0..width).map(|_| {
+            Some(Sketch { draw: Draw::new(seed?, streams::KNOTS), codes: of_columns.next()? })
+        }));
+        let one = |scratch: &mut _, (column, sketch)| {
+            let encoded = encode(comparison.cells(column, None), &normal, sketch);
+            let likeness = dependence.of_column(column);
+            let own = quick.filter(|_| likeness.is_quick).unwrap_or(divisions);
+            let found = encoded.map(|(encoded, coordinates)| {
+                ((column, coordinates), columns::scores(&encoded, own, likeness, scratch))
+            });
+            divisions.tracker().advance(work).map(|()| found)
+        };
+        let found: Result<Vec<_>> =
+            sketches.into_par_iter().enumerate().map_init(columns::Scratch::default, one).collect();
+        let (varying, scores): (Vec<_>, Vec<_>) = found?.into_iter().flatten().unzip();
+        let overall = || (!scores.is_empty()).then(|| soft_maximum(&scores));
+        let (adjusted, scores) = rayon::join(|| columns::adjusted(&scores), overall);
 
-    let mut p_values = vec![1.0; width];
-    varying.iter().zip(adjusted).for_each(|(&(column, _), p_value)| p_values[column] = p_value);
-    Ok(ByColumn { p_values, scores, varying, codes })
+        let mut p_values = vec![1.0; width];
+        varying.iter().zip(adjusted).for_each(|(&(column, _), p_value)| p_values[column] = p_value);
+        Ok(ByColumn { p_values, scores, varying, codes })
+    }
 }
 
 /// Describes the pair whose correlation has most clearly changed. `scores` has a list for each of `pairs`.

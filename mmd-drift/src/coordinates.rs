@@ -97,6 +97,8 @@ pub(crate) struct Coordinates {
     entries: Vec<Entry>,
     codes: Packed<u16>,
     numbers: Packed<f32>,
+    /// The factor on each coordinate in the statistics of all columns. It is empty if every one is 1.
+    pub damping: Vec<f32>,
 }
 
 impl Coordinates {
@@ -128,12 +130,27 @@ impl Coordinates {
             let ([reference, current], scale) = scales[k];
             scale.apply(if row < m { reference.number(row) } else { current.number(row - m) })
         });
-        Self { rows, entries, codes: packed, numbers }
+        Self { damping: Vec::new(), rows, entries, codes: packed, numbers }
     }
 
     /// The number of pooled rows.
     pub fn rows(&self) -> usize {
         self.rows
+    }
+
+    /// Shrinks the columns whose sums vary most through dependence, or their noise would drown the others.
+    /// `inflation` gives that variance for a column, as a multiple of what it is on independent rows.
+    pub fn damp(&mut self, inflation: impl Fn(usize) -> f64) {
+        /// Inflations are measured roughly, so those within this factor of the least count as equal to it.
+        const ALIKE: f64 = 3.0;
+        let inflations = Vec::from_iter(self.entries.iter().map(|entry| inflation(entry.column)));
+        let least = inflations.iter().copied().fold(f64::INFINITY, f64::min);
+        let factor = |&inflation: &f64| {
+            if inflation > ALIKE * least { (least / inflation).sqrt() as f32 } else { 1.0 }
+        };
+        if inflations.iter().any(|inflation| factor(inflation) < 1.0) {
+            self.damping = inflations.iter().map(factor).collect();
+        }
     }
 
     /// The number of coordinates.

@@ -17,6 +17,10 @@ const EXTRAPOLATED: usize = 10;
 const FITTED: usize = 60;
 const LEAST_SCALE: f64 = 0.25;
 
+/// Where quick columns are scored on short blocks and the other views have only a few long ones, the columns
+/// view is far the strongest. This factor gives it about half of the weight.
+const WITH_SHORT_BLOCKS: f64 = 5.0;
+
 /// One view's scores as log(1/p), for each labeling.
 ///
 /// By ranks alone, the best that a view could say would be 1/(B + 1), which every other view says of
@@ -52,11 +56,15 @@ impl Evidence {
 pub(crate) fn combine(found: &Statistics) -> (Vec<f64>, Vec<ViewEvidence>) {
     let score = |&view: &View| Some((view, (view.definition().score)(found)?));
     let scores: Vec<_> = View::ALL.par_iter().filter_map(score).collect();
+    let weight = |view: View| {
+        let is_favoured = view == View::Columns && found.has_short_blocks;
+        view.definition().weight * if is_favoured { WITH_SHORT_BLOCKS } else { 1.0 }
+    };
     let mean_weight =
-        scores.iter().map(|(view, _)| view.definition().weight).sum::<f64>() / scores.len() as f64;
+        scores.iter().map(|(view, _)| weight(*view)).sum::<f64>() / scores.len() as f64;
     let weigh = |(view, scores): &(View, Vec<f64>)| {
         let (Evidence { mut surprises, p_value }, weight) =
-            (Evidence::new(scores), (view.definition().weight / mean_weight).ln());
+            (Evidence::new(scores), (weight(*view) / mean_weight).ln());
         surprises.iter_mut().for_each(|surprise| *surprise += weight);
         (surprises, p_value)
     };

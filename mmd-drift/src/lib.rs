@@ -2,6 +2,7 @@
 
 mod auto;
 mod coordinates;
+mod dependence;
 mod encoding;
 mod evidence;
 mod explanation;
@@ -15,6 +16,7 @@ mod streams;
 mod views;
 
 pub use auto::Auto;
+pub use dependence::{Dependence, Finding};
 pub use explanation::{Distribution, Explanation, Feature, Typical};
 pub use mmd_core::{Outcome, Progress, kernels};
 pub use mmd_table::{Column, Comparison, Error, Format, Result, RowLabel, Selection, Table};

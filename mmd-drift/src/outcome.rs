@@ -2,6 +2,7 @@
 
 use mmd_core::kernels::Kernel;
 
+use crate::dependence::Dependence;
 use crate::views::View;
 
 /// How much of the data each view compares. Either design uses every row, and has an exact level.
@@ -22,6 +23,8 @@ pub enum Design {
 pub struct AutoDetails {
     /// The design that was used.
     pub design: Design,
+    /// How the rows were resampled, and why.
+    pub dependence: Dependence,
     /// The views that apply to these columns, with the largest share first.
     pub views: Vec<ViewEvidence>,
     /// Each column's p-value, adjusted for the number of columns.

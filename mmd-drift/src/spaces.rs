@@ -104,6 +104,14 @@ impl<'c> Space<'c> {
     /// Writes the points of `rows` to the start of `out`, which holds zeros. The whitening is one product
     /// with as many points as `out` has room for.
     fn write(&self, rows: &[u32], out: &mut [f32]) {
+        self.write_undamped(rows, out);
+        let damping = &self.coordinates.damping;
+        for point in out.chunks_exact_mut(self.width()).take_while(|_| !damping.is_empty()) {
+            point.iter_mut().zip(damping).for_each(|(value, factor)| *value *= factor);
+        }
+    }
+
+    fn write_undamped(&self, rows: &[u32], out: &mut [f32]) {
         let (all, width) = (0..self.coordinates.len(), self.width());
         let Some(whitenings) = &self.whitenings else {
             return read(self.coordinates, all, Form::Scaled, rows, out);

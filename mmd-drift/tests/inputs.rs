@@ -133,7 +133,8 @@ fn row_labels_are_told_from_measurements() {
         });
         let chosen = Comparison::new(&x, &y, &Selection::default()).unwrap();
         assert_eq!(chosen.left_out().first().map(|(_, label)| *label), expected, "{name}");
-        let p_value = Auto::default().compare_columns(&comparison(&x, &y)).unwrap()[1];
+        let on_rows = Auto::default().resampling(mmd_core::Resampling::rows());
+        let p_value = on_rows.compare_columns(&comparison(&x, &y)).unwrap()[1];
         assert!(p_value <= 0.01 || cells(0).text(0) == cells(5000).text(0), "{name}");
     }
 }

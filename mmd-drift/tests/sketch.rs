@@ -57,7 +57,7 @@ fn its_mmd2_is_that_of_plain_loops() {
         Vec::from_iter((0..1000).flat_map(|k| corner(if k < 800 { k } else { own[k % 2] })))
     };
     let [x, y] = [[0, 7], [1, 6]].map(|own| mmd_testkit::Table { values: rows(own), columns: 3 });
-    let outcome = sketch().test(&x, &y).unwrap();
+    let outcome = sketch().resampling(mmd_core::Resampling::rows()).test(&x, &y).unwrap();
     let in_x = Vec::from_iter((0..2000).map(|i| i < 1000));
     for found in outcome.details.kernels.iter().filter(|found| found.view == View::Joint) {
         let expected = naive::mmd2(&naive::gram(&found.kernel, &x.stack(&y)), &in_x);

@@ -18,13 +18,19 @@ pub(crate) struct SoftMaximum<'a> {
 
 impl<'a> SoftMaximum<'a> {
     pub fn new(table: &'a NullTable, weights: &'a [f64], temperature: f64) -> Self {
-        let normaliser = |kernel: &KernelNull| match table.is_resampled().then(|| kernel.moments().1) {
-            Some(deviation) if deviation > kernel.rounding => 1.0 / (deviation * temperature),
-            None if kernel.mean_square.is_normal() => 1.0 / kernel.mean_square.sqrt(),
-            _ => 0.0,
-        };
+        let normaliser =
+            |kernel: &KernelNull| match table.is_resampled().then(|| kernel.moments().1) {
+                Some(deviation) if deviation > kernel.rounding => 1.0 / (deviation * temperature),
+                None if kernel.mean_square.is_normal() => 1.0 / kernel.mean_square.sqrt(),
+                _ => 0.0,
+            };
         let kernels = &table.kernels;
-        Self { kernels, weights, temperature, normalisers: kernels.iter().map(normaliser).collect() }
+        Self {
+            kernels,
+            weights,
+            temperature,
+            normalisers: kernels.iter().map(normaliser).collect(),
+        }
     }
 
     /// tₖ under a labeling.

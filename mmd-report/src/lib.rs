@@ -7,6 +7,7 @@ mod explained;
 mod methods;
 mod page;
 mod report;
+mod resampled;
 mod summary;
 
 pub use assistance::{Assistance, Unlabelled};
@@ -14,3 +15,4 @@ pub use explained::{Explained, FeatureRow, TypicalRow, TypicalRows};
 pub use methods::{KernelRow, Method, Role, ViewRow};
 pub use page::save;
 pub use report::{Report, Run, Seconds};
+pub use resampled::{FindingRow, Resampled};

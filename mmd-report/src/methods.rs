@@ -3,7 +3,7 @@
 use mmd_agg::{AggDetails, Correction, KernelVerdict};
 use mmd_core::kernels::Kernel;
 use mmd_core::{MmdDetails, Outcome, Result};
-use mmd_drift::{AutoDetails, Design};
+use mmd_drift::{AutoDetails, Dependence, Design};
 use mmd_fuse::FuseDetails;
 use serde::Serialize;
 use xssmmd::{XMmdDetails, XssDetails};
@@ -21,6 +21,11 @@ pub trait Method: Sized {
 
     /// `complete` or `sketch`, if it has a choice.
     fn design(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// How it resampled the rows, if it chose that itself.
+    fn dependence(&self) -> Option<&Dependence> {
         None
     }
 
@@ -83,6 +88,10 @@ impl Method for AutoDetails {
 
     fn design(&self) -> Option<&'static str> {
         Some(if self.design == Design::Sketch { "sketch" } else { "complete" })
+    }
+
+    fn dependence(&self) -> Option<&Dependence> {
+        Some(&self.dependence)
     }
 
     fn views(&self) -> Vec<ViewRow> {

@@ -34,6 +34,9 @@ impl Report {
         let context = context! {
             verdict => Serde(self.verdict()),
             reject => self.reject,
+            is_inconclusive => self.is_inconclusive(),
+            scheme => self.resampling.scheme,
+            about_rows => Serde(&self.findings),
             statistic => self.statistic,
             permutations => self.permutations,
             facts => Serde(self.facts()),

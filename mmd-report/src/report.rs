@@ -1,10 +1,13 @@
 //! Everything that a run found.
 
 use mmd_core::{Outcome, Result};
-use mmd_drift::{Comparison, Format};
+use mmd_drift::{Comparison, Dependence, Format};
 use serde::Serialize;
 
-use crate::{Assistance, Explained, KernelRow, Method, ViewRow};
+use crate::{Assistance, Explained, FindingRow, KernelRow, Method, Resampled, ViewRow};
+
+/// With fewer rows or groups than this in a sample, only a gross change could be found.
+const FEWEST_UNITS: usize = 5;
 
 /// What was tested, and how.
 #[derive(Clone, Debug, Serialize)]
@@ -55,6 +58,7 @@ pub struct Report {
     pub exhaustive: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub design: Option<&'static str>,
+    pub resampling: Resampled,
     #[serde(flatten)]
     pub run: Run,
     #[serde(flatten)]
@@ -66,6 +70,8 @@ pub struct Report {
     pub assistance: Option<Assistance>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seconds: Option<Seconds>,
+    /// Facts about the rows that need no test.
+    pub findings: Vec<FindingRow>,
     /// What was skipped or assumed, as sentences.
     pub notes: Vec<String>,
     #[serde(skip)]
@@ -79,12 +85,6 @@ impl Report {
     pub fn new<D: Method>(outcome: &Outcome<D>, run: Run) -> Result<Self> {
         let (reject, kernels) = (outcome.rejects(run.alpha)?, D::kernels(outcome, run.alpha)?);
         let (views, mut notes) = (outcome.details.views(), Vec::new());
-        if outcome.smallest_p_value > run.alpha {
-            notes.push(format!(
-                "The test could not have rejected: with so few distinct rows, no p-value below {:.3} is possible.",
-                outcome.smallest_p_value
-            ));
-        }
         // The default test shows no MMD², so it speaks only of samples that are far too alike.
         if D::IS_UNBIASED
             && kernels.iter().all(|row| row.mmd2 < 0.0)
@@ -96,7 +96,11 @@ impl Report {
                     .into(),
             );
         }
-        Ok(Self {
+        // Only xssMMD adjusts its statistic in a way that relabeling does not undo.
+        let is_exact = !outcome.null_values.is_empty() && D::NAMES[0] != "xss";
+        let mut report = Self {
+            resampling: Resampled::rows([run.m, run.n], is_exact),
+            findings: Vec::new(),
             method: D::NAMES[0],
             statistic: outcome.statistic,
             p_value: outcome.p_value,
@@ -114,19 +118,65 @@ impl Report {
             notes,
             title: D::NAMES[1],
             null_values: outcome.null_values.clone(),
-        })
+        };
+        outcome.details.dependence().into_iter().for_each(|dependence| report.resample(dependence));
+        Ok(report)
+    }
+
+    /// Says that the test was given the resampling of this `dependence`, and adds its findings.
+    pub fn resample(&mut self, dependence: &Dependence) {
+        self.resampling = dependence.into();
+        self.findings = dependence.findings.iter().map(Into::into).collect();
+    }
+
+    /// Adds the findings of this `dependence` for a test that cannot follow it, and says so if that matters.
+    pub fn disregard(&mut self, dependence: &Dependence) {
+        self.findings = dependence.findings.iter().map(Into::into).collect();
+        if !dependence.resampling.is_plain() {
+            let message = format!(
+                "The rows depend on each other, which {} does not allow for, so its false alarms may be far above \
+                 alpha. The permutation tests allow for it.",
+                self.title
+            );
+            self.resampling.exact = false;
+            self.findings.push(FindingRow { kind: "dependence", column: None, message });
+        }
+    }
+
+    /// Whether the samples have too few rows, groups or blocks for a lack of drift to mean anything.
+    pub fn is_inconclusive(&self) -> bool {
+        let Resampled { scheme, units: [x, y], .. } = self.resampling;
+        !self.reject
+            && (self.smallest_p_value > self.run.alpha
+                || scheme != "blocks" && x.min(y) < FEWEST_UNITS)
     }
 
     /// "Drift detected" or its opposite, and the comparison that says so.
     pub(crate) fn verdict(&self) -> [String; 2] {
-        let (verdict, relation) =
-            if self.reject { ("Drift detected", "≤") } else { ("No drift detected", ">") };
         let (p_value, alpha) = (Format::Number.write(self.p_value), self.run.alpha);
-        [verdict.into(), format!("p = {p_value} {relation} alpha = {alpha}")]
+        let Resampled { scheme, units: [x, y], .. } = self.resampling;
+        let (verdict, reason) = match self.reject {
+            true => ("Drift detected".into(), format!("p = {p_value} ≤ alpha = {alpha}")),
+            false if !self.is_inconclusive() => {
+                ("No drift detected".into(), format!("p = {p_value} > alpha = {alpha}"))
+            }
+            false => (
+                format!("Too few {scheme} to tell"),
+                match Format::Number.write(self.smallest_p_value) {
+                    least if self.smallest_p_value > alpha => {
+                        format!("with {x} and {y}, p cannot be below {least}, and alpha = {alpha}")
+                    }
+                    _ => format!(
+                        "with {x} and {y}, only a gross change would show; p = {p_value} > alpha = {alpha}"
+                    ),
+                },
+            ),
+        };
+        [verdict, reason]
     }
 
     /// What was tested and how, each with its heading.
-    pub(crate) fn facts(&self) -> [(&'static str, String); 4] {
+    pub(crate) fn facts(&self) -> [(&'static str, String); 5] {
         let Run { sources: [reference, current], responses, m, n, dimensions, seed, .. } =
             &self.run;
         let labelings = match self.exhaustive {
@@ -149,6 +199,7 @@ impl Report {
                 ("responses", responses.join(","))
             },
             ("test", format!("{}{design}, {labelings}", self.title)),
+            ("resampling", self.resampling.sentence()),
         ]
     }
 }

@@ -23,7 +23,13 @@ impl Display for Report {
             explained.typical.iter().try_for_each(|rows| typical(f, rows, &self.run.sources[1]))?;
         }
         for (heading, fact) in self.facts() {
-            writeln!(f, "  {heading:<10} {}", printable(&fact))?;
+            // A path must stay in one piece, so that it can be copied.
+            let fact = printable(&fact);
+            writeln!(
+                f,
+                "  {heading:<10} {}",
+                if heading == "resampling" { wrapped(&fact) } else { fact }
+            )?;
         }
         if self.views.is_empty() {
             writeln!(f, "  statistic  {}\n", short(self.statistic))?;
@@ -31,9 +37,12 @@ impl Display for Report {
         }
         self.assistance.iter().try_for_each(|assistance| unlabelled(f, assistance))?;
 
-        if !self.notes.is_empty() {
+        if !self.notes.is_empty() || !self.findings.is_empty() {
             writeln!(f)?;
         }
+        self.findings
+            .iter()
+            .try_for_each(|finding| writeln!(f, "Finding: {}", printable(&finding.message)))?;
         self.notes.iter().try_for_each(|note| writeln!(f, "Note: {}", printable(note)))
     }
 }
@@ -45,6 +54,21 @@ fn printable(text: &str) -> String {
     text.chars()
         .map(|c| if is_steering(c) { c.escape_default().to_string() } else { c.into() })
         .collect()
+}
+
+/// Breaks a fact into lines that fit beside its heading.
+fn wrapped(fact: &str) -> String {
+    const INDENT: usize = 13;
+    const WIDTH: usize = 100;
+    let mut lines = vec![String::new()];
+    for word in fact.split(' ') {
+        match lines.last_mut() {
+            Some(line) if line.is_empty() => line.push_str(word),
+            Some(line) if INDENT + line.width() + word.width() < WIDTH => line.extend([" ", word]),
+            _ => lines.push(word.into()),
+        }
+    }
+    lines.join(&format!("\n{:INDENT$}", ""))
 }
 
 /// Cut or padded to `width` places on a terminal.

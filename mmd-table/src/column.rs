@@ -314,10 +314,18 @@ impl<'a> Column<'a> {
 
     /// Appends each cell's [number](Self::number) to `out`.
     pub fn copy_to(&self, out: &mut Vec<f64>) {
+        self.copy_rows(0..self.rows(), out);
+    }
+
+    /// Appends the [number](Self::number) of each of these `rows` to `out`.
+    ///
+    /// # Panics
+    /// If a row is out of range.
+    pub fn copy_rows(&self, rows: std::ops::Range<usize>, out: &mut Vec<f64>) {
         match &self.storage {
-            Storage::Numbers(shared, place) => shared.cells.copy_column(*place, out),
-            Storage::Codes(codes) => out.extend(codes.iter().copied().map(widen)),
-            Storage::Blank(rows) => out.resize(out.len() + rows, f64::NAN),
+            Storage::Numbers(shared, place) => shared.cells.copy_cells(*place, rows, out),
+            Storage::Codes(codes) => out.extend(codes[rows].iter().copied().map(widen)),
+            Storage::Blank(_) => out.extend(rows.map(|row| self.number(row))),
         }
     }
 

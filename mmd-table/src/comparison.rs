@@ -6,6 +6,7 @@ use mmd_core::kernels::{Pooled, Sample};
 use rayon::prelude::*;
 
 use crate::column::Column;
+use crate::entities::Entities;
 use crate::error::{Error, Result, SIDES};
 use crate::levels::{MISSING, recoded};
 use crate::roles::RowLabel;
@@ -28,6 +29,20 @@ pub struct Comparison<'a> {
     names: Vec<String>,
     columns: Vec<[Column<'a>; 2]>,
     left_out: Vec<(String, RowLabel)>,
+    pub(crate) time: Option<Time<'a>>,
+    pub(crate) entities: Vec<Entities>,
+}
+
+/// The column that says when each row came about.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Time<'a> {
+    /// The column's name.
+    pub name: String,
+    /// Its times, or numbers that rise with them, in the reference and in the current table.
+    pub cells: [Column<'a>; 2],
+    /// Whether the caller named it as the time.
+    pub is_named: bool,
 }
 
 /// One column of the pooled rows, with the reference first.
@@ -50,7 +65,7 @@ impl<'a> Comparison<'a> {
         let (names, mut columns): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
         let coded = columns.iter_mut().filter(|both| both.iter().any(|one| one.levels().is_some()));
         Vec::from_iter(coded).into_par_iter().for_each(share_levels);
-        Self { names, columns, left_out }
+        Self { names, columns, left_out, time: None, entities: Vec::new() }
     }
 
     /// All columns of two arrays, named by their numbers from `first`.
@@ -58,7 +73,7 @@ impl<'a> Comparison<'a> {
         let [x, y] = pooled.samples("the default test")?.map(Column::each_of);
         let names = (first..).take(x.len()).map(|number| number.to_string()).collect();
         let columns = x.into_iter().zip(y).map(Into::into).collect();
-        Ok(Self { names, columns, left_out: Vec::new() })
+        Ok(Self { names, columns, left_out: Vec::new(), time: None, entities: Vec::new() })
     }
 
     /// The names of the columns that are tested.
@@ -74,6 +89,16 @@ impl<'a> Comparison<'a> {
     /// The columns that were taken for row labels.
     pub fn left_out(&self) -> &[(String, RowLabel)] {
         &self.left_out
+    }
+
+    /// The column that puts the rows in time order, if there is one.
+    pub fn time(&self) -> Option<&Time<'a>> {
+        self.time.as_ref()
+    }
+
+    /// The columns whose values may stand for entities with several rows each. If the caller named one, it is the only one.
+    pub fn entities(&self) -> &[Entities] {
+        &self.entities
     }
 
     /// The rows of the reference and of the current table.

@@ -13,6 +13,7 @@ mod arrow;
 mod cells;
 mod column;
 mod comparison;
+mod entities;
 mod error;
 mod field;
 #[cfg(feature = "files")]
@@ -29,11 +30,13 @@ mod roles;
 mod samples;
 mod settle;
 mod source;
+mod structure;
 mod table;
 
 pub use cells::Decimal;
 pub use column::Column;
-pub use comparison::{Cells, Comparison};
+pub use comparison::{Cells, Comparison, Time};
+pub use entities::{Dealing, Entities, Tally};
 pub use error::{Error, Result};
 pub use field::Field;
 pub use format::Format;

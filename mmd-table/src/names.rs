@@ -52,6 +52,46 @@ pub(crate) fn words(name: &str) -> Vec<String> {
     words.map(str::to_lowercase).collect()
 }
 
+/// What rows are commonly recorded about, several times each.
+#[rustfmt::skip]
+const ENTITIES: [&str; 16] = [
+    "user", "customer", "client", "patient", "subject", "participant", "person", "member", "student", "household",
+    "session", "visitor", "device", "sensor", "player", "account",
+];
+
+/// The words in the name of a column of times.
+pub(crate) const TIME_WORDS: [&str; 10] =
+    ["timestamp", "time", "datetime", "date", "ts", "at", "epoch", "created", "updated", "dt"];
+
+/// How surely a name says that its column tells whose each row is.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Owner {
+    /// It has a word such as `user` or `patient`, alone or before one such as `id`.
+    Surely,
+    /// It is the key of something, as `store_id` is.
+    Perhaps,
+}
+
+impl Owner {
+    pub fn of(name: &str) -> Option<Self> {
+        let is_entity = |word: &str| ENTITIES.contains(&word.strip_suffix("id").unwrap_or(word));
+        match &Vec::from_iter(words(name).iter().map(String::as_str))[..] {
+            [.., what, "id" | "uuid" | "guid" | "key" | "name" | "number" | "no"] | [what]
+                if is_entity(what) =>
+            {
+                Some(Self::Surely)
+            }
+            ["id", ..] | [.., "id" | "uuid" | "guid" | "key"] => Some(Self::Perhaps),
+            _ => None,
+        }
+    }
+}
+
+/// Whether the name suggests an entity or a time, which bear on how the rows are resampled.
+pub(crate) fn suggests_structure(name: &str) -> bool {
+    Owner::of(name).is_some() || words(name).iter().any(|word| TIME_WORDS.contains(&&**word))
+}
+
 /// Whether the name says that its cells are versions or codes, even if they look like dates.
 pub(crate) fn denies_dates(name: &str) -> bool {
     const CODES: [&str; 7] = ["version", "release", "build", "code", "sku", "zip", "postcode"];

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use crate::cells::{Decimal, Missing};
 use crate::error::{Result, require};
-use crate::names::{holders, key, stem};
+use crate::names::{holders, key, stem, suggests_structure};
 
 /// The columns to test, for [`Comparison::new`](crate::Comparison::new). By default, all but those that
 /// only [label the rows](crate::RowLabel).
@@ -74,12 +74,16 @@ pub struct Reading {
     pub columns: Vec<String>,
     /// These columns are tested as well, even if they look like row labels.
     pub include: Vec<String>,
-    /// These columns are never read.
+    /// These columns are never tested. They are read only if their names suggest an entity or a time.
     pub ignore: Vec<String>,
     /// These columns are categories, whatever they hold.
     pub categorical: Vec<String>,
     /// If there are any, these columns are tested in the rows that have them, and the others are covariates.
     pub responses: Vec<String>,
+    /// The column whose equal cells mark rows that belong together.
+    pub group: Option<String>,
+    /// The column that puts the rows in time order.
+    pub time: Option<String>,
     /// These cells are missing, besides the usual ones.
     pub missing: Vec<String>,
     /// The sheet of a workbook.
@@ -117,6 +121,8 @@ impl Reading {
         [columns, include, ignore, categorical, responses, missing]
             .iter()
             .any(|list| !list.is_empty())
+            || self.group.is_some()
+            || self.time.is_some()
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -172,7 +178,7 @@ pub(crate) struct Hints<'r> {
 pub(crate) struct Wanted {
     /// If only some columns are tested: their names, and those of the lists and structs that hold them.
     only: Option<HashSet<String>>,
-    /// The names in other options, which are found only if the column that holds them is read.
+    /// The group, the time, and the lists and structs that hold a column which some option names.
     inner: HashSet<String>,
     ignored: HashSet<String>,
 }
@@ -184,7 +190,10 @@ impl Wanted {
         let named = tested.clone().chain(&reading.ignore).chain(&reading.categorical);
         Self {
             only: (!reading.columns.is_empty()).then(|| tested.map(|name| key(name)).collect()),
-            inner: named.flat_map(holders).collect(),
+            inner: named
+                .flat_map(holders)
+                .chain(reading.group.iter().chain(&reading.time).map(|name| key(name)))
+                .collect(),
             ignored: reading.ignore.iter().map(|name| key(name)).collect(),
         }
     }
@@ -197,6 +206,7 @@ impl Wanted {
         let is_in = |names: &HashSet<String>| names.contains(&key) || names.contains(stem(&key));
         // A name with a comma in it may have been given in pieces.
         self.inner.contains(&key)
+            || suggests_structure(name)
             || !is_in(&self.ignored)
                 && (key.contains(',')
                     || self.only.as_ref().is_none_or(|only| {

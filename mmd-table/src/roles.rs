@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use crate::cells::is_date;
 use crate::column::Column;
-use crate::names::{denies_dates, words};
+use crate::names::{TIME_WORDS, denies_dates, words};
 
 /// In fewer rows than this, cells may be consecutive or all different by chance.
 const ENOUGH_ROWS: usize = 10;
@@ -31,9 +31,6 @@ const NUMBERED: [&str; 16] = [
     "patient",
 ];
 
-const TIME_WORDS: [&str; 10] =
-    ["timestamp", "time", "datetime", "date", "ts", "at", "epoch", "created", "updated", "dt"];
-
 /// Why a column says which row this is, and not what was measured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -48,6 +45,8 @@ pub enum RowLabel {
     Index,
     /// The key of folders such as `month=3`, which is a period or tells the samples apart.
     Partition,
+    /// The column that the caller named as the group, or one such as `user_id` whose values come and go.
+    Group,
 }
 
 impl fmt::Display for RowLabel {
@@ -58,6 +57,7 @@ impl fmt::Display for RowLabel {
             Self::Timestamp => "timestamp",
             Self::Index => "index",
             Self::Partition => "folder name",
+            Self::Group => "group",
         })
     }
 }

@@ -7,11 +7,13 @@ use crate::comparison::Comparison;
 use crate::error::{Error, Result, SIDES, require};
 use crate::labelled::{Covariates, divide};
 use crate::matching::{Match, Pair, find, match_columns, name_columns};
+use crate::names::suggests_structure;
 use crate::origin::{Origin, Settled};
 use crate::part::Part;
 use crate::reading::{Interface, Reading, Selection};
 use crate::roles::RowLabel;
 use crate::source::Source;
+use crate::structure::{Asked, Structure};
 use crate::table::Table;
 
 /// Narrow tables take too little time on a column to share a few among threads.
@@ -84,7 +86,7 @@ fn choose<'a>(
     }
     let mut notes = Vec::from_iter(parts.iter_mut().flat_map(|parts| notes_on(parts)));
     notes.extend(name_columns(&mut parts, origins, reading)?);
-    let [responses, mut tested] = select(parts, origins, reading)?;
+    let ([responses, mut tested], structures) = select(parts, origins, reading)?;
 
     // If there is nothing but row labels, they stay.
     let has_others = !responses.is_empty() || tested.iter().any(|pair| pair.label.is_none());
@@ -129,7 +131,9 @@ fn choose<'a>(
     });
     let columns = columns.collect::<Result<Vec<_>>>()?;
     (!columns.is_empty()).ok_or(Error::NothingLeft)?;
-    Ok((Comparison::of_columns(columns, left_out), None, notes))
+    let mut comparison = Comparison::of_columns(columns, left_out);
+    (comparison.time, comparison.entities) = Structure::join(structures);
+    Ok((comparison, None, notes))
 }
 
 /// The notes on the parts of one sample. Those of a folder are much alike, so only a few are kept.
@@ -144,11 +148,12 @@ fn notes_on(parts: &mut [Part]) -> Vec<String> {
 }
 
 /// The responses, and the columns asked for or else all, less those ignored. Their types are settled.
+/// With them comes what these and any others say of the rows' times and entities.
 fn select<'a>(
     parts: [Vec<Part<'a>>; 2],
     origins: &[Origin; 2],
     reading: &Reading,
-) -> Result<[Vec<Pair<'a>>; 2]> {
+) -> Result<([Vec<Pair<'a>>; 2], Vec<Structure<'a>>)> {
     // The columns of an array in memory are coordinates, whatever they look like.
     let are_arrays =
         parts.iter().flatten().all(|part| part.row_shape.is_some() && part.file.is_none());
@@ -158,6 +163,15 @@ fn select<'a>(
     let only = find(&columns, "columns", &reading.columns)?;
     let included = find(&columns, "include", &reading.include)?;
     let ignored = find(&columns, "ignore", &reading.ignore)?;
+    let group = find(&columns, "group", reading.group.as_slice())?;
+    let time = find(&columns, "time", reading.time.as_slice())?;
+    for (option, named) in [("group", &group), ("time", &time)] {
+        let option = reading.interface.option(option);
+        require!(
+            named.iter().filter(|&&is_named| is_named).count() <= 1,
+            "{option} must name one column"
+        );
+    }
     for (option, named) in [("responses", &responses), ("include", &included)] {
         let [option, ignore] = [option, "ignore"].map(|name| reading.interface.option(name));
         require!(
@@ -166,22 +180,34 @@ fn select<'a>(
         );
     }
     let settle = |(k, column): (usize, Match<'a>)| {
-        let is_named = responses[k] || only[k] || included[k];
-        let is_kept = !ignored[k] && (is_named || reading.columns.is_empty());
-        is_kept.then(|| {
-            (
-                responses[k],
-                column.into_pair(categorical[k], !is_named && !are_arrays && !reading.keeps_labels),
-            )
+        let asked = Asked {
+            is_group: group[k],
+            is_time: time[k],
+            is_tested: responses[k] || only[k] || included[k],
+        };
+        let is_kept = !ignored[k] && (asked.is_tested || reading.columns.is_empty());
+        let (is_structure, may_be_label) =
+            (asked.is_group || asked.is_time, !are_arrays && !reading.keeps_labels);
+        (is_kept || is_structure || suggests_structure(&column.name)).then(|| {
+            let mut pair = column.into_pair(categorical[k], may_be_label && !asked.is_tested);
+            let structure = (is_structure || may_be_label)
+                .then(|| Structure::of(&mut pair, asked, origins, reading.interface));
+            let structure = structure
+                .transpose()?
+                .filter(|found| found.time.is_some() || found.entities.is_some());
+            Ok((is_kept.then_some((responses[k], pair)), structure.map(Box::new)))
         })
     };
     let together = CELLS_A_TASK.div_ceil(origins[0].rows() + origins[1].rows());
-    let kept = columns.into_par_iter().enumerate().with_min_len(together).filter_map(settle);
-    let mut sorted = [Vec::new(), Vec::new()];
-    for (is_response, pair) in kept.collect::<Vec<_>>() {
-        sorted[usize::from(!is_response)].push(pair);
+    let found = columns.into_par_iter().enumerate().with_min_len(together).filter_map(settle);
+    let (mut sorted, mut structures) = ([Vec::new(), Vec::new()], Vec::new());
+    for found in found.collect::<Vec<Result<_>>>() {
+        let (kept, structure) = found?;
+        kept.into_iter()
+            .for_each(|(is_response, pair)| sorted[usize::from(!is_response)].push(pair));
+        structures.extend(structure.map(|structure| *structure));
     }
-    Ok(sorted)
+    Ok((sorted, structures))
 }
 
 fn note_on_labels(left_out: &[(String, RowLabel)], interface: Interface) -> Option<String> {

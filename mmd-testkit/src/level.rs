@@ -49,9 +49,46 @@ pub fn by_enumeration(
         p_value(&pooled.select(|i| subset >> i & 1 == 1), &pooled.select(|i| subset >> i & 1 == 0))
     };
     let p_values: Vec<f64> = subsets.filter(|s| s.count_ones() as usize == m).map(run).collect();
+    judge_all(&p_values, alpha)
+}
+
+/// As [`by_enumeration`], for a test that moves whole groups of rows.
+///
+/// Every way to give X `in_x` of the groups that are `apart`, and one part of each group that is `shared`, is
+/// equally likely. `p_value(x, y, groups)` is also given the group of each pooled row.
+pub fn by_enumeration_of_groups(
+    apart: &[Table],
+    in_x: usize,
+    shared: &[[Table; 2]],
+    alpha: f64,
+    p_value: impl Fn(&Table, &Table, &[u32]) -> f64 + Sync,
+) -> Verdict {
+    let run = |choice: u32| {
+        let (mut groups, side_of) = (Vec::new(), |group: usize| (choice >> group & 1) as usize);
+        let [x, y] = [1, 0].map(|side| {
+            let own = apart.iter().enumerate().filter(|&(k, _)| side_of(k) == side);
+            let parts = own.chain(
+                (apart.len()..).zip(shared).map(|(k, parts)| (k, &parts[side_of(k) ^ side])),
+            );
+            let parts =
+                parts.inspect(|(k, rows)| groups.extend(vec![*k as u32; rows.rows().len()]));
+            parts
+                .map(|(_, rows)| rows.clone())
+                .reduce(|a, b| a.stack(&b))
+                .expect("each sample has a group")
+        });
+        p_value(&x, &y, &groups)
+    };
+    let choices = (0..1_u32 << (apart.len() + shared.len())).into_par_iter();
+    let is_possible = |choice: &u32| (choice % (1 << apart.len())).count_ones() as usize == in_x;
+    judge_all(&choices.filter(is_possible).map(run).collect::<Vec<_>>(), alpha)
+}
+
+/// Checks `alpha` and every p-value that occurs, among `p_values` that are all equally likely.
+fn judge_all(p_values: &[f64], alpha: f64) -> Verdict {
     // The small term undoes the rounding of a p-value such as 1/3.
     let check =
-        |alpha: f64| judge(&p_values, alpha, (alpha * p_values.len() as f64 + 1e-9) as usize);
+        |alpha: f64| judge(p_values, alpha, (alpha * p_values.len() as f64 + 1e-9) as usize);
     p_values.iter().try_for_each(|&p| check(p).map(drop))?;
     check(alpha)
 }

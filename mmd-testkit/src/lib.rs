@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod data;
+pub mod dependent;
 pub mod inputs;
 pub mod level;
 pub mod naive;

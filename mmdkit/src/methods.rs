@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use mmd_agg::Agg;
 use mmd_core::Mmd;
+use mmd_drift::Dependence;
 use mmd_drift::prelude::*;
 use mmd_fuse::Fuse;
 use mmd_report::{Report, Run};
@@ -16,35 +17,47 @@ use crate::choices::{Kernel, Method, Regressor};
 use crate::error::Result;
 use crate::options::Options;
 
-/// Any method, on matched tables.
-pub fn on_tables(
+/// A test of all columns together is little moved by a few of them, so this many show how its rows depend on
+/// each other. Looking at all would slow it on a wide table.
+const LOOKED_AT: usize = 32;
+
+/// Any method, on matched tables. `pooled` may hold their cells, if they are arrays.
+pub fn run(
     comparison: &Comparison,
+    pooled: Option<&Pooled>,
     covariates: Option<&[Covariates; 2]>,
     run: Run,
     options: &Options,
 ) -> Result<Report> {
     let is_auto = options.chosen_method() == Method::Auto;
     let explains = options.explain.unwrap_or(is_auto);
+    let dependence = match options.independent {
+        true => Dependence::independent(comparison),
+        false if is_auto || explains => Dependence::of(comparison),
+        false => Dependence::of_some(comparison, LOOKED_AT),
+    };
+    let auto = permuting(Auto::default(), options);
     let mut report = if is_auto {
-        let test = if options.complete {
-            Auto::default().design(Design::Complete)
-        } else {
-            Auto::default()
-        };
-        let outcome = permuting(test, options).compare(comparison)?;
+        let auto = if options.complete { auto.design(Design::Complete) } else { auto };
+        let outcome = auto.dependence(dependence).compare(comparison)?;
         let mut report = Report::new(&outcome, run)?;
         if explains {
             report.explain(comparison, &Explanation::new(comparison, &outcome, options.alpha)?);
         }
         report
     } else {
-        let [x, y] = comparison.samples()?;
-        let mut report = match covariates {
-            Some(covariates) => semi_supervised([x, y], covariates, run, options)?,
-            None => on_numbers(&Pooled::new(x, y)?, run, options)?,
+        let mut report = match (pooled, covariates) {
+            (Some(pooled), _) => on_numbers(pooled, &dependence, run, options)?,
+            (_, Some(covariates)) => {
+                semi_supervised(comparison.samples()?, covariates, &dependence, run, options)?
+            }
+            _ => {
+                let [x, y] = comparison.samples()?;
+                on_numbers(&Pooled::new(x, y)?, &dependence, run, options)?
+            }
         };
         if explains {
-            report.explain_by_columns(comparison, &permuting(Auto::default(), options))?;
+            report.explain_by_columns(comparison, &auto.dependence(dependence))?;
         }
         report
     };
@@ -53,16 +66,40 @@ pub fn on_tables(
 }
 
 /// A method that takes two arrays, without its explanation.
-pub fn on_numbers(pooled: &Pooled, run: Run, options: &Options) -> Result<Report> {
-    Ok(match options.chosen_method() {
-        Method::Fuse => Report::new(&permuting(Fuse::default(), options).test_pooled(pooled)?, run),
-        Method::Agg => Report::new(&permuting(Agg::default(), options).test_pooled(pooled)?, run),
+fn on_numbers(
+    pooled: &Pooled,
+    dependence: &Dependence,
+    run: Run,
+    options: &Options,
+) -> Result<Report> {
+    fn report<T>(
+        test: T,
+        pooled: &Pooled,
+        dependence: &Dependence,
+        run: Run,
+        options: &Options,
+    ) -> Result<Report>
+    where
+        T: PermutationTest<Details: mmd_report::Method>,
+    {
+        let test = permuting(test, options).resampling(dependence.resampling.clone());
+        let mut report = Report::new(&test.test_pooled(pooled)?, run)?;
+        report.resample(dependence);
+        Ok(report)
+    }
+    match options.chosen_method() {
+        Method::Fuse => report(Fuse::default(), pooled, dependence, run, options),
+        Method::Agg => report(Agg::default(), pooled, dependence, run, options),
         Method::Median => {
-            let test = permuting(Mmd::default().kernel(kernel(options)), options);
-            Report::new(&test.test_pooled(pooled)?, run)
+            report(Mmd::default().kernel(kernel(options)), pooled, dependence, run, options)
         }
-        _ => Report::new(&cross(XMmd::default(), options).test_pooled(pooled)?, run),
-    }?)
+        _ => {
+            let mut report =
+                Report::new(&cross(XMmd::default(), options).test_pooled(pooled)?, run)?;
+            report.disregard(dependence);
+            Ok(report)
+        }
+    }
 }
 
 /// The caller's own regressor, which the options and the test share.
@@ -83,6 +120,7 @@ impl xssmmd::Regressor for Shared {
 fn semi_supervised(
     [x, y]: [Sample; 2],
     covariates @ [v, w]: &[Covariates; 2],
+    dependence: &Dependence,
     run: Run,
     options: &Options,
 ) -> Result<Report> {
@@ -98,6 +136,7 @@ fn semi_supervised(
     };
     let outcome = test.test(&x, &v.sample, &y, &w.sample)?;
     let mut report = Report::new(&outcome, run)?;
+    report.disregard(dependence);
     let covariates = covariates.each_ref().map(|found| (&found.names[..], found.unlabelled));
     report.assist(own.map_or(named.name(), |(name, _)| name), &outcome.details, covariates);
     Ok(report)

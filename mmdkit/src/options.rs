@@ -86,7 +86,7 @@ pub struct Options {
     )]
     pub include: Vec<String>,
 
-    /// Leave these columns out, without reading them
+    /// Leave these columns out
     #[cfg_attr(
         feature = "clap",
         arg(long, value_name = "a,b", value_delimiter = ',', help_heading = "Columns")
@@ -111,6 +111,18 @@ pub struct Options {
     /// For xss, what learns from the covariates. By default it is knn
     #[cfg_attr(feature = "clap", arg(long, value_enum))]
     pub regressor: Option<Regressor>,
+
+    /// Move the rows that share a value of this column together, such as those of one user
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL", help_heading = "Dependent rows"))]
+    pub group: Option<String>,
+
+    /// Put the rows in the order of this column, and move blocks of them
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL", help_heading = "Dependent rows"))]
+    pub time: Option<String>,
+
+    /// Move single rows, even if they look dependent
+    #[cfg_attr(feature = "clap", arg(long, help_heading = "Dependent rows"))]
+    pub independent: bool,
 
     /// Cells that stand for a missing value, besides blank, NA, NaN, null and ?
     #[cfg_attr(
@@ -179,6 +191,12 @@ macro_rules! setters {
             Self { $name: $name.into(), ..self }
         }
     };
+    (@text $name:ident $type:ty, $doc:expr) => {
+        #[doc = $doc]
+        pub fn $name(self, $name: impl Into<$type>) -> Self {
+            Self { $name: Some($name.into()), ..self }
+        }
+    };
     (@list $name:ident $type:ty, $doc:expr) => {
         #[doc = $doc]
         pub fn $name(self, $name: impl IntoIterator<Item = impl Into<$type>>) -> Self {
@@ -204,6 +222,9 @@ setters! {
     categorical: list String,
     responses: list String,
     regressor: one Regressor,
+    group: text String,
+    time: text String,
+    independent: one bool,
     missing: list String,
     sheet: list String,
     delimiter: list String,
@@ -267,6 +288,9 @@ impl Options {
                 .map(|name| interface.option(name));
         let (xss, has_responses) = (interface.choice("method", "xss"), !self.responses.is_empty());
         let has_regressor = self.regressor.is_some() || self.caller.regressor.is_some();
+        let [group, time, independent] =
+            ["group", "time", "independent"].map(|name| interface.option(name));
+        let is_dependent = self.group.is_some() || self.time.is_some();
         let has_kernels = matches!(method, Method::Auto | Method::Fuse | Method::Agg);
         Err(Error::Options(match self.threads {
             Some(count) if !(1..=MOST_THREADS).contains(&count) => {
@@ -283,6 +307,12 @@ impl Options {
                 "{kernel} and {bandwidth} are for the methods median, xmmd and xss; {} chooses its own kernels",
                 method.name()
             ),
+            _ if is_dependent && self.independent => {
+                format!("{independent} cannot go with {group} or {time}")
+            }
+            _ if is_dependent && !permutes => {
+                format!("{} needs independent rows, and takes no {group} or {time}", method.name())
+            }
             _ if self.caller.cluster.is_some() && self.exact => {
                 "the exact engine does not run on a cluster; leave out exact or the cluster".into()
             }
@@ -318,6 +348,8 @@ impl Options {
         reading.ignore.clone_from(&self.ignore);
         reading.categorical.clone_from(&self.categorical);
         reading.responses.clone_from(&self.responses);
+        reading.group.clone_from(&self.group);
+        reading.time.clone_from(&self.time);
         reading.missing.clone_from(&self.missing);
         reading.sheet.clone_from(&self.sheet);
         reading.header.clone_from(&self.header);

@@ -8,7 +8,7 @@ use mmd_table::{Comparison, Covariates, Interface, Reading, Samples, Source};
 
 use crate::choices::Method;
 use crate::error::{Error, Result};
-use crate::methods::{on_numbers, on_tables};
+use crate::methods;
 use crate::options::Options;
 
 /// Tests whether two samples come from the same distribution, and says where they differ.
@@ -70,16 +70,14 @@ fn new_run(sizes: (usize, usize), columns: usize, options: &Options) -> Run {
     }
 }
 
-/// Two arrays need no table unless their columns are looked at, which on wide ones saves much of the time.
+/// Two arrays need no matching, which on wide ones would take much of the time.
 fn on_arrays(pooled: &Pooled, columns: usize, options: &Options) -> Result<Report> {
-    let run = new_run(pooled.sizes(), columns, options);
-    if options.chosen_method() != Method::Auto && options.explain != Some(true) {
-        return on_numbers(pooled, run, options);
-    }
-    on_tables(
-        &Comparison::of_pooled(pooled, options.caller.interface.first_column())?,
+    let comparison = Comparison::of_pooled(pooled, options.caller.interface.first_column())?;
+    methods::run(
+        &comparison,
+        Some(pooled),
         None,
-        run,
+        new_run(pooled.sizes(), columns, options),
         options,
     )
 }
@@ -107,7 +105,7 @@ fn on_sources(
     }
     let read = start.elapsed().as_secs_f64();
 
-    let mut report = on_tables(&comparison, covariates.as_ref(), run, options)?;
+    let mut report = methods::run(&comparison, None, covariates.as_ref(), run, options)?;
     report.notes.splice(..0, notes);
     if let Some(typical) = report.explained.as_mut().and_then(|found| found.typical.as_mut()) {
         for (rows, origin) in

@@ -51,6 +51,9 @@ def test(
     include: Names = None,
     ignore: Names = None,
     categorical: Names = None,
+    group: str | int | None = None,
+    time: str | int | None = None,
+    independent: bool = False,
     missing: Marks = None,
     sheet: Names = None,
     delimiter: Names = None,
@@ -70,8 +73,9 @@ def test(
     """Tests whether `x` and `y` come from the same distribution, and says where they differ.
 
     Columns may hold numbers in any units, categories and missing cells. If nothing has changed, the
-    test rejects with probability at most `alpha`. Each argument is the option of `mmd test` that
-    has its name.
+    test rejects with probability at most `alpha`. Where rows depend on each other, as in a time
+    series or with several rows for each user, it finds that out and allows for it. Each argument is
+    the option of `mmd test` that has its name.
 
     Args:
         x: The reference, with one observation a row: a pandas, Polars, Arrow or DuckDB table, a
@@ -84,8 +88,11 @@ def test(
         seed: The same data and seed give the same result.
         columns: Test only these. By default, all but counters, identifiers and timestamps.
         include: Test these as well as the default ones.
-        ignore: Leave these out, without reading them.
+        ignore: Leave these out.
         categorical: Test these as categories, although they hold numbers.
+        group: Move the rows that share a value of this column together, such as one user's.
+        time: Put the rows in the order of this column, and move blocks of them.
+        independent: Move single rows, even if they look dependent.
         missing: More cells that stand for a missing value, such as "-" or -999.
         sheet: The sheet of a workbook. This and the next three may hold a value for each file.
         delimiter: The character between the cells of a text file.

@@ -22,6 +22,9 @@ class Options(TypedDict, total=False):
     include: Names
     ignore: Names
     categorical: Names
+    group: str | int | None
+    time: str | int | None
+    independent: bool
     missing: Marks
     sheet: Names
     delimiter: Names
@@ -53,6 +56,9 @@ class Settings(NamedTuple):
     categorical: list[str]
     responses: list[str]
     regressor: str | None
+    group: str | None
+    time: str | None
+    independent: bool
     missing: list[str]
     sheet: list[str]
     delimiter: list[str]
@@ -121,6 +127,9 @@ def settings(given: Mapping[str, Any]) -> Settings:
         categorical=_texts(given["categorical"]),
         responses=_texts(given["responses"]),
         regressor=regressor if isinstance(regressor, str) else None,
+        group=None if given["group"] is None else str(given["group"]),
+        time=None if given["time"] is None else str(given["time"]),
+        independent=_truths("independent", [given["independent"]])[0],
         missing=_texts(given["missing"]),
         sheet=_texts(given["sheet"]),
         delimiter=_texts(given["delimiter"]),

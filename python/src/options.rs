@@ -23,6 +23,9 @@ pub struct Settings {
     categorical: Vec<String>,
     responses: Vec<String>,
     regressor: Option<String>,
+    group: Option<String>,
+    time: Option<String>,
+    independent: bool,
     missing: Vec<String>,
     sheet: Vec<String>,
     delimiter: Vec<String>,
@@ -44,6 +47,7 @@ impl Settings {
             .ignore(self.ignore)
             .categorical(self.categorical)
             .responses(self.responses)
+            .independent(self.independent)
             .missing(self.missing)
             .sheet(self.sheet)
             .delimiter(self.delimiter)
@@ -51,6 +55,7 @@ impl Settings {
             .header(self.header);
         (options.threads, options.explain, options.bandwidth) =
             (self.threads, self.explain, self.bandwidth);
+        (options.group, options.time) = (self.group, self.time);
         options.method = self.method.map(|name| name.parse()).transpose().map_err(raised)?;
         options.kernel = self.kernel.map(|name| name.parse()).transpose().map_err(raised)?;
         options.regressor = self.regressor.map(|name| name.parse()).transpose().map_err(raised)?;

@@ -38,6 +38,18 @@ def test_the_bits_are_those_of_one_machine_and_the_data_is_sent_once(
     assert len(sent) == spaces
 
 
+@pytest.mark.parametrize("method", [mmdkit.test, mmdkit.fuse])
+@pytest.mark.parametrize(("option", "scheme"), [("group", "groups"), ("time", "blocks")])
+def test_groups_and_blocks_give_the_bits_of_one_machine(client, method, option, scheme):
+    x, y = (
+        {"key": first + np.sqrt(np.arange(len(rows))).astype(int), "a": rows[:, 0], "b": rows[:, 1]}
+        for first, rows in zip([0, 100], draw(900, 700), strict=True)
+    )
+    there = method(x, y, client=client, **{option: "key"})
+    assert there.to_dict()["resampling"]["scheme"] == scheme
+    assert bits(there) == bits(method(x, y, **{option: "key"}))
+
+
 @pytest.mark.parametrize("victims", [1, 2])
 def test_killing_workers_in_mid_run_changes_nothing(client, victims, monkeypatch):
     client.wait_for_workers(2)

@@ -12,9 +12,11 @@ mod fused;
 pub mod learned;
 mod split;
 mod tuned;
+mod wild;
 
 pub use aggregated::{AggInc, AggStar, GridAgg};
 pub use compressed::{Actt, Ctt};
 pub use fused::{MmdMedian, PaperFuse};
 pub use split::{Learner, Model, Split};
 pub use tuned::{MmdSplit, Search};
+pub use wild::DependentWild;

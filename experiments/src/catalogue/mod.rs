@@ -2,6 +2,7 @@
 
 mod alarms;
 mod cifar;
+mod dependence;
 mod drift;
 #[cfg(test)]
 mod example;
@@ -36,7 +37,7 @@ pub enum Part {
     Trained(&'static [&'static str], fn(&Store, Training) -> Result<Vec<Table>>),
 }
 
-pub const EXPERIMENTS: [Experiment; 12] = [
+pub const EXPERIMENTS: [Experiment; 13] = [
     Experiment {
         name: "gaussian",
         title: "Gaussian mixtures, Bonferroni's rule, the spectral limit, and xssMMD on Gaussian covariates",
@@ -99,6 +100,14 @@ pub const EXPERIMENTS: [Experiment; 12] = [
         name: "drift",
         title: "The default test against MMD-FUSE and MMDAgg",
         parts: &[OnData(&["drift-suite", "drift-sketch"], drift::suite), Synthetic(drift::unseen)],
+    },
+    Experiment {
+        name: "dependence",
+        title: "Time series, repeated entities and copies",
+        parts: &[
+            Synthetic(dependence::tables),
+            OnData(&["dependence-days", "dependence-weeks"], dependence::real),
+        ],
     },
 ];
 

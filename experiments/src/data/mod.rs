@@ -3,6 +3,7 @@
 pub mod cifar;
 pub mod htru2;
 pub mod mnist;
+pub mod series;
 mod store;
 
 pub use store::{Missing, Store};

@@ -50,7 +50,9 @@ impl Sizes {
     fn new(run: &Run, source: &Source) -> Result<Self> {
         let (m, n) = run.labels.sizes;
         if run.design.is_complete() {
-            let within = (0..run.labels.count).map(|b| pairs_among(run.labels.sizes_in(b).0 as usize) as f64).collect();
+            let within = (0..run.labels.count)
+                .map(|b| pairs_among(run.labels.sizes_in(b).0 as usize) as f64)
+                .collect();
             return Ok(Self { within, degrees: vec![(m + n - 1) as f64; m + n] });
         }
         run.tracker.plan(run.pass_work(false, 1));

@@ -151,12 +151,16 @@ impl Run<'_> {
         // Over ordered pairs, the smaller sample sums to own − cross and the other to −own − cross. The
         // null values of MMD² go as 1/(mn), which the last term evens out between labelings.
         let weights = |(a, b): (f64, f64)| {
-            [within(a) - within(b), within(a) + within(b) + 2.0 * factor / (a * b)].map(|w| w * (a * b / (m * n)))
+            [within(a) - within(b), within(a) + within(b) + 2.0 * factor / (a * b)]
+                .map(|w| w * (a * b / (m * n)))
         };
         if partners.is_empty() || source.only_distance().is_some() {
             let (usual, varies) = (weights((m, n)), self.labels.marked.is_some());
-            for (labeling, (value, own)) in mmd2.iter_mut().zip(own.unwrap_or_else(zeros)).enumerate() {
-                let [of_own, across] = if varies { weights(self.labels.sizes_in(labeling)) } else { usual };
+            for (labeling, (value, own)) in
+                mmd2.iter_mut().zip(own.unwrap_or_else(zeros)).enumerate()
+            {
+                let [of_own, across] =
+                    if varies { weights(self.labels.sizes_in(labeling)) } else { usual };
                 *value = own * of_own - *value * across;
             }
         } else {

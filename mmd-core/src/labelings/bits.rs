@@ -61,7 +61,15 @@ impl LabelingBits {
 
     fn zeros(sizes: (usize, usize), count: usize) -> Self {
         let bits = vec![[0; WORDS]; count.div_ceil(BLOCK) * (sizes.0 + sizes.1)];
-        Self { bits, sizes, count, exhaustive: false, random: false, partners: Vec::new(), marked: None }
+        Self {
+            bits,
+            sizes,
+            count,
+            exhaustive: false,
+            random: false,
+            partners: Vec::new(),
+            marked: None,
+        }
     }
 
     /// Labelings with one row of bits for each unit, in place of each pooled row.
@@ -73,20 +81,31 @@ impl LabelingBits {
         };
         if let Some(count) = units.strata.iter().try_fold(1, multiply) {
             let mut labels = Self::every_subset(&units.strata, count);
-            labels.bits.as_flattened_mut().iter_mut().for_each(|word| *word ^= 0_u64.wrapping_sub(marked as u64));
+            labels
+                .bits
+                .as_flattened_mut()
+                .iter_mut()
+                .for_each(|word| *word ^= 0_u64.wrapping_sub(marked as u64));
             return Ok(labels);
         }
-        let mut labels = Self::drawn((units.len(), 0), most, settings.seed, |mut draw, mut rest, lanes| {
-            for counts in &units.strata {
-                match rest.split_off_mut(..counts[0] + counts[1]).unwrap_or_default() {
-                    [one, other] if *counts == [1, 1] && settings.restriction().is_some() => {
-                        *one = std::array::from_fn(|_| draw.bits());
-                        *other = one.map(|word| !word);
+        let mut labels =
+            Self::drawn((units.len(), 0), most, settings.seed, |mut draw, mut rest, lanes| {
+                for counts in &units.strata {
+                    match rest.split_off_mut(..counts[0] + counts[1]).unwrap_or_default() {
+                        [one, other] if *counts == [1, 1] && settings.restriction().is_some() => {
+                            *one = std::array::from_fn(|_| draw.bits());
+                            *other = one.map(|word| !word);
+                        }
+                        stratum => sampler::select(
+                            settings.tuning.instructions,
+                            &mut draw,
+                            counts[marked],
+                            stratum,
+                            lanes,
+                        ),
                     }
-                    stratum => sampler::select(settings.tuning.instructions, &mut draw, counts[marked], stratum, lanes),
                 }
-            }
-        });
+            });
         for (words, side) in labels.bits.iter_mut().zip(units.sides()) {
             words[0] = words[0] & !1 | u64::from(side == marked);
         }
@@ -96,7 +115,8 @@ impl LabelingBits {
     /// Gives each pooled row the bits of its unit.
     pub fn for_rows(&self, units: &Units, sizes: (usize, usize)) -> Self {
         let blocks = self.bits.chunks(units.len());
-        let bits = blocks.flat_map(|bits| units.of_row.iter().map(|&unit| bits[unit as usize])).collect();
+        let bits =
+            blocks.flat_map(|bits| units.of_row.iter().map(|&unit| bits[unit as usize])).collect();
         let mut labels = Self { bits, sizes, partners: Vec::new(), marked: None, ..*self };
         let mut marked = Vec::new();
         labels.tally(&Vec::from_iter(0..labels.rows() as u32), &mut marked);

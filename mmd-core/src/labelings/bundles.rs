@@ -35,7 +35,8 @@ impl Units {
         if !self.neighbours.is_empty() {
             return self;
         }
-        let (mut bundles, mut draw) = (Self::empty(self.of_row.len()), Draw::new(seed, streams::BUNDLES[0]));
+        let (mut bundles, mut draw) =
+            (Self::empty(self.of_row.len()), Draw::new(seed, streams::BUNDLES[0]));
         let push = |bundles: &mut Self, units: &[u32]| {
             bundles.push(units.iter().flat_map(|&unit| self.rows(unit as usize)).copied());
         };
@@ -44,7 +45,8 @@ impl Units {
             if [x, y] == [1, 1] {
                 pairs.push(first as u32);
             } else {
-                let sides = [first..first + x, first + x..first + x + y].map(|units| shuffled(units, &mut draw));
+                let sides = [first..first + x, first + x..first + x + y]
+                    .map(|units| shuffled(units, &mut draw));
                 // Units that have nothing to change places with may as well be one.
                 let size = if x.min(y) == 0 { x + y } else { (x.min(y) / BUNDLES).max(1) };
                 bundles.deal([&sides[0], &sides[1]], size, push);

@@ -45,8 +45,10 @@ impl Contact {
     /// nearly the same as leaving out the pairs of rows from neighbouring blocks.
     pub fn remove_from(&self, values: &mut [f64]) {
         // The observed labeling is left out of the fit, since its value may be drift.
-        let (others, count) = (self.0[1..].iter().zip(&values[1..]), (values.len() - 1).max(1) as f64);
-        let (contact, value) = others.clone().fold((0.0, 0.0), |(c, v), (a, b)| (c + a / count, v + b / count));
+        let (others, count) =
+            (self.0[1..].iter().zip(&values[1..]), (values.len() - 1).max(1) as f64);
+        let (contact, value) =
+            others.clone().fold((0.0, 0.0), |(c, v), (a, b)| (c + a / count, v + b / count));
         let (products, squares) = others.fold((0.0, 0.0), |(products, squares), (a, b)| {
             (products + (a - contact) * (b - value), squares + (a - contact) * (a - contact))
         });

@@ -1,7 +1,7 @@
 //! Sets of rows that change sides as a whole, and the strata within which they do.
 
-use mmd_kernels::engine::positive;
 use mmd_kernels::Error;
+use mmd_kernels::engine::positive;
 use rayon::prelude::*;
 
 use crate::error::Result;
@@ -24,15 +24,24 @@ impl Units {
     /// There are no units yet, for so many pooled rows.
     pub(super) fn empty(rows: usize) -> Self {
         let (starts, of_row) = (vec![0], vec![0; rows]);
-        Self { rows: Vec::with_capacity(rows), starts, of_row, strata: Vec::new(), neighbours: Vec::new() }
+        Self {
+            rows: Vec::with_capacity(rows),
+            starts,
+            of_row,
+            strata: Vec::new(),
+            neighbours: Vec::new(),
+        }
     }
 
     /// A unit is the part of a group or block that lies in one sample. The two parts of one that is in both
     /// are a stratum of their own, so that they can only swap.
     pub fn new(resampling: &Resampling, sizes @ (m, n): (usize, usize)) -> Result<Self> {
-        let Resampling { scheme, units, length, strata, correlation } = resampling;
-        for (name, list) in [("numbers of groups or blocks", units), ("numbers of strata", strata)] {
-            if let Some(found) = list.as_ref().map(|list| list.len()).filter(|&found| found != m + n) {
+        let Resampling { scheme, units, length, strata, correlation, excess } = resampling;
+        for (name, list) in [("numbers of groups or blocks", units), ("numbers of strata", strata)]
+        {
+            if let Some(found) =
+                list.as_ref().map(|list| list.len()).filter(|&found| found != m + n)
+            {
                 return Err(Error::Count { name, found, expected: m + n, of: "pooled rows" }.into());
             }
         }
@@ -43,6 +52,14 @@ impl Units {
             let (name, range) = ("the correlation within groups", "from 0 to 1");
             return Err(Error::Setting { name, value: *correlation, range }.into());
         }
+        if let Some(value) = excess.filter(|excess| !(1.0..f64::INFINITY).contains(excess)) {
+            return Err(Error::Setting {
+                name: "the excess",
+                value,
+                range: "finite and at least 1",
+            }
+            .into());
+        }
         let numbers = resampling.units(sizes);
         let mut sorted = Vec::from_iter(0..(m + n) as u32);
         sorted.par_sort_by_key(|&row| numbers[row as usize]);
@@ -50,7 +67,8 @@ impl Units {
         // Each part is listed with its stratum, its number if it has a partner, and its side.
         let mut parts = Vec::new();
         for rows in sorted.chunk_by(|&a, &b| numbers[a as usize] == numbers[b as usize]) {
-            let (number, stratum) = (numbers[rows[0] as usize], strata.as_ref().map_or(0, |of| of[rows[0] as usize]));
+            let (number, stratum) =
+                (numbers[rows[0] as usize], strata.as_ref().map_or(0, |of| of[rows[0] as usize]));
             let (x, y) = rows.split_at(rows.partition_point(|&row| (row as usize) < m));
             let partner = (!x.is_empty() && !y.is_empty()).then_some(number);
             let sides = [x, y].into_iter().enumerate().filter(|(_, rows)| !rows.is_empty());
@@ -64,10 +82,10 @@ impl Units {
             stratum.iter().for_each(|(.., rows)| units.push(rows.iter().copied()));
         }
         if *scheme == Scheme::Blocks {
-            let place = |(unit, &((_, partner), side, rows)): (usize, &((u32, Option<u32>), usize, &[u32]))| {
-                (partner.map(|_| side), u64::from(numbers[rows[0] as usize]), unit)
-            };
-            let mut in_time = Vec::from_iter(parts.iter().enumerate().map(place));
+            let mut in_time = Vec::with_capacity(parts.len());
+            for (unit, &((_, partner), side, rows)) in parts.iter().enumerate() {
+                in_time.push((partner.map(|_| side), u64::from(numbers[rows[0] as usize]), unit));
+            }
             in_time.sort_unstable();
             let next = in_time.array_windows().filter(|[a, b]| a.0 == b.0 && a.1 + 1 == b.1);
             units.neighbours = next.map(|[a, b]| [a.2, b.2]).collect();
@@ -98,8 +116,10 @@ impl Units {
     /// Each row's weight, with a mean of 1, where the rows of a unit have this correlation.
     pub fn weights(&self, correlation: f64) -> Vec<f32> {
         let sizes = (0..self.len()).map(|unit| self.rows(unit).len() as f64);
-        let weights = Vec::from_iter(sizes.clone().map(|size| 1.0 / (1.0 + (size - 1.0) * correlation)));
-        let mean = sizes.zip(&weights).map(|(size, weight)| size * weight).sum::<f64>() / self.rows.len() as f64;
+        let weights =
+            Vec::from_iter(sizes.clone().map(|size| 1.0 / (1.0 + (size - 1.0) * correlation)));
+        let mean = sizes.zip(&weights).map(|(size, weight)| size * weight).sum::<f64>()
+            / self.rows.len() as f64;
         self.of_row.iter().map(|&unit| (weights[unit as usize] / mean) as f32).collect()
     }
 }

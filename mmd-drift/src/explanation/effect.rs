@@ -17,7 +17,8 @@ const LETTERS: usize = 30;
 
 type Change = (f64, String);
 
-pub(super) fn describe(tally: &Tally) -> String {
+/// Where rows depend on each other, the variance of the column's sums is `inflation` times as large.
+pub(super) fn describe(tally: &Tally, inflation: f64) -> String {
     let mut changes = Vec::from_iter(share(tally, "missing", tally.missing()));
     let infinite = tally.infinite.iter();
     changes
@@ -29,7 +30,8 @@ pub(super) fn describe(tally: &Tally) -> String {
         changes.extend(by_value(tally));
     }
     changes.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let least = changes.first().map_or(0.0, |(z, _)| CLEAR.max(COMPARABLE * z));
+    let least =
+        changes.first().map_or(0.0, |(z, _)| (CLEAR * inflation.sqrt()).max(COMPARABLE * z));
     for (z, change) in changes.into_iter().take(TOLD.saturating_sub(told.len()).max(1)) {
         if told.is_empty() || z >= least {
             told.push(change);

@@ -9,6 +9,7 @@ use mmd_core::{Outcome, Result};
 use mmd_table::{Comparison, Format};
 use rayon::prelude::*;
 
+use crate::dependence::Dependence;
 use crate::outcome::AutoDetails;
 use crate::views::View;
 pub use distribution::Distribution;
@@ -59,8 +60,13 @@ impl Explanation {
         alpha: f64,
     ) -> Result<Self> {
         let (details, rejects) = (&outcome.details, outcome.rejects(alpha)?);
-        let mut explanation =
-            Self::of_columns(comparison, &details.column_p_values, alpha, rejects);
+        let mut explanation = Self::of_dependent_columns(
+            comparison,
+            &details.dependence,
+            &details.column_p_values,
+            alpha,
+            rejects,
+        );
         if !rejects {
             return Ok(explanation);
         }
@@ -101,6 +107,16 @@ impl Explanation {
         alpha: f64,
         rejects: bool,
     ) -> Self {
+        Self::of_dependent_columns(comparison, &Dependence::default(), p_values, alpha, rejects)
+    }
+
+    fn of_dependent_columns(
+        comparison: &Comparison,
+        dependence: &Dependence,
+        p_values: &[f64],
+        alpha: f64,
+        rejects: bool,
+    ) -> Self {
         let feature = |(column, &p_value): (usize, &f64)| {
             let tally = Tally::new(comparison, column);
             Feature {
@@ -109,7 +125,7 @@ impl Explanation {
                 p_value,
                 drifted: rejects && p_value <= alpha,
                 distance: tally.distance().min(1.0),
-                effect: effect::describe(&tally),
+                effect: effect::describe(&tally, dependence.of_column(column).inflation),
                 new_levels: tally.only_in(1).iter().map(|&(value, _)| tally.name(value)).collect(),
             }
         };

@@ -1,8 +1,10 @@
 //! The rows that show the change best, by the witness function.
 
-use mmd_core::Result;
+use std::collections::HashMap;
+
 use mmd_core::kernels::engine::Draw;
 use mmd_core::kernels::{Kernel, Metric, kernel_means, median_heuristic};
+use mmd_core::{Resampling, Result, Scheme};
 use mmd_table::Comparison;
 use rayon::prelude::*;
 
@@ -31,6 +33,30 @@ pub struct Typical {
     /// How large the change is as a whole: the chance that the witness of half of the rows puts another
     /// current row above another reference row, from 0.5 for no change to 1 for no overlap.
     pub auc: f64,
+}
+
+/// The half, 0 or 1, of each of the `chosen` rows of both samples. Rows that depend on each other stay in one
+/// half, or the witness would know them again and the change would look too large.
+fn folds(chosen: &[Vec<usize>; 2], resampling: &Resampling, sizes: (usize, usize)) -> Vec<usize> {
+    let alternating = || chosen.iter().flat_map(|rows| (0..rows.len()).map(|k| k % 2)).collect();
+    if resampling.scheme() == Scheme::Rows {
+        return alternating();
+    }
+    let (units, mut known) = (resampling.units(sizes), HashMap::new());
+    let folds = [0, 1].map(|side| {
+        let mut rows = [0; 2];
+        Vec::from_iter(chosen[side].iter().map(|row| {
+            let fold =
+                *known.entry(units[side * sizes.0 + row]).or_insert(usize::from(rows[1] < rows[0]));
+            rows[fold] += 1;
+            fold
+        }))
+    });
+    if folds.iter().all(|folds| folds.contains(&0) && folds.contains(&1)) {
+        folds.concat()
+    } else {
+        alternating()
+    }
 }
 
 impl Typical {
@@ -70,8 +96,9 @@ impl Typical {
 
         // Each half of the rows is judged by the witness of the other.
         let (sample, mut auc) = (points.sample()?, 0.0);
+        let folds = folds(&chosen, &details.dependence.resampling, comparison.sizes());
         let half = |side: usize, fold: usize| {
-            Vec::from_iter([0..m, m..m + n][side].clone().skip(fold).step_by(2))
+            Vec::from_iter([0..m, m..m + n][side].clone().filter(|&row| folds[row] == fold))
         };
         let mut ranked = [Vec::new(), Vec::new()];
         for fold in [0, 1] {

@@ -7,7 +7,8 @@ use faer::{Accum, MatMut, MatRef, Par};
 use mmd_core::Divisions;
 use mmd_core::kernels::engine::vectorised;
 
-use super::standardiser::Standardiser;
+use super::standardiser::{Calibration, Standardiser};
+use crate::dependence::Likeness;
 use crate::encoding::{Bin, Encoded};
 use crate::scores::{ROUNDING, chi_squared};
 
@@ -59,15 +60,51 @@ impl Best {
     }
 }
 
+/// How one column's sums are made and standardised.
+struct Sums<'d> {
+    divisions: &'d Divisions<'d>,
+    is_weighted: bool,
+    calibration: Option<Calibration>,
+}
+
+impl Sums<'_> {
+    /// The standardiser of these `sums`, whose terms have these pooled `squares` and `cubes`.
+    #[inline(always)]
+    fn standardiser(&self, sums: &[f32], squares: f64, cubes: f64) -> Standardiser {
+        let plain = Standardiser::new(self.divisions.sizes(), squares, cubes);
+        match &self.calibration {
+            Some(calibration) => calibration.fit(plain, sums),
+            None => plain,
+        }
+    }
+
+    #[inline(always)]
+    fn of_bin(&self, Bin { place, .. }: &Bin, counts: &[f32]) -> Standardiser {
+        let (m, n) = self.divisions.sizes();
+        let (size, share) = (place.len() as f64, place.len() as f64 / (m + n) as f64);
+        self.standardiser(counts, size * (1.0 - share), size * (1.0 - share) * (1.0 - 2.0 * share))
+    }
+}
+
 /// The column's score under each labeling.
-pub(crate) fn scores(column: &Encoded, divisions: &Divisions, scratch: &mut Scratch) -> Vec<f32> {
+pub(crate) fn scores(
+    column: &Encoded,
+    divisions: &Divisions,
+    likeness: Likeness,
+    scratch: &mut Scratch,
+) -> Vec<f32> {
+    let sums = Sums {
+        divisions,
+        is_weighted: likeness.is_weighted,
+        calibration: Calibration::new(divisions, likeness),
+    };
     let mut best = Best { scores: vec![f32::MIN; divisions.labelings()], weights: 0.0 };
     vectorised(
         #[inline(always)]
         || {
-            by_bins(column, divisions, scratch, &mut best);
+            by_bins(column, &sums, scratch, &mut best);
             if column.is_ordered && column.bins.len() > 2 {
-                by_ranks(&column.bins, divisions, scratch, &mut best);
+                by_ranks(&column.bins, &sums, scratch, &mut best);
             }
             let total = best.weights.ln() as f32;
             best.scores.iter_mut().for_each(|score| *score -= total);
@@ -78,33 +115,32 @@ pub(crate) fn scores(column: &Encoded, divisions: &Divisions, scratch: &mut Scra
 
 /// Looks at the bins without their order. An ordered column's centred counts are left in the scratch.
 #[inline(always)]
-fn by_bins(column: &Encoded, divisions: &Divisions, scratch: &mut Scratch, best: &mut Best) {
+fn by_bins(column: &Encoded, sums: &Sums, scratch: &mut Scratch, best: &mut Best) {
     let Scratch { counts, all_bins, largest, .. } = scratch;
-    let (sizes @ (m, n), labelings, bins) =
-        (divisions.sizes(), divisions.labelings(), column.bins.len());
+    let divisions = sums.divisions;
+    let ((m, n), labelings, bins) = (divisions.sizes(), divisions.labelings(), column.bins.len());
     for sums in [&mut *all_bins, &mut *largest] {
         sums.clear();
         sums.resize(labelings, 0.0);
     }
-    let standardiser = |Bin { place, .. }: &Bin| {
-        let (size, share) = (place.len() as f64, place.len() as f64 / (m + n) as f64);
-        Standardiser::new(sizes, size * (1.0 - share), size * (1.0 - share) * (1.0 - 2.0 * share))
-    };
     for batch in column.bins.chunks(BATCH) {
         counts.clear();
-        divisions.count(
+        divisions.centred_counts(
             &Vec::from_iter(batch.iter().map(|bin| &column.rows[bin.place.clone()])),
+            sums.is_weighted,
             counts,
         );
         for (bin, counts) in batch.iter().zip(counts.chunks_mut(labelings)) {
             let share = bin.place.len() as f64 / (m + n) as f64;
-            let (expected, weight) = ((share * m.min(n) as f64) as f32, 1.0 - share as f32);
-            let each = counts.iter_mut().zip(&mut *all_bins).zip(&mut *largest);
-            standardiser(bin).specialise(
+            if let Some(calibration) = &sums.calibration {
+                calibration.centre(counts);
+            }
+            let (weight, each) =
+                (1.0 - share as f32, counts.iter().zip(&mut *all_bins).zip(&mut *largest));
+            sums.of_bin(bin, counts).specialise(
                 #[inline(always)]
                 |standardiser| {
                     for ((count, all_bins), largest) in each {
-                        *count -= expected;
                         let square = standardiser.square(*count);
                         *all_bins += weight * square;
                         *largest = if square > *largest { square } else { *largest };
@@ -128,14 +164,14 @@ fn by_bins(column: &Encoded, divisions: &Divisions, scratch: &mut Scratch, best:
     best.offer(largest, 1, weight, -(bins as f64).ln());
     if column.is_ordered && column.bins[bins - 1].means.is_none() {
         let missing = &mut counts[(bins - 1) * labelings..];
-        standardiser(&column.bins[bins - 1]).apply(missing);
+        sums.of_bin(&column.bins[bins - 1], missing).apply(missing);
         best.offer(missing, 1, MISSING, 0.0);
     }
 }
 
 /// Offers Neyman's smooth tests, on the ranks of the cells that are not missing.
 #[inline(always)]
-fn by_ranks(bins: &[Bin], divisions: &Divisions, scratch: &mut Scratch, best: &mut Best) {
+fn by_ranks(bins: &[Bin], sums: &Sums, scratch: &mut Scratch, best: &mut Best) {
     let Scratch { counts, squares, one, .. } = scratch;
     let means: Vec<[f64; 3]> = bins.iter().map_while(|bin| bin.means).collect();
     let sizes: Vec<f64> = bins[..means.len()].iter().map(|bin| bin.place.len() as f64).collect();
@@ -146,7 +182,7 @@ fn by_ranks(bins: &[Bin], divisions: &Divisions, scratch: &mut Scratch, best: &m
     let functions =
         [orthonormal(moments, &sizes), orthonormal((1..=WAVES).map(wave), &sizes)].concat();
 
-    let labelings = divisions.labelings();
+    let labelings = sums.divisions.labelings();
     let weights: Vec<f32> = functions.iter().flatten().map(|&weight| weight as f32).collect();
     squares.resize(functions.len() * labelings, 0.0);
     matmul(
@@ -157,9 +193,9 @@ fn by_ranks(bins: &[Bin], divisions: &Divisions, scratch: &mut Scratch, best: &m
         1.0,
         Par::Seq,
     );
-    for (function, sums) in functions.iter().zip(squares.chunks_mut(labelings)) {
+    for (function, squares) in functions.iter().zip(squares.chunks_mut(labelings)) {
         let cubes = function.iter().zip(&sizes).map(|(value, size)| size * value.powi(3)).sum();
-        Standardiser::new(divisions.sizes(), 1.0, cubes).apply(sums);
+        sums.standardiser(squares, 1.0, cubes).apply(squares);
     }
     for (used, weight) in CHANGES {
         // A column with few values cannot show every function.

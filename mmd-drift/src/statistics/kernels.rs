@@ -6,6 +6,8 @@ use mmd_core::kernels::{Family, Kernel, Pooled};
 use mmd_core::{Divisions, KernelNull, Result};
 use rayon::prelude::*;
 
+use super::standardiser::Calibration;
+use crate::dependence::Likeness;
 use crate::spaces::Points;
 
 /// The number of kernels in each space. It is a choice, as are the quantiles in [`bandwidths`].
@@ -46,7 +48,11 @@ pub(crate) struct Standard {
 }
 
 /// Runs Gaussian kernels on all pairs of the scaled and of the whitened points, each from the narrowest.
-pub(crate) fn on_pairs(spaces: [&Points; 2], divisions: Divisions) -> Result<[Vec<Standard>; 2]> {
+pub(crate) fn on_pairs(
+    spaces: [&Points; 2],
+    divisions: Divisions,
+    likeness: Likeness,
+) -> Result<[Vec<Standard>; 2]> {
     let (m, n) = divisions.sizes();
     let prepare = |k: usize| {
         spaces[k]
@@ -57,7 +63,11 @@ pub(crate) fn on_pairs(spaces: [&Points; 2], divisions: Divisions) -> Result<[Ve
     let spaces = [scaled?, whitened?];
     let requests =
         [0, 1].map(|k| Request { pooled: &spaces[k].1, kernels: &spaces[k].0, spread: k == 0 });
-    let tables = divisions.into_null_tables(&requests)?;
+    let calibration = Calibration::new(&divisions, likeness);
+    let mut tables = divisions.into_null_tables(&requests)?;
+    for spread in tables[0].kernels.iter_mut().flat_map(|null| &mut null.spread) {
+        calibration.iter().for_each(|calibration| calibration.even_out(spread));
+    }
 
     let standard = |(null, kernel): (&KernelNull, &Kernel)| {
         let (rounding, rows) = (null.rounding * SINGLE_PRECISION, (m + n) as f64);

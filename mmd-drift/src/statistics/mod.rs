@@ -11,6 +11,8 @@ pub(crate) struct Statistics {
     /// The soft maximum of the [columns' scores](columns::scores), unless every column is constant.
     /// It is taken early, because those scores are most of the memory of a wide table.
     pub columns: Option<Vec<f64>>,
+    /// Whether some columns were scored on shorter blocks than the other statistics.
+    pub has_short_blocks: bool,
     /// The scores of the sums over rows, if at least two columns are ordered.
     pub sums: Option<sums::Scores>,
     /// The kernels on the scaled points, from the narrowest.

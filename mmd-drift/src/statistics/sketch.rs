@@ -11,6 +11,8 @@ use mmd_core::{Divisions, Result};
 use rayon::prelude::*;
 
 use super::kernels::{Standard, bandwidths, standardised};
+use super::standardiser::Calibration;
+use crate::dependence::Likeness;
 use crate::spaces::{Space, inverse_root};
 
 /// The number of landmarks is a trade of time for power. With 64, the sketch needs about 4% more rows than
@@ -137,6 +139,7 @@ pub(crate) fn on_landmarks(
     space: &Space,
     learning: &[u32],
     divisions: &Divisions,
+    likeness: Likeness,
 ) -> Result<Vec<Standard>> {
     let landmarks = Landmarks::new(space, learning)?;
     let (count, labelings, (m, n)) = (LANDMARKS, divisions.labelings(), divisions.sizes());
@@ -145,14 +148,18 @@ pub(crate) fn on_landmarks(
     })?;
 
     // Δ is the centred sum times 1/m + 1/n. Its square is above MMD² by its mean over the labelings.
-    let standard = |kernel: Kernel, squares: Vec<f64>, spread: &[f64]| {
+    let calibration = Calibration::new(divisions, likeness);
+    let standard = |kernel: Kernel, mut squares: Vec<f64>, spread: &[f64]| {
+        let mut spread = spread.to_vec();
+        divisions.centre_quadratic(&mut squares);
+        calibration.iter().for_each(|calibration| calibration.even_out(&mut spread));
         let bias = squares[1..].iter().sum::<f64>() / (labelings - 1) as f64;
         let estimate = (squares[0] - bias) * (1.0 / m as f64 + 1.0 / n as f64).powi(2);
         Standard {
             kernel,
             estimate,
             mmd2: standardised(&squares, 1e-6),
-            spread: standardised(spread, 1e-6),
+            spread: standardised(&spread, 1e-6),
         }
     };
     let squares = |columns: &mut dyn Iterator<Item = &[f64]>| {

@@ -3,8 +3,9 @@
 use mmd_core::kernels::engine::vectorised;
 use mmd_core::{Divisions, Result};
 
-use super::standardiser::Standardiser;
+use super::standardiser::{Calibration, Standardiser};
 use crate::coordinates::{Coordinates, Form};
+use crate::dependence::Likeness;
 use crate::scores::SLOPE;
 use crate::spaces::Covariance;
 
@@ -82,6 +83,7 @@ pub(crate) fn scores(
     pairs: &[Pair],
     coordinates: &Coordinates,
     divisions: &Divisions,
+    likeness: Likeness,
     learning: Option<&[u32]>,
 ) -> Result<Option<Scores>> {
     let ordered = Vec::from_iter((0..coordinates.len()).filter(|&k| coordinates.is_ordered(k)));
@@ -117,8 +119,13 @@ pub(crate) fn scores(
                     }
                 }
                 totals.fill(0.0);
-                for scores in gathered.chunks(rows.len()) {
-                    totals.iter_mut().zip(scores).for_each(|(total, score)| *total += score);
+                for (scores, &k) in gathered.chunks(rows.len()).zip(&ordered) {
+                    let factor =
+                        coordinates.damping.get(k).map_or(1.0, |&factor| f64::from(factor));
+                    totals
+                        .iter_mut()
+                        .zip(scores)
+                        .for_each(|(total, score)| *total += factor * score);
                 }
             },
         );
@@ -133,11 +140,16 @@ pub(crate) fn scores(
         Vec::from_iter(values.chunks(learning.len()).map(|values| standardiser(values, divisions)))
     };
     let (sums, standardisers) = rayon::join(|| divisions.centred_sums(width, fill), standardisers);
-    let score = |(sums, standardiser): (Vec<f64>, Standardiser)| {
+    let calibration = Calibration::new(divisions, likeness);
+    let score = |(sums, mut standardiser): (Vec<f64>, Standardiser)| {
         vectorised(
             #[inline(always)]
             || {
                 let mut scores: Vec<f32> = sums.iter().map(|&sum| sum as f32).collect();
+                if let Some(calibration) = &calibration {
+                    calibration.centre(&mut scores);
+                    standardiser = calibration.fit(standardiser, &scores);
+                }
                 standardiser.apply(&mut scores);
                 scores.iter_mut().for_each(|square| *square *= SLOPE as f32);
                 scores

@@ -62,7 +62,10 @@ impl<'r> Remote<'r> {
         let resampling = self.settings.resampling.clone().unwrap_or_default();
         words.extend([resampling.scheme as u64, resampling.length as u64]);
         for list in [&resampling.units, &resampling.strata] {
-            write_list(&mut words, list.iter().flat_map(|list| list.iter()).map(|&number| number.into()));
+            write_list(
+                &mut words,
+                list.iter().flat_map(|list| list.iter()).map(|&number| number.into()),
+            );
         }
         for sample in self.samples {
             let values = Vec::from_iter(

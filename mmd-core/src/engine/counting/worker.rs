@@ -39,13 +39,15 @@ impl Worker {
         let mut settings = Settings { seed, permutations, labelings, ..Settings::default() };
         settings.tuning.tile = tile;
         let [scheme, length] = words.sizes()?;
-        let scheme = *[Scheme::Rows, Scheme::Groups, Scheme::Blocks].get(scheme).ok_or_else(malformed)?;
+        let scheme =
+            *[Scheme::Rows, Scheme::Groups, Scheme::Blocks].get(scheme).ok_or_else(malformed)?;
         let mut list = || -> Result<Option<Arc<[u32]>>> {
             let list = words.list()?;
             Ok((!list.is_empty()).then(|| list.iter().map(|&number| number as u32).collect()))
         };
         let (units, strata) = (list()?, list()?);
-        settings.resampling = Some(Resampling { scheme, units, length, strata, correlation: 0.0 });
+        settings.resampling =
+            Some(Resampling { scheme, units, length, strata, ..Resampling::rows() });
         let mut sample = || -> Result<Sample<'static>> {
             let ([columns, count, is_single], stored) = (words.sizes()?, words.list()?.iter());
             let halves = |word: &u64| [*word as u32, (word >> 32) as u32].map(f32::from_bits);

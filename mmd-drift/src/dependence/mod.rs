@@ -1,0 +1,272 @@
+//! Finds how the rows of two samples depend on each other, and chooses the resampling that allows for it.
+//!
+//! Dependence is measured inside each sample, since in the pooled rows drift itself would look like it.
+
+mod blocks;
+mod copies;
+mod found;
+mod groups;
+mod probes;
+mod serial;
+mod series;
+mod sorting;
+mod timeline;
+
+use mmd_core::Resampling;
+use mmd_table::{Column, Comparison, Entities};
+
+use copies::Copies;
+pub(crate) use found::Likeness;
+pub use found::{Dependence, Finding};
+use groups::{Kinship, effective_rows, share_their_time};
+use serial::{Search, Serial};
+
+/// Rows are weighted if that adds this share to their effective number.
+const WORTH_WEIGHTS: f64 = 0.1;
+
+/// A column may have the shortest blocks if they are this many times its autocorrelation time.
+const QUICK: f64 = 6.0;
+
+/// Rows that change sides together.
+struct Grouping {
+    of_rows: Vec<u32>,
+    counts: Vec<[u32; 2]>,
+    reason: String,
+    /// For each column, the correlation within a group.
+    correlations: Vec<f64>,
+    is_entity: bool,
+    is_named: bool,
+    /// Whether the groups' own levels add to the difference between the samples.
+    is_lopsided: bool,
+}
+
+struct Chooser<'c> {
+    comparison: &'c Comparison<'c>,
+    /// The columns that are looked at, and their positions.
+    columns: Vec<&'c [Column<'c>; 2]>,
+    places: Vec<usize>,
+    sizes: (usize, usize),
+}
+
+impl Dependence {
+    /// Chooses the resampling from the rows' order, times, entities and copies.
+    pub fn of(comparison: &Comparison) -> Self {
+        Chooser::new(comparison, usize::MAX).choose()
+    }
+
+    /// As [`of`](Self::of), from at most so many evenly spaced columns. That is enough for a test that
+    /// only looks at all columns together.
+    pub fn of_some(comparison: &Comparison, columns: usize) -> Self {
+        Self { columns: Vec::new(), ..Chooser::new(comparison, columns).choose() }
+    }
+
+    /// Takes the rows for independent, and only reports copies.
+    pub fn independent(comparison: &Comparison) -> Self {
+        let chooser = Chooser::new(comparison, usize::MAX);
+        Self {
+            findings: chooser.findings(&Copies::new(&chooser.columns)),
+            ..Self::given(Resampling::rows(), chooser.sizes)
+        }
+    }
+}
+
+impl<'c> Chooser<'c> {
+    fn new(comparison: &'c Comparison<'c>, most: usize) -> Self {
+        let all = comparison.columns();
+        let places = Vec::from_iter((0..all.len()).step_by(all.len().div_ceil(most.max(1))));
+        Self {
+            comparison,
+            columns: places.iter().map(|&k| &all[k]).collect(),
+            places,
+            sizes: comparison.sizes(),
+        }
+    }
+
+    fn findings(&self, copies: &Copies) -> Vec<Finding> {
+        let (m, n) = self.sizes;
+        let found = [
+            Finding::of_rows(
+                "duplicates",
+                copies.repeated[0],
+                m,
+                "of the reference are copies of others in it",
+            ),
+            Finding::of_rows(
+                "duplicates",
+                copies.repeated[1],
+                n,
+                "of the current sample are copies of others in it",
+            ),
+            Finding::of_rows(
+                "overlap",
+                copies.overlap,
+                n,
+                "of the current sample are also in the reference, which hides drift",
+            ),
+        ];
+        found.into_iter().flatten().collect()
+    }
+
+    fn choose(&self) -> Dependence {
+        let time = self.comparison.time();
+        let search = Search { columns: &self.columns, time, sizes: self.sizes };
+        // Rows that agree in the columns that are looked at may differ in others.
+        let all = Vec::from_iter(self.comparison.columns());
+        let (mut copies, serial) = rayon::join(|| Copies::new(&all), || search.serial());
+        let findings = self.findings(&copies);
+        let grouping = self.entities().or_else(|| {
+            let ((of_rows, counts), correlations) =
+                (copies.groups.take()?, vec![1.0; self.columns.len()]);
+            let reason = "some rows are copies of each other".into();
+            Some(Grouping {
+                of_rows,
+                counts,
+                reason,
+                correlations,
+                is_entity: false,
+                is_named: false,
+                is_lopsided: true,
+            })
+        });
+        let is_time_named = time.is_some_and(|time| time.is_named);
+        let found = match (grouping, serial) {
+            (None, Err(reason)) => Dependence::because(reason, Resampling::rows(), self.sizes),
+            (None, Ok(serial)) => self.by_blocks(serial, None),
+            (Some(grouping), Ok(serial))
+                if is_time_named || !grouping.is_named && self.are_crossed(&grouping, &serial) =>
+            {
+                let largest = |inflations: &[f64]| inflations.iter().copied().fold(1.0, f64::max);
+                match grouping.is_lopsided
+                    && largest(&grouping.inflations()) > largest(&serial.memory.times)
+                {
+                    true => self.by_groups(grouping, Some(&serial.memory.times)),
+                    false => {
+                        self.by_blocks(serial, grouping.is_lopsided.then(|| grouping.inflations()))
+                    }
+                }
+            }
+            (Some(grouping), _) => self.by_groups(grouping, None),
+        };
+        Dependence { findings: [findings, found.findings].concat(), ..found }
+    }
+
+    fn are_crossed(&self, grouping: &Grouping, serial: &Serial) -> bool {
+        let rows =
+            serial.runs.0.iter().flatten().copied().filter(|&row| (row as usize) < self.sizes.0);
+        share_their_time(
+            &Vec::from_iter(self.columns.iter().map(|[x, _]| x)),
+            &grouping.of_rows,
+            &Vec::from_iter(rows),
+            grouping.is_entity,
+        )
+    }
+
+    /// The entity column whose rows belong together, or of several the one that matters most.
+    fn entities(&self) -> Option<Grouping> {
+        let grouping = |entities: &Entities| {
+            let is_own = |k: usize| self.comparison.names()[self.places[k]] == entities.name;
+            let (kinship, dealing) =
+                (Kinship::new(&self.columns, entities, is_own), entities.dealing());
+            let is_lopsided = dealing.is_lopsided() || kinship.changes;
+            let Entities { name, of_rows, counts, is_named, .. } = entities;
+            (*is_named || kinship.is_clear && (is_lopsided || dealing.is_even())).then(|| {
+                Grouping {
+                    of_rows: of_rows.clone(),
+                    counts: counts.clone(),
+                    reason: format!("rows with one {name:?} belong together"),
+                    correlations: kinship.correlations,
+                    is_entity: true,
+                    is_named: *is_named,
+                    is_lopsided: dealing.is_lopsided(),
+                }
+            })
+        };
+        let weight = |grouping: &Grouping| {
+            grouping.inflations().into_iter().fold(1.0, f64::max)
+                + f64::from(grouping.is_lopsided) * 1e9
+        };
+        self.comparison
+            .entities()
+            .iter()
+            .filter_map(grouping)
+            .max_by(|a, b| weight(a).total_cmp(&weight(b)))
+    }
+
+    /// `others` are the columns' inflations by groups that the blocks do not keep together.
+    fn by_blocks(
+        &self,
+        Serial { runs, length, memory, reason }: Serial,
+        others: Option<Vec<f64>>,
+    ) -> Dependence {
+        // Short blocks serve the quick columns, if they are far shorter than the others.
+        let short = Some(blocks::length(self.sizes, 1.0))
+            .filter(|short| !runs.1 && 2.0 * short <= length)
+            .unwrap_or(0.0);
+        let likeness = |(k, &time): (usize, &f64)| {
+            let other = others.as_ref().map_or(0.0, |others| others[k] - 1.0);
+            Likeness {
+                inflation: time + other,
+                memory: Some(time),
+                excess: 1.0 + other / time,
+                is_quick: other == 0.0 && QUICK * time <= short,
+                is_weighted: false,
+            }
+        };
+        let columns = Vec::from_iter(memory.times.iter().enumerate().map(likeness));
+        let excess = columns.iter().map(|column| column.excess).fold(1.0, f64::max);
+        let resampling =
+            Resampling::numbered_blocks(blocks::number(&runs.0, length, runs.1)).excess(excess);
+        let mut found =
+            Dependence { columns, ..Dependence::because(&reason, resampling, self.sizes) };
+        if found.columns.iter().any(|column| column.is_quick) {
+            found.for_quick =
+                Some(Resampling::numbered_blocks(blocks::number(&runs.0, short, false)));
+        }
+        if memory.reach > 2.0 * length && !runs.1 {
+            let message = "The samples are short for rows that stay alike so long. A slow swing may pass for drift, or hide it.";
+            found.findings.push(Finding::new("dependence", message.into()));
+        }
+        found
+    }
+
+    /// `others` are the columns' inflations by a dependence in time that the groups share.
+    fn by_groups(&self, grouping: Grouping, others: Option<&[f64]>) -> Dependence {
+        let gains = |correlation: f64| {
+            let [plain, weighted] = effective_rows(&grouping.counts, correlation);
+            weighted > (1.0 + WORTH_WEIGHTS) * plain
+        };
+        let likeness = |(k, (&correlation, inflation)): (usize, (&f64, f64))| {
+            let other = others.map_or(0.0, |others| others[k] - 1.0);
+            let is_weighted = others.is_none() && gains(correlation);
+            Likeness {
+                inflation: inflation + other,
+                memory: None,
+                excess: 1.0 + other / inflation,
+                is_weighted,
+                is_quick: false,
+            }
+        };
+        let columns = Vec::from_iter(
+            grouping.correlations.iter().zip(grouping.inflations()).enumerate().map(likeness),
+        );
+        let weighted = Vec::from_iter(
+            grouping.correlations.iter().zip(&columns).filter(|(_, column)| column.is_weighted),
+        );
+        let correlation = weighted.iter().map(|(correlation, _)| *correlation).sum::<f64>()
+            / weighted.len().max(1) as f64;
+        let excess = columns.iter().map(|column| column.excess).fold(1.0, f64::max);
+        let resampling =
+            Resampling::groups(grouping.of_rows).correlation(correlation).excess(excess);
+        let found = Dependence::because(&grouping.reason, resampling, self.sizes);
+        Dependence { columns, is_exact: found.is_exact && others.is_none(), ..found }
+    }
+}
+
+impl Grouping {
+    /// For each column, the variance of a sum over what it would be on independent rows.
+    fn inflations(&self) -> Vec<f64> {
+        let sizes = || self.counts.as_flattened().iter().map(|&size| f64::from(size));
+        let typical = sizes().map(|size| size * size).sum::<f64>() / self.of_rows.len() as f64;
+        self.correlations.iter().map(|correlation| 1.0 + (typical - 1.0) * correlation).collect()
+    }
+}
