@@ -145,7 +145,7 @@ impl Auto {
         let correlation =
             sums.as_ref().map(|sums| clearest_pair(comparison, &coordinates, &pairs, &sums.pairs));
 
-        let (design, [scaled, whitened]) = match learning {
+        let (design, [mut scaled, whitened]) = match learning {
             None => {
                 let points = rayon::join(move || scaled.points(), move || whitened.points());
                 drop(coordinates);
@@ -162,6 +162,9 @@ impl Auto {
             .flat_map(|(view, kernels)| kernels.iter().map(move |one| kernel_evidence(view, one)))
             .collect();
 
+        if dependence.has_uneven_groups {
+            scaled.iter_mut().for_each(|kernel| kernel.spread.fill(0.0));
+        }
         let (statistics, views) = combine(&Statistics {
             columns: columns.scores,
             has_short_blocks: dependence.for_quick.is_some(),
@@ -210,8 +213,9 @@ impl Auto {
             Some(Sketch { draw: Draw::new(seed?, streams::KNOTS), codes: of_columns.next()? })
         }));
         let one = |scratch: &mut _, (column, sketch)| {
-            let encoded = encode(comparison.cells(column, None), &normal, sketch);
             let likeness = dependence.of_column(column);
+            let encoded = encode(comparison.cells(column, None), &normal, sketch)
+                .filter(|_| !likeness.is_group);
             let own = quick.filter(|_| likeness.is_quick).unwrap_or(divisions);
             let found = encoded.map(|(encoded, coordinates)| {
                 ((column, coordinates), columns::scores(&encoded, own, likeness, scratch))

@@ -34,7 +34,7 @@ impl Report {
         let context = context! {
             verdict => Serde(self.verdict()),
             reject => self.reject,
-            is_inconclusive => self.is_inconclusive(),
+            is_inconclusive => self.inconclusive,
             scheme => self.resampling.scheme,
             about_rows => Serde(&self.findings),
             statistic => self.statistic,

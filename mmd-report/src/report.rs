@@ -1,6 +1,6 @@
 //! Everything that a run found.
 
-use mmd_core::{Outcome, Result};
+use mmd_core::{Outcome, Result, Scheme};
 use mmd_drift::{Comparison, Dependence, Format};
 use serde::Serialize;
 
@@ -53,6 +53,8 @@ pub struct Report {
     pub statistic: f64,
     pub p_value: f64,
     pub reject: bool,
+    /// True if it did not reject, but had too few rows, groups or blocks for that to mean anything.
+    pub inconclusive: bool,
     pub smallest_p_value: f64,
     pub permutations: usize,
     pub exhaustive: bool,
@@ -105,6 +107,7 @@ impl Report {
             statistic: outcome.statistic,
             p_value: outcome.p_value,
             reject,
+            inconclusive: false,
             smallest_p_value: outcome.smallest_p_value,
             permutations: outcome.null_values.len(),
             exhaustive: outcome.exhaustive,
@@ -119,6 +122,7 @@ impl Report {
             title: D::NAMES[1],
             null_values: outcome.null_values.clone(),
         };
+        report.judge_the_units();
         outcome.details.dependence().into_iter().for_each(|dependence| report.resample(dependence));
         Ok(report)
     }
@@ -126,6 +130,7 @@ impl Report {
     /// Says that the test was given the resampling of this `dependence`, and adds its findings.
     pub fn resample(&mut self, dependence: &Dependence) {
         self.resampling = dependence.into();
+        self.judge_the_units();
         self.findings = dependence.findings.iter().map(Into::into).collect();
     }
 
@@ -143,12 +148,11 @@ impl Report {
         }
     }
 
-    /// Whether the samples have too few rows, groups or blocks for a lack of drift to mean anything.
-    pub fn is_inconclusive(&self) -> bool {
+    fn judge_the_units(&mut self) {
         let Resampled { scheme, units: [x, y], .. } = self.resampling;
-        !self.reject
+        self.inconclusive = !self.reject
             && (self.smallest_p_value > self.run.alpha
-                || scheme != "blocks" && x.min(y) < FEWEST_UNITS)
+                || scheme != Scheme::Blocks.name() && x.min(y) < FEWEST_UNITS);
     }
 
     /// "Drift detected" or its opposite, and the comparison that says so.
@@ -157,7 +161,7 @@ impl Report {
         let Resampled { scheme, units: [x, y], .. } = self.resampling;
         let (verdict, reason) = match self.reject {
             true => ("Drift detected".into(), format!("p = {p_value} ≤ alpha = {alpha}")),
-            false if !self.is_inconclusive() => {
+            false if !self.inconclusive => {
                 ("No drift detected".into(), format!("p = {p_value} > alpha = {alpha}"))
             }
             false => (

@@ -239,6 +239,58 @@ fn an_outage_in_the_current_sample_is_drift_and_no_dependence() {
 }
 
 #[test]
+fn an_outage_in_a_series_is_drift_in_its_own_column() {
+    let names = ["a", "b", "c"];
+    for (seed, cell, rows) in [(0, f64::NAN, 200..400), (1, -999.0, 540..600), (2, -7.0, 0..40)] {
+        let (x, mut y) = Autoregressive(0.9).draw((600, 600), 3, seed);
+        rows.for_each(|row| y.values[3 * row + 1] = cell);
+        let found = run(&(x, y), &names, &Options::default());
+        let drifted =
+            found.explained.iter().flat_map(|own| &own.features).filter(|own| own.drifted);
+        assert_eq!(Vec::from_iter(drifted.map(|own| &own.name)), ["b"], "{cell}");
+        assert_eq!(found.findings[0].column.as_deref(), Some("b"));
+    }
+}
+
+#[test]
+fn the_level_holds_where_one_sample_has_the_larger_groups() {
+    let repeated = |rows: &Rows, times: usize| Rows {
+        values: rows.rows().flat_map(|row| row.repeat(times)).collect(),
+        columns: rows.columns,
+    };
+    for (distinct, times) in [(150, 2), (25, 5)] {
+        let p_value = |seed| {
+            let (x, y) = Problem::new(Law::Gaussian, 150, distinct, 3).draw(seed);
+            run(&(x, repeated(&y, times)), &[], &quick(Method::Auto, seed)).p_value
+        };
+        level::by_repetition(0.05, 200, 5, p_value).unwrap();
+    }
+    // The same 50 users fill both samples. Each has one country, and a level that stays or is drawn anew.
+    for stays in [true, false] {
+        let p_value = |seed: u64| {
+            let people = Law::Gaussian.sample(100, 1, seed).values;
+            let [x, y] = [(0, 400), (1, 200)].map(|(side, rows)| {
+                let (users, noise) = (
+                    Law::Uniform.sample(rows, 1, seed + 1 + side).values,
+                    Law::Gaussian.sample(rows, 1, !seed - side).values,
+                );
+                let row = |(user, noise): (f64, f64)| {
+                    let user = (50.0 * user) as usize;
+                    [
+                        people[user + if stays { 0 } else { 50 * side as usize }] + noise,
+                        (user % 3) as f64,
+                        user as f64,
+                    ]
+                };
+                Rows { values: users.into_iter().zip(noise).flat_map(row).collect(), columns: 3 }
+            });
+            run(&(x, y), &["user_id"], &quick(Method::Auto, seed)).p_value
+        };
+        level::by_repetition(0.05, 200, 6, p_value).unwrap();
+    }
+}
+
+#[test]
 fn copies_and_shared_rows_are_findings_and_a_heap_is_drift() {
     let (x, y) = Problem::new(Law::Gaussian, 200, 200, 3).draw(0);
     let kinds = |found: &Report| Vec::from_iter(found.findings.iter().map(|finding| finding.kind));

@@ -76,6 +76,15 @@ fn distinct(rows: &[(u64, u32)]) -> impl Iterator<Item = &[(u64, u32)]> {
     rows.chunk_by(|a, b| a.0 == b.0)
 }
 
+/// Whether a far larger share of the column is missing in one sample than in the other.
+fn goes_missing(both: &[Column; 2]) -> bool {
+    let [x, y] = both.each_ref().map(|cells| {
+        let rows = (0..cells.rows()).step_by(cells.rows().div_ceil(LOOKED_AT));
+        rows.clone().filter(|&row| cells.number(row).is_nan()).count() as f64 / rows.len() as f64
+    });
+    x.max(y) > 3.0 * x.min(y) + 0.05
+}
+
 impl Copies {
     pub fn new(columns: &[&[Column; 2]]) -> Self {
         let numeric =
@@ -95,11 +104,20 @@ impl Copies {
             let x = rows.partition_point(|&(_, row)| (row as usize) < m);
             [x as u32, (rows.len() - x) as u32]
         };
+        // Where a column goes missing in one sample, the others alone make its rows look like copies.
+        let columns = &Vec::from_iter(columns.iter().copied().filter(|both| !goes_missing(both)));
+        let numeric = Vec::from_iter(numeric.into_iter().filter(|both| !goes_missing(both)));
+        if numeric.is_empty() {
+            return Self::default();
+        }
         let some = sorted(columns, stride);
         let counts = Vec::from_iter(distinct(&some).map(count));
-        let shared = Dealing::new(&counts, m as f64 / (m + n) as f64).shared;
-        let (are_copied, overlaps) =
-            (shared.z() < -CLEAR && shared.ratio() < 0.5, shared.z() > CLEAR);
+        let shared = |counts: &[[u32; 2]]| Dealing::new(counts, m as f64 / (m + n) as f64).shared;
+        // Rows that are in both samples can hide copies among all rows, but hardly among those that occur twice.
+        let twice = Vec::from_iter(counts.iter().copied().filter(|[x, y]| x + y == 2));
+        let tallies = [shared(&counts), shared(&twice)];
+        let are_copied = tallies.iter().any(|shared| shared.z() < -CLEAR && shared.ratio() < 0.5);
+        let overlaps = tallies[0].z() > CLEAR && !are_copied;
         if !are_copied && !overlaps
             || (0..2).any(|side| counts.iter().filter(|c| c[side] > 0).count() < FEWEST_DISTINCT)
         {
@@ -117,11 +135,12 @@ impl Copies {
 
         let all = if stride > 1 { sorted(columns, 1) } else { some };
         let counts = Vec::from_iter(distinct(&all).map(count));
+        let overlap = |most: usize| {
+            let shared = counts.iter().filter(|&&[x, y]| x > 0 && (x + y) as usize <= most);
+            shared.map(|&[_, y]| y as usize).sum()
+        };
         if overlaps {
-            return Self {
-                overlap: counts.iter().filter(|[x, _]| *x > 0).map(|&[_, y]| y as usize).sum(),
-                ..Self::default()
-            };
+            return Self { overlap: overlap(usize::MAX), ..Self::default() };
         }
         let mut sizes = Vec::from_iter(counts.iter().map(|[x, y]| x + y).filter(|&size| size > 1));
         let middle = sizes.len() / 2;
@@ -140,7 +159,7 @@ impl Copies {
             repeated: [0, 1].map(|side| {
                 counts.iter().map(|counts| counts[side].saturating_sub(1) as usize).sum()
             }),
-            overlap: 0,
+            overlap: Some(overlap(heap)).filter(|rows| 10 * rows >= n).unwrap_or(0),
         }
     }
 }

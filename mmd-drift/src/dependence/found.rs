@@ -4,7 +4,7 @@ use mmd_core::{Resampling, Scheme};
 use mmd_table::Format;
 
 /// Units whose mean sizes in the two samples differ by more than this factor did not come about alike.
-const UNLIKE: f64 = 1.5;
+pub(super) const UNLIKE: f64 = 1.5;
 
 /// How the rows of two samples depend on each other, and the resampling that allows for it.
 #[derive(Clone, Debug, Default)]
@@ -25,13 +25,16 @@ pub struct Dependence {
     /// Shorter blocks for the scores of single columns that are quick. With a few long ones, a change in such a
     /// column would raise many of the null values too.
     pub(crate) for_quick: Option<Resampling>,
+    /// True if groups differ in size. A row's own group then adds to its kernel sum, which would pass for a
+    /// change of spread wherever one sample has the larger groups.
+    pub(crate) has_uneven_groups: bool,
 }
 
 /// A fact about the rows that needs no test.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {
-    /// `duplicates`, `overlap` or `dependence`.
+    /// `duplicates`, `overlap`, `outage` or `dependence`.
     pub kind: &'static str,
     /// The column that it is about, if it is about one.
     pub column: Option<String>,
@@ -69,23 +72,32 @@ pub(crate) struct Likeness {
     pub is_weighted: bool,
     /// Whether its memory is so short that [`Dependence::for_quick`] serves it.
     pub is_quick: bool,
+    /// Whether it is the column that names the groups. Its levels then move with the labelings, and it is not tested.
+    pub is_group: bool,
 }
 
 impl Default for Likeness {
     fn default() -> Self {
-        Self { inflation: 1.0, memory: None, excess: 1.0, is_weighted: false, is_quick: false }
+        Self {
+            inflation: 1.0,
+            memory: None,
+            excess: 1.0,
+            is_weighted: false,
+            is_quick: false,
+            is_group: false,
+        }
     }
 }
 
 impl Dependence {
     /// A resampling that the caller chose, for samples of m and n rows.
     pub fn given(resampling: Resampling, sizes: (usize, usize)) -> Self {
-        Self::because("as was asked", resampling, sizes)
+        Self::because(None, resampling, sizes)
     }
 
-    /// The `reason` is a clause that goes on with "so", or else stands at the end.
+    /// The `reason` is a clause. There is none if the caller chose.
     pub(super) fn because(
-        reason: &str,
+        reason: Option<&str>,
         resampling: Resampling,
         sizes @ (m, n): (usize, usize),
     ) -> Self {
@@ -116,14 +128,17 @@ impl Dependence {
                 ("whole groups were moved".into(), format!(": {x} and {y} groups{swapped}"))
             }
             Scheme::Blocks => (
-                format!("blocks of about {} were moved", (m + n + (x + y) / 2) / (x + y).max(1)),
+                format!(
+                    "blocks of about {} rows were moved",
+                    (m + n + (x + y) / 2) / (x + y).max(1)
+                ),
                 format!(": {x} and {y} blocks"),
             ),
             _ => ("single rows were moved".into(), String::new()),
         };
-        let description = match reason.starts_with("as ") {
-            true => format!("{done}, {reason}{counts}"),
-            false => format!("{reason}, so {done}{counts}"),
+        let description = match reason {
+            None => format!("{done}, as was asked{counts}"),
+            Some(reason) => format!("{reason}, so {done}{counts}"),
         };
         let is_exact = scheme != Scheme::Blocks && (1.0 / UNLIKE..=UNLIKE).contains(&ratio);
         Self { resampling, units, is_exact, description, ..Self::default() }
@@ -140,7 +155,7 @@ impl Dependence {
             memory: one.memory.map(|memory| memory.max(all.memory.unwrap_or(1.0))),
             excess: all.excess.max(one.excess),
             is_weighted: all.is_weighted || one.is_weighted,
-            is_quick: false,
+            ..Likeness::default()
         })
     }
 }

@@ -62,11 +62,13 @@ fn analyse(values: [&[f32]; 2], entities: &[Vec<usize>; 2], counts: &[[f64; 2]])
 
     // An entity's change counts for at most 4, which for a normal one has the mean 0.92 and the variance 1.23.
     let shared = sums.iter().zip(counts).filter(|(_, sizes)| !sizes.contains(&0.0));
-    let change = |([x, y], [a, b]): (&[f64; 2], &[f64; 2])| {
-        ((x / a - y / b).powi(2) / (1.0 / a + 1.0 / b) / within).min(4.0)
-    };
-    let (changes, pairs) =
-        shared.fold((0.0, 0.0), |(sum, count), entity| (sum + change(entity), count + 1.0));
+    let shared = Vec::from_iter(shared.map(|([x, y], [a, b])| (x / a - y / b, a * b / (a + b))));
+    // A change that all entities share is drift, or only the difference between the samples' centres.
+    let common = shared.iter().map(|(change, weight)| change * weight).sum::<f64>()
+        / shared.iter().map(|(_, weight)| weight).sum::<f64>();
+    let own =
+        |(change, weight): &(f64, f64)| ((change - common).powi(2) * weight / within).min(4.0);
+    let (changes, pairs) = (shared.iter().map(own).sum::<f64>(), shared.len() as f64);
     let error = (1.23 / f64::max(pairs, 1.0) + 2.0 / degrees[1]).sqrt();
     Analysis {
         correlation: ((ratio - 1.0) / (ratio + size - 1.0)).clamp(0.0, 1.0),

@@ -5,20 +5,27 @@
 mod blocks;
 mod copies;
 mod found;
+mod grouping;
 mod groups;
+mod outages;
 mod probes;
 mod serial;
 mod series;
 mod sorting;
 mod timeline;
 
+use std::cmp::Ordering;
+
 use mmd_core::Resampling;
 use mmd_table::{Column, Comparison, Entities};
+use rayon::prelude::*;
 
 use copies::Copies;
 pub(crate) use found::Likeness;
 pub use found::{Dependence, Finding};
+use grouping::Grouping;
 use groups::{Kinship, effective_rows, share_their_time};
+use outages::Outage;
 use serial::{Search, Serial};
 
 /// Rows are weighted if that adds this share to their effective number.
@@ -27,18 +34,8 @@ const WORTH_WEIGHTS: f64 = 0.1;
 /// A column may have the shortest blocks if they are this many times its autocorrelation time.
 const QUICK: f64 = 6.0;
 
-/// Rows that change sides together.
-struct Grouping {
-    of_rows: Vec<u32>,
-    counts: Vec<[u32; 2]>,
-    reason: String,
-    /// For each column, the correlation within a group.
-    correlations: Vec<f64>,
-    is_entity: bool,
-    is_named: bool,
-    /// Whether the groups' own levels add to the difference between the samples.
-    is_lopsided: bool,
-}
+/// An outage fills at least so many of those blocks, so that few labelings put them all in one sample.
+const BLOCKS_AN_OUTAGE: f64 = 12.0;
 
 struct Chooser<'c> {
     comparison: &'c Comparison<'c>,
@@ -63,8 +60,10 @@ impl Dependence {
     /// Takes the rows for independent, and only reports copies.
     pub fn independent(comparison: &Comparison) -> Self {
         let chooser = Chooser::new(comparison, usize::MAX);
+        let findings = chooser.findings(&Copies::new(&chooser.columns));
         Self {
-            findings: chooser.findings(&Copies::new(&chooser.columns)),
+            is_exact: findings.is_empty(),
+            findings,
             ..Self::given(Resampling::rows(), chooser.sizes)
         }
     }
@@ -113,7 +112,7 @@ impl<'c> Chooser<'c> {
         // Rows that agree in the columns that are looked at may differ in others.
         let all = Vec::from_iter(self.comparison.columns());
         let (mut copies, serial) = rayon::join(|| Copies::new(&all), || search.serial());
-        let findings = self.findings(&copies);
+        let mut findings = self.findings(&copies);
         let grouping = self.entities().or_else(|| {
             let ((of_rows, counts), correlations) =
                 (copies.groups.take()?, vec![1.0; self.columns.len()]);
@@ -123,15 +122,21 @@ impl<'c> Chooser<'c> {
                 counts,
                 reason,
                 correlations,
-                is_entity: false,
+                name: None,
                 is_named: false,
                 is_lopsided: true,
             })
         });
         let is_time_named = time.is_some_and(|time| time.is_named);
+        let outages: Vec<_> = match grouping.is_some() || serial.is_ok() {
+            true => self.columns.par_iter().map(|both| Outage::find(both)).collect(),
+            false => Vec::new(),
+        };
         let found = match (grouping, serial) {
-            (None, Err(reason)) => Dependence::because(reason, Resampling::rows(), self.sizes),
-            (None, Ok(serial)) => self.by_blocks(serial, None),
+            (None, Err(reason)) => {
+                Dependence::because(Some(reason), Resampling::rows(), self.sizes)
+            }
+            (None, Ok(serial)) => self.by_blocks(serial, None, &outages),
             (Some(grouping), Ok(serial))
                 if is_time_named || !grouping.is_named && self.are_crossed(&grouping, &serial) =>
             {
@@ -140,24 +145,39 @@ impl<'c> Chooser<'c> {
                     && largest(&grouping.inflations()) > largest(&serial.memory.times)
                 {
                     true => self.by_groups(grouping, Some(&serial.memory.times)),
-                    false => {
-                        self.by_blocks(serial, grouping.is_lopsided.then(|| grouping.inflations()))
-                    }
+                    false => self.by_blocks(
+                        serial,
+                        grouping.is_lopsided.then(|| grouping.inflations()),
+                        &outages,
+                    ),
                 }
+            }
+            (Some(grouping), Ok(serial))
+                if grouping.is_named && self.are_crossed(&grouping, &serial) =>
+            {
+                let mut found = Dependence { is_exact: false, ..self.by_groups(grouping, None) };
+                let message = "Rows of different groups are also alike when they are near in time. Unless the groups \
+                               were dealt at random, that raises false alarms: name the time as well, or no group.";
+                found.findings.push(Finding::new("dependence", message.into()));
+                found
             }
             (Some(grouping), _) => self.by_groups(grouping, None),
         };
+        for (outage, &place) in outages.iter().zip(&self.places) {
+            let name = &self.comparison.names()[place];
+            findings.extend(outage.as_ref().map(|outage| outage.finding(name, self.sizes.1)));
+        }
         Dependence { findings: [findings, found.findings].concat(), ..found }
     }
 
     fn are_crossed(&self, grouping: &Grouping, serial: &Serial) -> bool {
         let rows =
-            serial.runs.0.iter().flatten().copied().filter(|&row| (row as usize) < self.sizes.0);
+            serial.runs.iter().flatten().copied().filter(|&row| (row as usize) < self.sizes.0);
         share_their_time(
             &Vec::from_iter(self.columns.iter().map(|[x, _]| x)),
             &grouping.of_rows,
             &Vec::from_iter(rows),
-            grouping.is_entity,
+            grouping.name.is_some(),
         )
     }
 
@@ -173,56 +193,64 @@ impl<'c> Chooser<'c> {
                 Grouping {
                     of_rows: of_rows.clone(),
                     counts: counts.clone(),
-                    reason: format!("rows with one {name:?} belong together"),
+                    reason: format!("rows with the same {name:?} belong together"),
                     correlations: kinship.correlations,
-                    is_entity: true,
+                    name: Some(name.clone()),
                     is_named: *is_named,
                     is_lopsided: dealing.is_lopsided(),
                 }
             })
         };
         let weight = |grouping: &Grouping| {
-            grouping.inflations().into_iter().fold(1.0, f64::max)
-                + f64::from(grouping.is_lopsided) * 1e9
+            (grouping.is_lopsided, grouping.inflations().into_iter().fold(1.0, f64::max))
         };
         self.comparison
             .entities()
             .iter()
             .filter_map(grouping)
-            .max_by(|a, b| weight(a).total_cmp(&weight(b)))
+            .max_by(|a, b| weight(a).partial_cmp(&weight(b)).unwrap_or(Ordering::Equal))
     }
 
     /// `others` are the columns' inflations by groups that the blocks do not keep together.
     fn by_blocks(
         &self,
-        Serial { runs, length, memory, reason }: Serial,
+        Serial { runs, in_turns, length, memory, reason }: Serial,
         others: Option<Vec<f64>>,
+        outages: &[Option<Outage>],
     ) -> Dependence {
-        // Short blocks serve the quick columns, if they are far shorter than the others.
-        let short = Some(blocks::length(self.sizes, 1.0))
-            .filter(|short| !runs.1 && 2.0 * short <= length)
-            .unwrap_or(0.0);
+        // Short blocks serve the quick columns, if they are far shorter than the others. They serve an outage too.
+        let usual = blocks::length(self.sizes, 1.0);
+        let of_outages =
+            outages.iter().flatten().map(|outage| outage.rows as f64 / BLOCKS_AN_OUTAGE);
+        let short = match of_outages.reduce(f64::min) {
+            Some(needed) => needed.clamp(1.0, usual),
+            None if !in_turns && 2.0 * usual <= length => usual,
+            None => 0.0,
+        };
         let likeness = |(k, &time): (usize, &f64)| {
+            if outages[k].is_some() {
+                return Likeness { is_quick: true, memory: Some(1.0), ..Likeness::default() };
+            }
             let other = others.as_ref().map_or(0.0, |others| others[k] - 1.0);
             Likeness {
                 inflation: time + other,
                 memory: Some(time),
                 excess: 1.0 + other / time,
                 is_quick: other == 0.0 && QUICK * time <= short,
-                is_weighted: false,
+                ..Likeness::default()
             }
         };
         let columns = Vec::from_iter(memory.times.iter().enumerate().map(likeness));
         let excess = columns.iter().map(|column| column.excess).fold(1.0, f64::max);
         let resampling =
-            Resampling::numbered_blocks(blocks::number(&runs.0, length, runs.1)).excess(excess);
+            Resampling::numbered_blocks(blocks::number(&runs, length, in_turns)).excess(excess);
         let mut found =
-            Dependence { columns, ..Dependence::because(&reason, resampling, self.sizes) };
+            Dependence { columns, ..Dependence::because(Some(&reason), resampling, self.sizes) };
         if found.columns.iter().any(|column| column.is_quick) {
             found.for_quick =
-                Some(Resampling::numbered_blocks(blocks::number(&runs.0, short, false)));
+                Some(Resampling::numbered_blocks(blocks::number(&runs, short, false)));
         }
-        if memory.reach > 2.0 * length && !runs.1 {
+        if memory.reach > 2.0 * length && !in_turns {
             let message = "The samples are short for rows that stay alike so long. A slow swing may pass for drift, or hide it.";
             found.findings.push(Finding::new("dependence", message.into()));
         }
@@ -241,9 +269,10 @@ impl<'c> Chooser<'c> {
             Likeness {
                 inflation: inflation + other,
                 memory: None,
-                excess: 1.0 + other / inflation,
+                excess: (1.0 + other / inflation) * grouping.excess(correlation),
                 is_weighted,
                 is_quick: false,
+                is_group: grouping.name.as_ref() == Some(&self.comparison.names()[self.places[k]]),
             }
         };
         let columns = Vec::from_iter(
@@ -255,18 +284,17 @@ impl<'c> Chooser<'c> {
         let correlation = weighted.iter().map(|(correlation, _)| *correlation).sum::<f64>()
             / weighted.len().max(1) as f64;
         let excess = columns.iter().map(|column| column.excess).fold(1.0, f64::max);
+        let mut sizes = grouping.counts.as_flattened().iter().filter(|&&size| size > 0);
+        let first = sizes.next();
+        let has_uneven_groups = sizes.any(|size| Some(size) != first);
         let resampling =
             Resampling::groups(grouping.of_rows).correlation(correlation).excess(excess);
-        let found = Dependence::because(&grouping.reason, resampling, self.sizes);
-        Dependence { columns, is_exact: found.is_exact && others.is_none(), ..found }
-    }
-}
-
-impl Grouping {
-    /// For each column, the variance of a sum over what it would be on independent rows.
-    fn inflations(&self) -> Vec<f64> {
-        let sizes = || self.counts.as_flattened().iter().map(|&size| f64::from(size));
-        let typical = sizes().map(|size| size * size).sum::<f64>() / self.of_rows.len() as f64;
-        self.correlations.iter().map(|correlation| 1.0 + (typical - 1.0) * correlation).collect()
+        let found = Dependence::because(Some(&grouping.reason), resampling, self.sizes);
+        Dependence {
+            columns,
+            has_uneven_groups,
+            is_exact: found.is_exact && others.is_none(),
+            ..found
+        }
     }
 }

@@ -22,8 +22,10 @@ const CURRENT_REACH: f64 = 1.0 / 48.0;
 
 /// Rows that are alike over time.
 pub struct Serial {
-    /// The runs of pooled rows that are cut into blocks, and whether each follows the one before.
-    pub runs: (Vec<Vec<u32>>, bool),
+    /// The runs of pooled rows that are cut into blocks.
+    pub runs: Vec<Vec<u32>>,
+    /// True if the samples take turns, so that each run follows the one before in time.
+    pub in_turns: bool,
     pub length: f64,
     pub memory: Memory,
     pub reason: String,
@@ -92,6 +94,7 @@ impl Search<'_> {
             };
             Serial {
                 runs,
+                in_turns: piece.is_some(),
                 length: piece.unwrap_or_else(|| blocks::length(self.sizes, memory.reach)),
                 memory,
                 reason,
@@ -100,7 +103,7 @@ impl Search<'_> {
         let in_files = || {
             let runs =
                 [0..m, m..m + n].map(|rows: Range<usize>| rows.map(|row| row as u32).collect());
-            self.memory([None; 2]).map(|memory| serial(memory, (runs.into(), false), None, ""))
+            self.memory([None; 2]).map(|memory| serial(memory, runs.into(), None, ""))
         };
         let Some(time) = self.time else { return in_files() };
         let timeline = Timeline::new(&time.cells);
@@ -115,17 +118,10 @@ impl Search<'_> {
                         Err("the samples are a random split of one series")
                     }
                     Layout::InTurns(runs, length) => {
-                        Ok(serial(memory, (runs, true), Some(length as f64), &order))
+                        Ok(serial(memory, runs, Some(length as f64), &order))
                     }
-                    Layout::Dealt(pieces) => {
-                        Ok(serial(memory, (pieces, true), Some(f64::MAX), &order))
-                    }
-                    _ => Ok(serial(
-                        memory,
-                        (vec![timeline.rows(0), timeline.rows(1)], false),
-                        None,
-                        &order,
-                    )),
+                    Layout::Dealt(pieces) => Ok(serial(memory, pieces, Some(f64::MAX), &order)),
+                    _ => Ok(serial(memory, vec![timeline.rows(0), timeline.rows(1)], None, &order)),
                 }
             });
         in_time
