@@ -38,8 +38,7 @@ impl Outage {
                 .then_some(Self { rows, predicate })
         };
         if !x.iter().any(|value| value.is_nan())
-            && let Some(missing) =
-                found(count(&f64::is_nan), "missing, which none is in the reference".into())
+            && let Some(missing) = found(count(&f64::is_nan), "missing".into())
         {
             return Some(missing);
         }
@@ -68,15 +67,17 @@ impl Outage {
         some.sort_unstable();
         some.dedup();
         let [low, high] = [low, high].map(|end| Format::Number.write(end));
-        found(rows, format!("far outside the reference's range of {low} to {high}"))
+        found(rows, format!("far outside the range from {low} to {high}"))
             .filter(|_| some.len() >= FEWEST_VALUES)
     }
 
     /// The finding for the column of this `name`, in a current sample of so many `rows`.
     pub fn finding(&self, name: &str, rows: usize) -> Finding {
         let share = Format::Share.write(self.rows as f64 / rows as f64);
-        let message =
-            format!("In {} current rows ({share}), {name:?} is {}.", self.rows, self.predicate);
+        let message = format!(
+            "{name:?} is {} in {} current rows ({share}), and in none of the reference.",
+            self.predicate, self.rows
+        );
         Finding { kind: "outage", column: Some(name.into()), message }
     }
 }
