@@ -223,13 +223,19 @@ impl<'c> Chooser<'c> {
         let of_outages =
             outages.iter().flatten().map(|outage| outage.rows as f64 / BLOCKS_AN_OUTAGE);
         let short = match of_outages.reduce(f64::min) {
+            _ if in_turns => 0.0,
             Some(needed) => needed.clamp(1.0, usual),
-            None if !in_turns && 2.0 * usual <= length => usual,
+            None if 2.0 * usual <= length => usual,
             None => 0.0,
         };
+        let longest = memory.times.iter().copied().fold(1.0, f64::max);
         let likeness = |(k, &time): (usize, &f64)| {
-            if outages[k].is_some() {
+            if outages[k].is_some() && !in_turns {
                 return Likeness { is_quick: true, memory: Some(1.0), ..Likeness::default() };
+            }
+            // Pieces that were dealt at random are exchangeable, unless one sample's memory has a say in the statistic.
+            if in_turns && others.is_none() {
+                return Likeness { inflation: longest, ..Likeness::default() };
             }
             let other = others.as_ref().map_or(0.0, |others| others[k] - 1.0);
             Likeness {
