@@ -53,6 +53,11 @@ impl Outcome {
             requested: None,
         }
     }
+
+    /// Ranks the first of `statistics` among the others, which a bootstrap has drawn.
+    pub fn from_draws(statistics: Vec<f64>) -> Self {
+        Self::from_statistics(&NullTable::of_draws(statistics.len() - 1), statistics, 0.0, ())
+    }
 }
 
 impl<Details> Outcome<Details> {

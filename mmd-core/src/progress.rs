@@ -24,6 +24,11 @@ impl ProgressCallback {
     pub fn new(receive: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static) -> Self {
         Self(Arc::new(receive))
     }
+
+    /// Passes on the progress of a test that runs within another.
+    pub fn report(&self, progress: Progress) -> ControlFlow<()> {
+        self.0(progress)
+    }
 }
 
 impl fmt::Debug for ProgressCallback {

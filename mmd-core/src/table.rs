@@ -72,6 +72,11 @@ impl NullTable {
         Self { kernels: Vec::new(), exhaustive, requested: settings.requested(), is_resampled }
     }
 
+    /// A table of no kernels, for so many random draws.
+    pub(crate) fn of_draws(requested: usize) -> Self {
+        Self { kernels: Vec::new(), exhaustive: false, requested, is_resampled: false }
+    }
+
     /// Whether the labelings follow a [`Resampling`](crate::Resampling) other than plain rows. The kernels'
     /// null values then have spreads that only the labelings can tell.
     pub fn is_resampled(&self) -> bool {

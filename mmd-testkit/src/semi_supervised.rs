@@ -18,6 +18,19 @@ pub enum Link {
     Mistaken(Law, f64),
 }
 
+/// How the chance of a label depends on the first covariate, in standard deviations z from its mean.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Labelling {
+    /// It does not.
+    Random,
+    /// The log odds rise by this much for each standard deviation.
+    Slope(f64),
+    /// The log odds are this much higher where z is above 0.5.
+    Step(f64),
+    /// Only rows with a z above this are labelled.
+    Above(f64),
+}
+
 /// One sample.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Population {
@@ -29,8 +42,8 @@ pub struct Population {
     pub unlabelled: usize,
     /// Added to the first three normal covariates before they are summed, or else to the response.
     pub shift: f64,
-    /// Added to the covariates of the unlabelled rows alone, which makes the labelling selective.
-    pub selection: f64,
+    /// Which rows get a label. It leaves the law of the whole sample as it is.
+    pub labelling: Labelling,
     /// Whether the labelled rows are sorted by response, and the others by their covariates.
     pub sorted: bool,
 }
@@ -38,22 +51,46 @@ pub struct Population {
 impl Population {
     /// Rows in random order, labelled at random.
     pub fn new(link: Link, labelled: usize, unlabelled: usize) -> Self {
-        Self { link, labelled, unlabelled, shift: 0.0, selection: 0.0, sorted: false }
+        Self { link, labelled, unlabelled, shift: 0.0, labelling: Labelling::Random, sorted: false }
     }
 
     /// The responses, and the covariates with the labelled rows first.
     pub fn draw(&self, seed: u64) -> (Table, Table) {
-        let (all, labelled) = (self.rows(seed), self.labelled);
+        let (all, labelled) = (self.labelled_first(self.rows(seed), seed), self.labelled);
         let mut parts = [all.select(|i| i < labelled), all.select(|i| i >= labelled)];
         if self.sorted {
             parts[1].values.iter_mut().step_by(all.columns).for_each(|response| *response = 0.0);
             parts = parts.map(|part| part.sorted());
         }
         let [labelled, unlabelled] = parts;
-        let all = labelled.stack(&unlabelled.map(|value| value + self.selection));
+        let all = labelled.stack(&unlabelled);
         let covariates = all.rows().flat_map(|row| &row[1..]).copied().collect();
         let responses = Table { values: labelled.rows().map(|row| row[0]).collect(), columns: 1 };
         (responses, Table { values: covariates, columns: all.columns - 1 })
+    }
+
+    /// Orders the rows by their log odds plus logistic noise, so that the first ones follow a logistic model.
+    fn labelled_first(&self, all: Table, seed: u64) -> Table {
+        if self.labelling == Labelling::Random {
+            return all;
+        }
+        let (rows, first) = (Vec::from_iter(all.rows()), || all.rows().map(|row| row[1]));
+        let centre = first().sum::<f64>() / rows.len() as f64;
+        let variance = first().map(|value| (value - centre).powi(2)).sum::<f64>() / rows.len() as f64;
+        let key = |(value, uniform): (f64, f64)| {
+            let z = (value - centre) / variance.sqrt();
+            let odds = match self.labelling {
+                Labelling::Random => 0.0,
+                Labelling::Slope(slope) => slope * z,
+                Labelling::Step(height) => height * f64::from(z > 0.5),
+                Labelling::Above(least) => 100.0 * f64::from(z > least),
+            };
+            odds + (uniform / (1.0 - uniform)).ln()
+        };
+        let noise = Law::Uniform.sample(rows.len(), 1, seed ^ 4 << 60).values;
+        let mut keyed = Vec::from_iter(first().zip(noise).map(key).zip(rows));
+        keyed.sort_by(|a, b| b.0.total_cmp(&a.0));
+        Table { values: keyed.into_iter().flat_map(|(_, row)| row).copied().collect(), columns: all.columns }
     }
 
     /// Each row is its response and then its covariates.

@@ -1,12 +1,12 @@
 //! The studentised statistic and its p-value.
 
-use mmd_core::extension::{normal_tail, permute_sums};
+use mmd_core::extension::permute_sums;
 use mmd_core::{Outcome, Result};
 
 use crate::CrossSettings;
-use crate::mean::{Mean, centred};
+use crate::algebra::centred;
 use crate::settings::Form;
-use crate::split::Witness;
+use crate::split::{Mean, Witness};
 
 /// The normal approximation is trusted from this many evaluation rows in each sample,
 const NORMAL_ROWS: usize = 100;
@@ -15,7 +15,7 @@ const NORMAL_KURTOSIS: f64 = 0.05;
 /// and if the difference of the means has at most this skewness, which moves a level of 5% by 0.3%.
 const NORMAL_SKEWNESS: f64 = 0.03;
 
-/// How the statistic becomes a p-value.
+/// How xMMD's statistic becomes a p-value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Calibration {
     /// `Normal` where it is accurate, and `Permutations` for fewer than 200 labelled rows in a
@@ -24,8 +24,7 @@ pub enum Calibration {
     Auto,
     /// The upper tail of the standard normal distribution, as in the papers.
     Normal,
-    /// The distribution of xMMD's statistic when the evaluation rows are relabeled. That makes xMMD
-    /// exact, and xssMMD too if λ = 0. Otherwise the p-value is the larger of that and the normal one.
+    /// The distribution of xMMD's statistic when the evaluation rows are relabeled. That makes its level exact.
     Permutations,
 }
 
@@ -51,12 +50,7 @@ pub(crate) fn test(
     let variance = witness.plain_means(settings.form).iter().map(|mean| mean.variance).sum();
     let relabeled = |sum: f64| studentise(sum / m + sum / n, variance);
     let draws = (settings.permutations, settings.seed);
-    let mut outcome = permute_sums(&values, m as usize, statistic, relabeled, draws)?;
-    // A correction moves the statistic off the few values that tied rows allow, and perhaps past them all.
-    if x.weight + y.weight > 0.0 {
-        outcome.p_value = outcome.p_value.max(normal_tail(statistic));
-    }
-    Ok(outcome)
+    permute_sums(&values, m as usize, statistic, relabeled, draws)
 }
 
 /// It looks at the pooled values alone, so that choosing by it keeps the permutations exact.

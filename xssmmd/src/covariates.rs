@@ -3,8 +3,8 @@
 use mmd_core::kernels::Sample;
 use mmd_core::kernels::engine::vectorised;
 
+use crate::algebra::bounds;
 use crate::error::{Error, Result};
-use crate::mean::bounds;
 
 /// The rows that a column's centre and spread are read from.
 const SURVEYED: usize = 128;
@@ -53,6 +53,11 @@ impl<'a> Covariates<'a> {
     /// The positions of the unlabelled rows.
     pub fn unlabelled(&self) -> std::ops::Range<usize> {
         self.labelled..self.sample.rows()
+    }
+
+    /// Whether there are any unlabelled rows, and any covariates.
+    pub fn can_help(&self) -> bool {
+        !self.unlabelled().is_empty() && self.columns() > 0
     }
 
     /// Copies these rows, one after another.

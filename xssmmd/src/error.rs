@@ -33,8 +33,36 @@ pub enum Error {
     )]
     Covariates { name: &'static str, covariates: usize, labelled: usize },
 
+    /// Some values of a covariate had no chance of a label. `side` is 0 for X and 1 for Y, and `column` counts from 0.
+    #[error("{}", self.naming(&format!("covariate {column}"), SIDES[*side]))]
+    NoOverlap { side: usize, column: usize, rows: usize },
+
+    /// The labelling is so selective that a few rows would stand for the whole sample.
+    #[error("{}", self.naming(&format!("covariate {column}"), SIDES[*side]))]
+    TooSelective { side: usize, column: usize, effective: f64 },
+
     #[error("the regressor failed: {message}")]
     Regressor { message: String },
+}
+
+const SIDES: [&str; 2] = ["the first sample", "the second sample"];
+
+impl Error {
+    /// The message, with these names for the covariate and the sample if it is about their labelling.
+    pub fn naming(&self, covariate: &str, sample: &str) -> String {
+        let advice = "label some rows of every kind, or leave the same kinds out of both samples";
+        match self {
+            Self::NoOverlap { rows, .. } => format!(
+                "{rows} rows of {sample} have values of {covariate} that no labelled row comes near, so \
+                 nothing is known of their responses; {advice}"
+            ),
+            Self::TooSelective { effective, .. } => format!(
+                "the chance of a label in {sample} depends so much on {covariate} that its labelled rows \
+                 are worth only {effective:.1} random ones; {advice}"
+            ),
+            other => other.to_string(),
+        }
+    }
 }
 
 impl From<mmd_core::kernels::Error> for Error {

@@ -1,14 +1,14 @@
 #![doc = include_str!("../README.md")]
 
+mod algebra;
 mod calibration;
 mod covariates;
-mod cross_fit;
 mod error;
-mod mean;
 mod outcome;
+mod paper;
 mod regressors;
+mod robust;
 mod salt;
-mod selection;
 mod settings;
 mod split;
 mod streams;
@@ -19,7 +19,7 @@ pub use calibration::Calibration;
 pub use covariates::Scaling;
 pub use error::{Error, Result};
 pub use mmd_core::{Outcome, kernels};
-pub use outcome::{Assistance, LeftOut, XMmdDetails, XssDetails};
+pub use outcome::{Assistance, FusedKernel, LeftOut, XMmdDetails, XssDetails};
 #[cfg(feature = "forest")]
 pub use regressors::Forest;
 #[cfg(feature = "linfa")]

@@ -12,50 +12,70 @@ pub struct XMmdDetails {
     pub mmd2: f64,
 }
 
-/// How much the unlabelled rows helped.
+/// What [`XssMmd`](crate::XssMmd) reports.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct XssDetails {
-    /// The kernel, with the bandwidth that was used.
+    /// The kernel that saw the most.
     pub kernel: Kernel,
-    /// μ_X − μ_Y, an estimate of MMD².
+    /// Its estimate of the MMD² between the responses of the two whole samples.
     pub mmd2: f64,
-    /// The variance of `mmd2`, as a share of xMMD's on the same split. At 0.25, the unlabelled rows
-    /// were worth four times the evaluation rows.
+    /// What each kernel saw.
+    pub kernels: Vec<FusedKernel>,
+    /// True if the covariates were of no use and the labels looked random, so that the labelled rows were permuted.
+    pub is_exact: bool,
+    /// The estimate's variance, as a share of that from the labelled rows alone. At 0.25, the unlabelled rows made
+    /// those worth four times their number. Weights for a selective labelling can raise it above 1.
     pub variance_ratio: f64,
     /// What the unlabelled rows did for X and for Y.
     pub samples: [Assistance; 2],
 }
 
+/// One kernel's part in xssMMD's statistic.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FusedKernel {
+    /// The kernel, with the bandwidth that was used.
+    pub kernel: Kernel,
+    /// Its estimate of MMD².
+    pub mmd2: f64,
+    /// Its share of the statistic, from 0 to 1.
+    pub share: f64,
+}
+
 /// What one sample's unlabelled rows did.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Assistance {
     /// The number of them that were given.
     pub unlabelled: usize,
-    /// The regression's R² on rows that it was not fitted on, or why none was fitted.
-    /// It is negative if the mean would have predicted better.
+    /// The regression's R² on rows that it was not fitted on, or why none was fitted. Its target is the
+    /// responses' leading feature, or in the published form the witness.
     pub r_squared: Result<f64, LeftOut>,
-    /// λ, the weight of the correction. At 0 this sample is treated as in xMMD.
+    /// The weight of the regression's prediction. At 0 it found nothing, and was not used.
     pub weight: f64,
+    /// The covariates on which the chance of a label depends, counting from 0, with the clearest first.
+    /// Randomly labelled rows have one in up to 5% of samples.
+    pub selected_on: Vec<usize>,
+    /// The number of equally weighted labelled rows that the weighted ones are worth.
+    pub effective_rows: f64,
 }
 
-/// Why a sample's unlabelled rows were not used.
+impl Assistance {
+    pub(crate) fn left_out(reason: LeftOut, labelled: usize, unlabelled: usize) -> Self {
+        let (r_squared, effective_rows) = (Err(reason), labelled as f64);
+        Self { unlabelled, r_squared, weight: 0.0, selected_on: Vec::new(), effective_rows }
+    }
+}
+
+/// Why no regression was fitted in a sample.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum LeftOut {
-    /// There are none, or they have no columns.
+    /// There are no unlabelled rows, or they have no columns.
     NothingGiven,
     /// With fewer than 16 labelled rows, a regression can be neither fitted nor judged.
     TooFewLabelled,
-    /// Their covariates differ from those of the labelled rows, which are thus not a random subset.
-    /// Up to one check in 30 says so by chance.
-    CovariatesDiffer {
-        /// The covariate that differs most, counting from 0.
-        column: usize,
-        /// The p-value of the comparison.
-        p_value: f64,
-    },
 }
 
 impl LeftOut {

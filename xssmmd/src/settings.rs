@@ -3,16 +3,19 @@
 use std::ops::ControlFlow;
 
 use mmd_core::extension::ProgressCallback;
-use mmd_core::kernels::{Family, Kernels};
+use mmd_core::kernels::{self, Family, Kernels, Pooled};
 use mmd_core::{Progress, Settings};
 
 use crate::{Calibration, Split};
 
+/// Each half of a split needs two rows.
+const FEWEST_ROWS: usize = 4;
+
 /// Which statistic is computed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Form {
-    /// The test has a pooled variance, a weighted correction and a check of the labelling.
-    Guarded,
+    /// xMMD pools its variance, and xssMMD splits no rows.
+    Default,
     /// The test is as published.
     Paper,
 }
@@ -33,12 +36,22 @@ impl CrossSettings {
     pub(crate) fn paper() -> Self {
         Self { form: Form::Paper, ..Self::default() }
     }
+
+    pub(crate) fn check(&self, pooled: &Pooled) -> kernels::Result<()> {
+        let check = |name, count: usize, most: usize| {
+            kernels::Error::check_limit(name, count as u128, most as u128)
+        };
+        pooled.require_rows(FEWEST_ROWS)?;
+        check("pooled rows", pooled.rows(), Settings::MOST_ROWS)?;
+        check("permutations", self.permutations, Settings::MOST_PERMUTATIONS)?;
+        kernels::engine::positive("the number of permutations", self.permutations as f64)
+    }
 }
 
 impl Default for CrossSettings {
     fn default() -> Self {
         Self {
-            form: Form::Guarded,
+            form: Form::Default,
             kernel: Family::GAUSSIAN.into(),
             split: Split::default(),
             seed: 0,
@@ -49,11 +62,11 @@ impl Default for CrossSettings {
     }
 }
 
-/// A test that learns a witness on one half of the rows and evaluates it on the other.
+/// The settings of xMMD and xssMMD. The default xssMMD splits no rows, so `split` and `calibration` do not affect it.
 ///
 /// | Setting | Default | Range |
 /// |---|---|---|
-/// | [`kernel`](Self::kernel) | Gaussian, at the median distance in the witness half | one kernel |
+/// | [`kernel`](Self::kernel) | Gaussian, at the median distance in the witness half. The default xssMMD has [a grid](crate::XssMmd::grid) | one kernel, or any number for the default xssMMD |
 /// | [`split`](Self::split) | [`Split::Shuffled`] | |
 /// | [`seed`](Self::seed) | 0 | any |
 /// | [`calibration`](Self::calibration) | [`Calibration::Auto`] | |
@@ -76,7 +89,7 @@ pub trait CrossTest: Sized {
         self
     }
 
-    /// The seed of the split, the regressor and any permutations.
+    /// The seed of any permutations or multipliers, and of any split with its regressors.
     fn seed(mut self, seed: u64) -> Self {
         self.settings_mut().seed = seed;
         self
@@ -88,7 +101,7 @@ pub trait CrossTest: Sized {
         self
     }
 
-    /// Calls `callback` as the witness is evaluated, which is the part that takes quadratic time. If it
+    /// Calls `callback` as the test goes on. If it
     /// returns `Break`, the test stops with [`mmd_core::Error::Cancelled`], which xssMMD wraps in
     /// [`Error::Test`](crate::Error::Test).
     fn on_progress(
@@ -99,7 +112,7 @@ pub trait CrossTest: Sized {
         self
     }
 
-    /// B, where the calibration is by permutations.
+    /// B, the number of permutations or of bootstrap draws, where the test has any.
     fn permutations(mut self, permutations: usize) -> Self {
         self.settings_mut().permutations = permutations;
         self

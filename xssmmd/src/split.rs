@@ -2,16 +2,13 @@
 
 use mmd_core::extension::Tracker;
 use mmd_core::kernels::engine::Draw;
-use mmd_core::kernels::{self, Kernel, Pooled};
-use mmd_core::{Error, Result, Settings, witness};
+use mmd_core::kernels::{Kernel, Pooled};
+use mmd_core::{Error, Result, witness};
 
-use crate::mean::{Mean, bounds, scatter};
+use crate::algebra::{bounds, mean, scatter};
 use crate::settings::Form;
 use crate::streams;
 use crate::{CrossSettings, salt};
-
-/// Each half needs two rows.
-const FEWEST_ROWS: usize = 4;
 
 /// The pairs × columns between two reports of progress.
 const TERMS: usize = 1 << 32;
@@ -33,8 +30,13 @@ pub(crate) struct Halves {
     pub evaluation_rows: Vec<usize>,
     /// The witness at each evaluation row, in a unit that both samples share.
     pub values: Vec<f64>,
-    /// The witness at each witness row, if a regression is to learn from those.
-    pub lessons: Vec<f64>,
+}
+
+/// One sample's estimate of the mean of the witness.
+#[derive(Clone, Copy)]
+pub(crate) struct Mean {
+    pub estimate: f64,
+    pub variance: f64,
 }
 
 /// The witness of one half, at the rows of the other.
@@ -47,22 +49,14 @@ pub(crate) struct Witness {
 }
 
 impl Witness {
-    /// `salt` joins the seed of the split, and `teaches` asks for [`Halves::lessons`].
+    /// `salt` joins the seed of the split.
     pub fn new(
         pooled: &Pooled,
         settings: &CrossSettings,
         salt: u64,
-        teaches: bool,
     ) -> Result<Self> {
         let (samples, (m, n)) = (pooled.samples("a split of the rows")?, pooled.sizes());
-        pooled.require_rows(FEWEST_ROWS)?;
-        kernels::Error::check_limit("pooled rows", (m + n) as u128, Settings::MOST_ROWS as u128)?;
-        kernels::Error::check_limit(
-            "permutations",
-            settings.permutations as u128,
-            Settings::MOST_PERMUTATIONS as u128,
-        )?;
-        kernels::engine::positive("the number of permutations", settings.permutations as f64)?;
+        settings.check(pooled)?;
 
         let mut draw = Draw::new(settings.seed ^ salt ^ salt::of_responses(pooled), streams::SPLIT);
         let mut halves = [m, n].map(|rows| {
@@ -71,7 +65,7 @@ impl Witness {
                 draw.shuffle(&mut evaluation_rows);
             }
             let witness_rows = evaluation_rows.split_off(rows / 2);
-            Halves { witness_rows, evaluation_rows, values: Vec::new(), lessons: Vec::new() }
+            Halves { witness_rows, evaluation_rows, values: Vec::new() }
         });
 
         let [x, y] = [0, 1].map(|side| samples[side].select(&halves[side].witness_rows));
@@ -80,15 +74,13 @@ impl Witness {
             return Err(Error::OneKernel { kernels: resolved.len() });
         }
         let (tracker, anchors) = (Tracker::new(settings.on_progress.clone()), x.rows() + y.rows());
-        tracker.plan((if teaches { m + n } else { m + n - anchors }) as u64 * anchors as u64);
+        tracker.plan((m + n - anchors) as u64 * anchors as u64);
         let together = (TERMS / anchors / x.columns().max(16)).max(1024);
         for (half, sample) in halves.iter_mut().zip(samples) {
-            let rows = [&half.evaluation_rows[..], if teaches { &half.witness_rows } else { &[] }];
-            for rows in rows.concat().chunks(together) {
+            for rows in half.evaluation_rows.chunks(together) {
                 half.values.extend(witness(&resolved[0], &x, &y, sample.select(rows))?);
                 tracker.advance(rows.len() as u64 * anchors as u64)?;
             }
-            half.lessons = half.values.split_off(half.evaluation_rows.len());
         }
         let unit = standardise(&mut halves);
         Ok(Self { kernel: resolved.remove(0), halves, unit })
@@ -106,19 +98,12 @@ impl Witness {
         scatter(&pooled) / (pooled.len() - 1) as f64
     }
 
-    /// The pooled spread or, if it is larger, the variance over the witness halves too, which may hold rare values
-    /// that both evaluation halves lack.
-    pub fn cautious_spread(&self) -> f64 {
-        let parts = [&self.pooled_values(), &self.halves[0].lessons, &self.halves[1].lessons];
-        let freedom: usize = parts.iter().map(|part| part.len() - 1).sum();
-        self.spread().max(parts.iter().map(|part| scatter(part)).sum::<f64>() / freedom as f64)
-    }
-
     /// xMMD's estimates.
     pub fn plain_means(&self, form: Form) -> [Mean; 2] {
-        self.halves.each_ref().map(|Halves { values, .. }| match form {
-            Form::Guarded => Mean::plain(values, self.spread()),
-            Form::Paper => Mean::plain(values, scatter(values) / values.len() as f64),
+        self.halves.each_ref().map(|Halves { values, .. }| {
+            let rows = values.len() as f64;
+            let spread = if form == Form::Paper { scatter(values) / rows } else { self.spread() };
+            Mean { estimate: mean(values), variance: spread / rows }
         })
     }
 
@@ -133,7 +118,7 @@ impl Witness {
 fn standardise(halves: &mut [Halves; 2]) -> f64 {
     let (low, high) = bounds(halves.iter().flat_map(|half| &half.values));
     let centre = low.midpoint(high);
-    let all = halves.iter_mut().flat_map(|half| half.values.iter_mut().chain(&mut half.lessons));
+    let all = halves.iter_mut().flat_map(|half| half.values.iter_mut());
     let all: Vec<&mut f64> = all.collect();
     let radius = all.iter().map(|value| (**value - centre).abs()).fold(f64::MIN_POSITIVE, f64::max);
     all.into_iter().for_each(|value| *value = (*value - centre) / radius);

@@ -35,7 +35,7 @@ impl TwoSampleTest for XMmd {
     type Details = XMmdDetails;
 
     fn test_pooled(&self, pooled: &Pooled) -> Result<Outcome<XMmdDetails>> {
-        let witness = Witness::new(pooled, &self.settings, 0, false)?;
+        let witness = Witness::new(pooled, &self.settings, 0)?;
         let means = witness.plain_means(self.settings.form);
         let outcome = calibration::test(&witness, &means, &self.settings)?;
         Ok(outcome.with_details(XMmdDetails { mmd2: witness.mmd2(&means), kernel: witness.kernel }))

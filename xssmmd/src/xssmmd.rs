@@ -1,27 +1,20 @@
 //! The semi-supervised test.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
 use mmd_core::Outcome;
-use mmd_core::kernels::engine::Draw;
-use mmd_core::kernels::{Pooled, Sample};
+use mmd_core::kernels::{Family, Grid, Kernels, Pooled, Sample};
 
 use crate::covariates::Covariates;
-use crate::cross_fit::{CrossFit, Fold};
 use crate::error::Result;
-use crate::mean::{Mean, r_squared, weight};
+use crate::paper::Paper;
+use crate::robust::Robust;
 use crate::settings::Form;
-use crate::split::{Halves, Witness};
-use crate::{
-    Assistance, CrossSettings, CrossTest, Knn, LeftOut, Regressor, Scaling, XssDetails,
-    calibration, salt, selection, streams,
-};
+use crate::{CrossSettings, CrossTest, Knn, Regressor, Ridge, Scaling, XssDetails, salt};
 
-/// One sample's predictions, or why none were made.
-type Fit = std::result::Result<[Fold; 2], LeftOut>;
-
-/// xssMMD: [`XMmd`](crate::XMmd), with its variance reduced by unlabelled covariates.
+/// xssMMD: a test of the responses of two whole samples, of which only some rows are labelled.
 ///
 /// | Setting | Default |
 /// |---|---|
@@ -32,6 +25,8 @@ type Fit = std::result::Result<[Fold; 2], LeftOut>;
 #[derive(Clone)]
 pub struct XssMmd {
     regressor: Arc<dyn Regressor>,
+    /// True if the regressor is a [`Ridge`], which the default test would otherwise add.
+    is_linear: bool,
     scaling: Scaling,
     settings: CrossSettings,
 }
@@ -39,20 +34,29 @@ pub struct XssMmd {
 impl Default for XssMmd {
     fn default() -> Self {
         let regressor = Arc::new(Knn::default());
-        Self { regressor, scaling: Scaling::default(), settings: CrossSettings::default() }
+        let kernel = Kernels::grid([Family::GAUSSIAN], Self::grid());
+        let settings = CrossSettings { kernel, ..CrossSettings::default() };
+        Self { regressor, is_linear: false, scaling: Scaling::default(), settings }
     }
 }
 
 impl XssMmd {
-    /// The published test: λ = 1, unscaled covariates, no check of the labelling, and always the
-    /// normal p-value. A poor regressor makes it weaker than xMMD.
+    /// The published test: [`XMmd`](crate::XMmd) with one kernel, corrected by a regression on unscaled
+    /// covariates. It needs the labelled rows to be a random subset, and always has the normal p-value.
     pub fn paper() -> Self {
         Self { scaling: Scaling::None, settings: CrossSettings::paper(), ..Self::default() }
     }
 
-    /// What predicts the witness from the covariates.
+    /// The bandwidths that the default test fuses. The regressors learn the features of the first.
+    pub fn grid() -> Grid {
+        let (top, step) = (crate::robust::knob("TOP", 2.0), crate::robust::knob("STEP", 2.0));
+        Grid::MedianMultiples((0..crate::robust::knob("COUNT", 4.0) as i32).map(|k| top / step.powi(k)).collect())
+    }
+
+    /// What learns from the covariates. The default test blends its predictions with those of a [`Ridge`].
     pub fn regressor(self, regressor: impl Regressor + 'static) -> Self {
-        Self { regressor: Arc::new(regressor), ..self }
+        let is_linear = (&regressor as &dyn Any).is::<Ridge>();
+        Self { regressor: Arc::new(regressor), is_linear, ..self }
     }
 
     /// What is done to the covariates first.
@@ -78,84 +82,24 @@ impl XssMmd {
     }
 
     fn run(&self, pooled: &Pooled, v: Sample, w: Sample) -> Result<Outcome<XssDetails>> {
-        let (form, [x, y]) = (self.settings.form, pooled.samples("a split of the rows")?);
-        let salt = salt::of_ties(x, &v) ^ salt::of_ties(y, &w).rotate_left(1);
-        let teaches = form == Form::Guarded && (v.rows() > x.rows() || w.rows() > y.rows());
-        let covariates = || -> Result<_> {
-            let v = Covariates::new(v, x.rows(), "the first sample's covariates (v)")?;
-            Ok([v, Covariates::new(w, y.rows(), "the second sample's covariates (w)")?])
-        };
-        let (witness, covariates) =
-            rayon::join(|| Witness::new(pooled, &self.settings, salt, teaches), covariates);
-        let (witness, covariates) = (witness?, covariates?);
-
-        let fit = |side: usize| self.fit(&covariates[side], &witness.halves[side], side);
-        let (x, y) = rayon::join(|| fit(0), || fit(1));
-        let fits = [x?, y?];
-        let (plain, means) = estimates(&witness, &fits, form);
-        let samples = [0, 1].map(|side| {
-            let folds = fits[side].as_ref().map_err(|reason| *reason);
-            Assistance {
-                unlabelled: covariates[side].unlabelled().len(),
-                r_squared: folds.map(|folds| r_squared(&witness.halves[side].values, folds)),
-                weight: means[side].weight,
+        self.settings.check(pooled)?;
+        let (scaling, settings, [x, y]) = (self.scaling, &self.settings, pooled.samples("xssMMD")?);
+        let salt = (settings.form == Form::Paper)
+            .then(|| salt::of_ties(x, &v) ^ salt::of_ties(y, &w).rotate_left(1));
+        let (v, w) = rayon::join(
+            || Covariates::new(v, x.rows(), "the first sample's covariates (v)"),
+            || Covariates::new(w, y.rows(), "the second sample's covariates (w)"),
+        );
+        let (covariates, regressor) = ([v?, w?], &*self.regressor);
+        match salt {
+            Some(salt) => Paper { regressor, scaling, settings }.test(pooled, &covariates, salt),
+            None => {
+                let both = [regressor, &Ridge::default()];
+                let regressors = &both[..if self.is_linear { 1 } else { 2 }];
+                Robust { regressors, scaling, settings }.test(pooled, &covariates)
             }
-        });
-        let [plain, helped] = [plain, means].map(|[x, y]| x.variance + y.variance);
-        let variance_ratio = if plain > 1e-24 { helped / plain } else { 1.0 };
-
-        let outcome = calibration::test(&witness, &means, &self.settings)?;
-        let (mmd2, kernel) = (witness.mmd2(&means), witness.kernel);
-        Ok(outcome.with_details(XssDetails { kernel, mmd2, variance_ratio, samples }))
-    }
-
-    fn fit(&self, covariates: &Covariates, halves: &Halves, side: usize) -> Result<Fit> {
-        let CrossSettings { form, split, seed, .. } = self.settings;
-        let fit = CrossFit { regressor: &*self.regressor, scaling: self.scaling, split, form };
-        match self.objection(covariates, halves) {
-            Some(reason) => Ok(Err(reason)),
-            None => fit.folds(covariates, halves, Draw::new(seed, streams::FOLDS[side])).map(Ok),
         }
     }
-
-    fn objection(&self, covariates: &Covariates, halves: &Halves) -> Option<LeftOut> {
-        if covariates.unlabelled().is_empty() || covariates.columns() == 0 {
-            Some(LeftOut::NothingGiven)
-        } else if self.settings.form == Form::Paper {
-            None
-        } else if covariates.labelled < LeftOut::FEWEST_LABELLED {
-            Some(LeftOut::TooFewLabelled)
-        } else {
-            selection::check(covariates, &halves.witness_rows)
-        }
-    }
-}
-
-/// Each sample's estimate without its unlabelled rows, and with them.
-fn estimates(witness: &Witness, fits: &[Fit; 2], form: Form) -> ([Mean; 2], [Mean; 2]) {
-    let (halves, plain) = (&witness.halves, witness.plain_means(form));
-    if form == Form::Paper {
-        let helped = |side: usize| {
-            fits[side]
-                .as_ref()
-                .map_or(plain[side], |folds| Mean::paper(&halves[side].values, folds))
-        };
-        return (plain, [0, 1].map(helped));
-    }
-    let weights = [0, 1]
-        .map(|side| fits[side].as_ref().map_or(0.0, |folds| weight(&halves[side].lessons, folds)));
-    if weights == [0.0; 2] {
-        return (plain, plain);
-    }
-    let spread = witness.cautious_spread();
-    let plain = halves.each_ref().map(|half| Mean::plain(&half.values, spread));
-    let helped = |side: usize| match &fits[side] {
-        Ok(folds) if weights[side] > 0.0 => {
-            Mean::weighted(&halves[side], spread, folds, weights[side])
-        }
-        _ => plain[side],
-    };
-    (plain, [0, 1].map(helped))
 }
 
 impl CrossTest for XssMmd {

@@ -9,7 +9,7 @@ use smartcore::ensemble::random_forest_regressor::{
 use smartcore::error::Failed;
 use smartcore::linalg::basic::matrix::DenseMatrix;
 
-use super::{Predictions, Regressor, Rows};
+use super::{Predictions, Regressor, Rows, interleave};
 
 /// The values in a batch of queries, few enough to stay in cache while every tree reads them.
 const BATCH: usize = 8192;
@@ -22,7 +22,7 @@ pub struct Forest {
 }
 
 impl Forest {
-    /// A forest of 1 to 100,000 trees. The default is 100.
+    /// A forest of 1 to 100,000 trees. The default is 100. Several targets share them out.
     pub fn new(trees: usize) -> Self {
         Self { trees }
     }
@@ -77,5 +77,11 @@ impl Regressor for Forest {
             Ok::<(), Failed>(())
         })?;
         Ok(predictions)
+    }
+
+    fn fit_predict_each(&self, training: Rows, targets: Rows, queries: Rows, seed: u64) -> Predictions {
+        let own = Self::new(self.trees.div_ceil(targets.columns));
+        let one = |k: usize| own.fit_predict(training, &targets.column(k), queries, seed);
+        interleave(&(0..targets.columns).map(one).collect::<Result<Vec<_>, _>>()?, queries.count())
     }
 }

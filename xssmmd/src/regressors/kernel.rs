@@ -26,46 +26,47 @@ impl Default for KernelRegression {
 }
 
 impl Regressor for KernelRegression {
-    fn fit_predict(
-        &self,
-        training: Rows,
-        targets: &[f64],
-        queries: Rows,
-        seed: u64,
-    ) -> Predictions {
+    fn fit_predict(&self, training: Rows, targets: &[f64], queries: Rows, seed: u64) -> Predictions {
+        self.fit_predict_each(training, targets.into(), queries, seed)
+    }
+
+    fn fit_predict_each(&self, training: Rows, targets: Rows, queries: Rows, seed: u64) -> Predictions {
         positive("the width of the kernel regression", self.width)?;
-        let nearest = |queries: Rows| Knn::new(1).fit_predict(training, targets, queries, seed);
-        if targets.len() < 2 {
+        let nearest = |queries: Rows| Knn::new(1).fit_predict_each(training, targets, queries, seed);
+        if targets.count() < 2 {
             return nearest(queries);
         }
         // Pooling the rows with themselves adds only zeros and repeats, which leave the median as it is.
         let median =
             median_heuristic(&Pooled::new(training.sample()?, training.sample()?)?, Metric::L2)?;
-        let mut predictions = vec![None; queries.count()];
+        let mut predictions = vec![0.0; queries.count() * targets.columns];
         let reduce =
-            |rows: Sweep, predictions: &mut [Option<f64>]| average(rows, targets, predictions);
+            |rows: Sweep, predictions: &mut [&mut [f64]]| average(rows, targets, predictions);
         let kernel = Kernel::gaussian(self.width * median);
-        sweep(&kernel, training.sample()?, queries.sample()?, &mut predictions, reduce)?;
+        let mut each = Vec::from_iter(predictions.chunks_mut(targets.columns));
+        sweep(&kernel, training.sample()?, queries.sample()?, &mut each, reduce)?;
         queries.complete(predictions, nearest)
     }
 }
 
-fn average(rows: Sweep, targets: &[f64], predictions: &mut [Option<f64>]) {
-    let [mut sums, mut totals] = [(); 2].map(|()| vec![0.0; predictions.len()]);
-    let mut row = 0;
+/// Gives NaN where no row is near.
+fn average(rows: Sweep, targets: Rows, predictions: &mut [&mut [f64]]) {
+    // The sums of the weights come first, and then those of each target.
+    let (count, mut targets) = (predictions.len(), targets.iter());
+    let mut sums = vec![0.0; (1 + predictions[0].len()) * count];
     rows.for_each(|weights| {
-        let target = targets[row];
+        let targets = [&1.0].into_iter().chain(targets.next().unwrap_or_default());
         vectorised(
             #[inline(always)]
             || {
-                for ((sum, total), weight) in sums.iter_mut().zip(&mut totals).zip(weights) {
-                    (*sum, *total) = (*sum + weight * target, *total + weight);
+                for (sums, &target) in sums.chunks_exact_mut(count).zip(targets) {
+                    sums.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight * target);
                 }
             },
         );
-        row += 1;
     });
-    for ((prediction, sum), total) in predictions.iter_mut().zip(sums).zip(totals) {
-        *prediction = (total >= 1e-10).then(|| sum / total);
+    for (i, prediction) in predictions.iter_mut().enumerate() {
+        let total = if sums[i] >= 1e-10 { sums[i] } else { f64::NAN };
+        (1..).zip(&mut **prediction).for_each(|(k, mean)| *mean = sums[k * count + i] / total);
     }
 }

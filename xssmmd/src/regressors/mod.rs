@@ -1,4 +1,4 @@
-//! Models that predict the witness from the covariates.
+//! Models that predict features of the responses from the covariates.
 
 #[cfg(feature = "forest")]
 mod forest;
@@ -10,7 +10,7 @@ mod knn;
 mod linfa;
 mod ridge;
 
-use mmd_core::kernels::{self, Sample};
+use mmd_core::kernels::{self, LARGEST_VALUE, Sample};
 
 #[cfg(feature = "linfa")]
 pub use self::linfa::Linfa;
@@ -19,6 +19,8 @@ pub use forest::Forest;
 pub use kernel::KernelRegression;
 pub use knn::Knn;
 pub use ridge::Ridge;
+
+use crate::error::{self, Error};
 
 /// One prediction for each row, or why the model could not be fitted.
 pub type Predictions = Result<Vec<f64>, Box<dyn std::error::Error + Send + Sync>>;
@@ -39,13 +41,50 @@ pub type Predictions = Result<Vec<f64>, Box<dyn std::error::Error + Send + Sync>
 pub trait Regressor: Send + Sync {
     /// Fits `targets` on the `training` rows, and predicts at each of `queries`.
     ///
-    /// A test calls it once for each fold of each sample, perhaps at the same time, with at least one
+    /// A test calls it for each target and each fold of each sample, perhaps at the same time, with at least one
     /// row and column, finite values, and targets between −1 and 1. Any randomness should come from `seed`.
     fn fit_predict(&self, training: Rows, targets: &[f64], queries: Rows, seed: u64)
     -> Predictions;
+
+    /// Does so for each column of `targets`, and gives the predictions row by row. Implement it if the
+    /// targets can share their work.
+    fn fit_predict_each(&self, training: Rows, targets: Rows, queries: Rows, seed: u64) -> Predictions {
+        let one = |k: usize| self.fit_predict(training, &targets.column(k), queries, seed);
+        interleave(&(0..targets.columns).map(one).collect::<Result<Vec<_>, _>>()?, queries.count())
+    }
 }
 
-/// Rows of covariates.
+/// The `columns`, each of which must have so many `rows`, row by row.
+fn interleave(columns: &[Vec<f64>], rows: usize) -> Predictions {
+    match columns.iter().find(|column| column.len() != rows) {
+        Some(wrong) => Err(format!("it gave {} predictions for {rows} rows", wrong.len()).into()),
+        None => Ok((0..rows).flat_map(|i| columns.iter().map(move |column| column[i])).collect()),
+    }
+}
+
+/// Runs a regressor, and checks what it gives.
+pub(crate) fn predict(
+    regressor: &dyn Regressor,
+    training: Rows,
+    targets: Rows,
+    queries: Rows,
+    seed: u64,
+) -> error::Result<Vec<f64>> {
+    let wanted = queries.count() * targets.columns;
+    let message = match regressor.fit_predict_each(training, targets, queries, seed) {
+        Err(error) => error.to_string(),
+        Ok(found) if found.len() != wanted => {
+            format!("it gave {} predictions where {wanted} were wanted", found.len())
+        }
+        Ok(found) => match found.iter().find(|value| value.is_nan() || value.abs() > LARGEST_VALUE) {
+            Some(value) => format!("it predicted {value:e}"),
+            None => return Ok(found),
+        },
+    };
+    Err(Error::Regressor { message })
+}
+
+/// Rows of covariates, or of targets.
 #[derive(Clone, Copy, Debug)]
 pub struct Rows<'a> {
     /// The values, row by row.
@@ -69,23 +108,30 @@ impl<'a> Rows<'a> {
         Sample::new(self.values, self.columns)
     }
 
-    /// Replaces each missing prediction by that of `fallback`.
-    fn complete(
-        self,
-        partial: Vec<Option<f64>>,
-        fallback: impl FnOnce(Rows) -> Predictions,
-    ) -> Predictions {
-        let missing = self.iter().zip(&partial).filter(|(_, prediction)| prediction.is_none());
-        let values: Vec<f64> = missing.flat_map(|(row, _)| row).copied().collect();
-        let rest = if values.is_empty() {
-            Vec::new()
-        } else {
-            fallback(Rows { values: &values, ..self })?
-        };
-        let mut rest = rest.into_iter();
-        Ok(partial
-            .into_iter()
-            .filter_map(|prediction| prediction.or_else(|| rest.next()))
-            .collect())
+    fn column(self, k: usize) -> Vec<f64> {
+        self.iter().map(|row| row[k]).collect()
+    }
+
+    fn matrix(self) -> faer::MatRef<'a, f64> {
+        faer::MatRef::from_row_major_slice(self.values, self.count(), self.columns)
+    }
+
+    /// Where these queries' `partial` predictions are NaN, puts those of `fallback`.
+    fn complete(self, mut partial: Vec<f64>, fallback: impl FnOnce(Rows) -> Predictions) -> Predictions {
+        let width = partial.len() / self.count().max(1);
+        let missing = self.iter().zip(partial.iter().step_by(width.max(1)));
+        let values = Vec::from_iter(missing.filter(|(_, first)| first.is_nan()).flat_map(|(row, _)| row).copied());
+        if !values.is_empty() {
+            let rest = fallback(Rows { values: &values, ..self })?;
+            partial.iter_mut().filter(|value| value.is_nan()).zip(rest).for_each(|(gap, value)| *gap = value);
+        }
+        Ok(partial)
+    }
+}
+
+impl<'a> From<&'a [f64]> for Rows<'a> {
+    /// One column.
+    fn from(values: &'a [f64]) -> Self {
+        Self { values, columns: 1 }
     }
 }

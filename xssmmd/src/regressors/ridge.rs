@@ -1,13 +1,11 @@
 //! Ridge regression.
 
-use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::matmul::matmul;
-use faer::linalg::svd::{ComputeSvdVectors, svd, svd_scratch};
-use faer::{Accum, Col, Mat, MatRef, Par};
+use faer::{Accum, Mat, MatMut, MatRef, Par};
 use mmd_core::kernels::engine::positive;
 
 use super::{Predictions, Regressor, Rows};
-use crate::mean::{centred, mean};
+use crate::algebra::{eigen, product};
 
 /// A linear model with an intercept, whose slopes β minimise ‖error‖² + penalty·‖β‖².
 ///
@@ -26,72 +24,53 @@ impl Ridge {
 }
 
 impl Regressor for Ridge {
-    fn fit_predict(&self, training: Rows, targets: &[f64], queries: Rows, _: u64) -> Predictions {
+    fn fit_predict(&self, training: Rows, targets: &[f64], queries: Rows, seed: u64) -> Predictions {
+        self.fit_predict_each(training, targets.into(), queries, seed)
+    }
+
+    fn fit_predict_each(&self, training: Rows, targets: Rows, queries: Rows, _: u64) -> Predictions {
         self.penalty.map_or(Ok(()), |penalty| positive("the ridge penalty", penalty))?;
-        let (rows, columns) = (training.count(), training.columns);
-        let centre = |u: usize| training.iter().map(|row| row[u]).sum::<f64>() / rows as f64;
-        let centres: Vec<f64> = (0..columns).map(centre).collect();
-        let design =
-            Mat::from_fn(rows, columns, |i, u| training.values[i * columns + u] - centres[u]);
-        let (left, singular, right) =
-            thin_svd(&design).ok_or("the singular values did not converge")?;
-        let deviations = Col::from_iter(centred(targets));
-        let along = product(left.transpose(), &deviations);
+        let ((design, centres), (deviations, means)) =
+            (centre(training.matrix()), centre(targets.matrix()));
+        let (rows, design) = (training.count(), design.as_ref());
+        // The smaller of XᵀX and XXᵀ has the squares of X's singular values.
+        let is_tall = rows >= training.columns;
+        let thin = if is_tall { design } else { design.transpose() };
+        let (squares, axes) = eigen(product(thin.transpose(), thin).as_ref());
+        let seen = if is_tall { product(design.transpose(), deviations.as_ref()) } else { deviations.clone() };
+        let mut along = product(axes.transpose(), seen.as_ref());
 
-        // The mean squared error, over the square of the share of degrees of freedom that is left.
-        let score = |penalty: f64| {
-            let kept = |l: usize| singular[l].powi(2) / (singular[l].powi(2) + penalty);
-            let explained: f64 =
-                (0..along.nrows()).map(|l| along[l].powi(2) * kept(l) * (2.0 - kept(l))).sum();
-            let left = rows as f64 - 1.0 - (0..along.nrows()).map(kept).sum::<f64>();
-            (deviations.squared_norm_l2() - explained) / left.max(1.0).powi(2)
-        };
-        let candidates =
-            (-12..=2).map(|step| (singular[0].powi(2) * 3_f64.powi(step)).max(f64::MIN_POSITIVE));
-        let best = || candidates.min_by(|&a, &b| score(a).total_cmp(&score(b)));
-        let penalty = self.penalty.or_else(best).unwrap_or(1.0);
+        for k in 0..targets.columns {
+            let along = along.col_as_slice_mut(k);
+            // The mean squared error, over the square of the share of degrees of freedom that is left.
+            let score = |penalty: f64| {
+                let (mut error, mut left) = (deviations.col(k).squared_norm_l2(), rows as f64 - 1.0);
+                for (along, &square) in along.iter().zip(&squares) {
+                    let kept = square / (square + penalty);
+                    error -= along * along / if is_tall { square } else { 1.0 } * kept * (2.0 - kept);
+                    left -= kept;
+                }
+                error / left.max(1.0).powi(2)
+            };
+            let candidates = squares.first().into_iter().flat_map(|top| (-12..=2).map(move |step| top * 3_f64.powi(step)));
+            let best = || candidates.map(|penalty| (score(penalty), penalty)).min_by(|a, b| a.0.total_cmp(&b.0));
+            let penalty = self.penalty.or_else(|| Some(best()?.1)).unwrap_or(1.0);
+            along.iter_mut().zip(&squares).for_each(|(along, square)| *along /= square + penalty);
+        }
+        let solved = product(axes.as_ref(), along.as_ref());
+        let slopes = if is_tall { solved } else { product(design.transpose(), solved.as_ref()) };
 
-        let shrunk = Col::from_fn(along.nrows(), |l| {
-            along[l] * singular[l] / (singular[l].powi(2) + penalty)
-        });
-        let (slopes, intercept): (Vec<f64>, _) =
-            (product(right.as_ref(), &shrunk).iter().copied().collect(), mean(targets));
-        let predict = |row: &[f64]| {
-            let terms = row
-                .iter()
-                .zip(&centres)
-                .zip(&slopes)
-                .map(|((value, centre), slope)| (value - centre) * slope);
-            intercept + terms.sum::<f64>()
-        };
-        Ok(queries.iter().map(predict).collect())
+        let intercepts = means - product(centres.as_ref(), slopes.as_ref());
+        let mut predictions = Vec::from_iter(intercepts.row(0).iter().copied()).repeat(queries.count());
+        let all = MatMut::from_row_major_slice_mut(&mut predictions, queries.count(), targets.columns);
+        matmul(all, Accum::Add, queries.matrix(), &slopes, 1.0, Par::Seq);
+        Ok(predictions)
     }
 }
 
-/// U, the singular values and V. faer's short forms use its global threads, which would change the bits.
-fn thin_svd(matrix: &Mat<f64>) -> Option<(Mat<f64>, Col<f64>, Mat<f64>)> {
-    let ((rows, columns), thin) = (matrix.shape(), ComputeSvdVectors::Thin);
-    let size = rows.min(columns);
-    let (mut left, mut singular, mut right) =
-        (Mat::zeros(rows, size), Col::zeros(size), Mat::zeros(columns, size));
-    let mut scratch =
-        MemBuffer::new(svd_scratch::<f64>(rows, columns, thin, thin, Par::Seq, Default::default()));
-    let (values, stack) = (singular.as_mut().as_diagonal_mut(), MemStack::new(&mut scratch));
-    svd(
-        matrix.as_ref(),
-        values,
-        Some(left.as_mut()),
-        Some(right.as_mut()),
-        Par::Seq,
-        stack,
-        Default::default(),
-    )
-    .ok()?;
-    Some((left, singular, right))
-}
-
-fn product(matrix: MatRef<f64>, vector: &Col<f64>) -> Col<f64> {
-    let mut result = Col::zeros(matrix.nrows());
-    matmul(result.as_mut().as_mat_mut(), Accum::Replace, matrix, vector.as_mat(), 1.0, Par::Seq);
-    result
+/// A matrix less the mean of each column, and the row of those means.
+fn centre(matrix: MatRef<f64>) -> (Mat<f64>, Mat<f64>) {
+    let (rows, columns) = matrix.shape();
+    let means = Mat::from_fn(1, columns, |_, k| matrix.col(k).iter().sum::<f64>() / rows as f64);
+    (Mat::from_fn(rows, columns, |i, k| matrix[(i, k)] - means[(0, k)]), means)
 }
