@@ -1,5 +1,6 @@
 //! What the unlabelled rows did in xssMMD.
 
+use mmd_table::Covariates;
 use serde::Serialize;
 use xssmmd::{LeftOut, XssDetails};
 
@@ -21,50 +22,61 @@ pub struct Unlabelled {
     pub covariates: Vec<String>,
     pub r_squared: Option<f64>,
     pub weight: f64,
-    /// Why the rows were not used, as a clause.
+    /// The covariates by which the labelled rows were weighted.
+    pub selected_on: Vec<String>,
+    /// The number of random labelled rows that the weighted ones are worth.
+    pub effective_rows: f64,
+    /// Why no regression was fitted, as a clause.
     pub left_out: Option<String>,
 }
 
 impl Report {
-    /// Adds what the unlabelled rows did. For each sample, `covariates` has their names and the number
-    /// of unlabelled rows.
-    pub fn assist(
-        &mut self,
-        regressor: &str,
-        details: &XssDetails,
-        covariates: [(&[String], usize); 2],
-    ) {
+    /// Adds what the unlabelled rows did.
+    pub fn assist(&mut self, regressor: &str, details: &XssDetails, covariates: &[Covariates; 2]) {
         let unlabelled = [0, 1].map(|side| {
-            let (found, (names, rows)) = (details.samples[side], covariates[side]);
-            let left_out = found.r_squared.err().map(|reason| explain(reason, names, rows));
-            let note = |reason| {
-                format!("No unlabelled row of {} was used: {reason}.", self.run.sources[side])
-            };
+            let (found, source) = (&details.samples[side], &self.run.sources[side]);
+            let Covariates { names, coordinates, unlabelled: rows, .. } = &covariates[side];
+            let mut selected_on = Vec::new();
+            for name in found.selected_on.iter().map(|&k| &names[coordinates[k].column]) {
+                selected_on.extend((!selected_on.contains(name)).then(|| name.clone()));
+            }
+            if !selected_on.is_empty() {
+                let listed = Vec::from_iter(selected_on.iter().map(|name| format!("{name:?}"))).join(", ");
+                self.notes.push(format!(
+                    "The labelled rows of {source} differ from its others in {listed}. They were weighted to \
+                     make up for that, and are then worth {:.0} random ones.",
+                    found.effective_rows
+                ));
+            }
+            let left_out = found.r_squared.err().map(|reason| explain(reason, *rows));
+            let note = |reason| format!("No regression was fitted in {source}: {reason}.");
             self.notes.extend(left_out.as_ref().map(note));
             Unlabelled {
-                rows,
-                covariates: names.into(),
+                rows: *rows,
+                covariates: names.clone(),
                 r_squared: found.r_squared.ok(),
                 weight: found.weight,
+                selected_on,
+                effective_rows: found.effective_rows,
                 left_out,
             }
         });
+        if details.is_exact && details.samples.iter().any(|found| found.r_squared.is_ok()) {
+            let note = "The covariates predict nothing and the labels look random, so this is the permutation \
+                        test of the labelled rows.";
+            self.notes.push(note.into());
+        }
         let (regressor, variance_ratio) = (regressor.into(), details.variance_ratio);
         self.assistance = Some(Assistance { regressor, variance_ratio, unlabelled });
     }
 }
 
-fn explain(reason: LeftOut, names: &[String], unlabelled: usize) -> String {
+fn explain(reason: LeftOut, unlabelled: usize) -> String {
     match reason {
-        LeftOut::CovariatesDiffer { column, p_value } => format!(
-            "{:?} differs between the labelled and unlabelled rows (p = {p_value:.1e}), so the labelled \
-             rows may not be a random subset, and using the others could raise a false alarm",
-            names[column]
-        ),
         LeftOut::NothingGiven if unlabelled == 0 => "every row has its responses".into(),
         LeftOut::NothingGiven => "there are no covariates".into(),
         LeftOut::TooFewLabelled => {
-            format!("a regression needs at least {} labelled rows", LeftOut::FEWEST_LABELLED)
+            format!("one needs at least {} labelled rows", LeftOut::FEWEST_LABELLED)
         }
         other => format!("{other:?}"),
     }

@@ -19,6 +19,11 @@ pub trait Method: Sized {
     /// A row for each kernel.
     fn kernels(outcome: &Outcome<Self>, alpha: f64) -> Result<Vec<KernelRow>>;
 
+    /// Whether any null values that it has come from a bootstrap, and not from relabeling.
+    fn is_bootstrap(&self) -> bool {
+        false
+    }
+
     /// `complete` or `sketch`, if it has a choice.
     fn design(&self) -> Option<&'static str> {
         None
@@ -155,6 +160,11 @@ impl Method for XssDetails {
     const IS_UNBIASED: bool = false;
 
     fn kernels(outcome: &Outcome<Self>, _: f64) -> Result<Vec<KernelRow>> {
-        only(&outcome.details.kernel, outcome.details.mmd2)
+        let found = outcome.details.kernels.iter();
+        Ok(found.map(|k| row(&k.kernel, k.mmd2, Role::Term { share: k.share })).collect())
+    }
+
+    fn is_bootstrap(&self) -> bool {
+        !self.is_exact
     }
 }

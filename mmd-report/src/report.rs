@@ -79,6 +79,8 @@ pub struct Report {
     #[serde(skip)]
     pub(crate) title: &'static str,
     #[serde(skip)]
+    pub(crate) is_bootstrap: bool,
+    #[serde(skip)]
     pub null_values: Vec<f64>,
 }
 
@@ -98,8 +100,8 @@ impl Report {
                     .into(),
             );
         }
-        // Only xssMMD adjusts its statistic in a way that relabeling does not undo.
-        let is_exact = !outcome.null_values.is_empty() && D::NAMES[0] != "xss";
+        let is_bootstrap = outcome.details.is_bootstrap();
+        let is_exact = !outcome.null_values.is_empty() && !is_bootstrap;
         let mut report = Self {
             resampling: Resampled::rows([run.m, run.n], is_exact),
             findings: Vec::new(),
@@ -120,6 +122,7 @@ impl Report {
             seconds: None,
             notes,
             title: D::NAMES[1],
+            is_bootstrap,
             null_values: outcome.null_values.clone(),
         };
         report.judge_the_units();
@@ -186,6 +189,9 @@ impl Report {
         let labelings = match self.exhaustive {
             true => format!("all {} labelings", self.permutations + 1),
             false if self.permutations == 0 => format!("normal approximation, seed {seed}"),
+            false if self.is_bootstrap => {
+                format!("{} bootstrap draws, seed {seed}", self.permutations)
+            }
             false => format!("{} permutations, seed {seed}", self.permutations),
         };
         let design = if self.design == Some("sketch") {

@@ -3,38 +3,9 @@
 use mmd_core::kernels::Sample;
 
 use crate::column::Column;
+use crate::covariates::Covariates;
 use crate::error::{Result, require};
 use crate::origin::{Named, Origin};
-
-/// The covariates of one sample, with the labelled rows first.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Covariates {
-    /// Their names.
-    pub names: Vec<String>,
-    /// Their values. If there are no names, this is one column of zeros for the labelled rows.
-    pub sample: Sample<'static>,
-    /// The number of rows without responses.
-    pub unlabelled: usize,
-}
-
-impl Covariates {
-    /// Takes these `rows` of the `columns`, of which the first `labelled` have responses.
-    pub(crate) fn of_rows(
-        origin: &Origin,
-        columns: &Named,
-        rows: &[usize],
-        labelled: usize,
-    ) -> Result<Self> {
-        origin.check_complete(columns, true)?;
-        let sample = match columns.is_empty() {
-            true => Sample::from_vec(vec![0_u8; labelled], 1)?,
-            false => gather(columns, rows)?,
-        };
-        let names = columns.iter().map(|&(name, _)| name.into()).collect();
-        Ok(Self { names, sample, unlabelled: rows.len().saturating_sub(labelled) })
-    }
-}
 
 fn gather(columns: &Named, rows: &[usize]) -> Result<Sample<'static>> {
     let mut cells = Vec::with_capacity(rows.len() * columns.len());

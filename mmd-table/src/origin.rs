@@ -118,9 +118,13 @@ impl Origin {
         Ok(())
     }
 
-    /// Checks that each cell of these columns is a finite number. `are_covariates` says that all could
-    /// be left out.
-    pub(crate) fn check_complete(&self, columns: &Named, are_covariates: bool) -> Result<()> {
+    /// Covariates may hold categories and missing cells, unless they are an array.
+    pub(crate) fn check_covariates(&self, columns: &Named) -> Result<()> {
+        if self.is_array { self.check_complete(columns) } else { self.check_readable(columns) }
+    }
+
+    /// Checks that each cell of these columns is a finite number.
+    pub(crate) fn check_complete(&self, columns: &Named) -> Result<()> {
         let flawed = Vec::from_iter(columns.iter().filter_map(|&(name, column)| {
             let flaws =
                 column.flaw.as_deref().cloned().into_iter().chain(first_gap(&column.cells, true));
@@ -130,21 +134,16 @@ impl Origin {
         let listed = Vec::from_iter(flawed.iter().map(|&(name, ..)| name).take(20));
         let ignore = self.interface.setting("ignore", &listed);
         let advice = match flawed.len() {
-            count if count == columns.len() && !are_covariates => String::new(),
+            count if count == columns.len() => String::new(),
             1 => format!("\nCorrect the cell, or leave the column out with {ignore}"),
             count => format!("\n{count} columns have such cells. Leave them out with {ignore}"),
         };
-        let hint = match are_covariates {
-            _ if flaw.cause != Cause::Gap || self.is_array => String::new(),
+        let hint = match flaw.cause != Cause::Gap || self.is_array {
+            true => String::new(),
             false => format!(
                 "\nOnly {} takes categories, infinities and missing cells.",
                 self.interface.choice("method", "auto")
             ),
-            true if column.cells.number(flaw.row).is_nan() => format!(
-                "\nOnly responses may be missing. If this column is one, name it in {}.",
-                self.interface.option("responses")
-            ),
-            true => String::new(),
         };
         Err(self.error(name, flaw, &(advice + &hint)))
     }

@@ -4,8 +4,9 @@ use mmd_core::kernels::{self, Side};
 use rayon::prelude::*;
 
 use crate::comparison::Comparison;
+use crate::covariates::Covariates;
 use crate::error::{Error, Result, SIDES, require};
-use crate::labelled::{Covariates, divide};
+use crate::labelled::divide;
 use crate::matching::{Match, Pair, find, match_columns, name_columns};
 use crate::names::suggests_structure;
 use crate::origin::{Origin, Settled};
@@ -109,7 +110,7 @@ fn choose<'a>(
     for (side, origin) in origins.iter().enumerate() {
         let columns = in_sample(&tested, side);
         if reading.needs_numbers {
-            origin.check_complete(&columns, false)?;
+            origin.check_complete(&columns)?;
         }
         origin.check_readable(&columns)?;
         notes.extend(columns.iter().filter_map(|(name, column)| {

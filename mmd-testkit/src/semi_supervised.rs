@@ -76,7 +76,8 @@ impl Population {
         }
         let (rows, first) = (Vec::from_iter(all.rows()), || all.rows().map(|row| row[1]));
         let centre = first().sum::<f64>() / rows.len() as f64;
-        let variance = first().map(|value| (value - centre).powi(2)).sum::<f64>() / rows.len() as f64;
+        let variance =
+            first().map(|value| (value - centre).powi(2)).sum::<f64>() / rows.len() as f64;
         let key = |(value, uniform): (f64, f64)| {
             let z = (value - centre) / variance.sqrt();
             let odds = match self.labelling {
@@ -90,7 +91,10 @@ impl Population {
         let noise = Law::Uniform.sample(rows.len(), 1, seed ^ 4 << 60).values;
         let mut keyed = Vec::from_iter(first().zip(noise).map(key).zip(rows));
         keyed.sort_by(|a, b| b.0.total_cmp(&a.0));
-        Table { values: keyed.into_iter().flat_map(|(_, row)| row).copied().collect(), columns: all.columns }
+        Table {
+            values: keyed.into_iter().flat_map(|(_, row)| row).copied().collect(),
+            columns: all.columns,
+        }
     }
 
     /// Each row is its response and then its covariates.

@@ -52,7 +52,7 @@ choice! {
         Median = "median" or "mmd",
         /// xMMD: one half of the rows finds a difference, and the other half tests it
         Xmmd = "xmmd",
-        /// xssMMD: xMMD on the responses, with more power from rows that have only covariates
+        /// xssMMD: a test of the responses, which also learns from rows that have only covariates
         Xss = "xss" or "xssmmd",
     }
 }

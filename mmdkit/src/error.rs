@@ -34,9 +34,3 @@ impl From<mmd_core::kernels::Error> for Error {
         Self::Test(error.into())
     }
 }
-
-impl From<xssmmd::Error> for Error {
-    fn from(error: xssmmd::Error) -> Self {
-        Self::Test(error.into())
-    }
-}

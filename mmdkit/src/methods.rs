@@ -94,8 +94,9 @@ fn on_numbers(
             report(Mmd::default().kernel(kernel(options)), pooled, dependence, run, options)
         }
         _ => {
-            let mut report =
-                Report::new(&cross(XMmd::default(), options).test_pooled(pooled)?, run)?;
+            let test = if options.paper { XMmd::paper() } else { XMmd::default() };
+            let test = cross(test.kernel(kernel(options)), options);
+            let mut report = Report::new(&test.test_pooled(pooled)?, run)?;
             report.disregard(dependence);
             Ok(report)
         }
@@ -124,8 +125,12 @@ fn semi_supervised(
     run: Run,
     options: &Options,
 ) -> Result<Report> {
-    let (test, named) =
-        (cross(XssMmd::default(), options), options.regressor.unwrap_or(Regressor::Knn));
+    let test = match (options.paper, options.bandwidth) {
+        (true, _) => XssMmd::paper().kernel(kernel(options)),
+        (false, Some(_)) => XssMmd::default().kernel(kernel(options)),
+        (false, None) => XssMmd::default().kernel(Kernels::grid([family(options)], XssMmd::grid())),
+    };
+    let (test, named) = (cross(test, options), options.regressor.unwrap_or(Regressor::Knn));
     let own = options.caller.regressor.as_ref();
     let test = match named {
         _ if let Some((_, regressor)) = own => test.regressor(Shared(Arc::clone(regressor))),
@@ -134,19 +139,30 @@ fn semi_supervised(
         Regressor::Kernel => test.regressor(KernelRegression::default()),
         Regressor::Ridge => test.regressor(Ridge::default()),
     };
-    let outcome = test.test(&x, &v.sample, &y, &w.sample)?;
+    let outcome = test.test(&x, &v.sample, &y, &w.sample).map_err(|error| match error {
+        xssmmd::Error::NoOverlap { side, column, .. }
+        | xssmmd::Error::TooSelective { side, column, .. } => {
+            let message =
+                error.naming(&covariates[side].coordinates[column].label, &run.sources[side]);
+            mmd_core::Error::Method { message }
+        }
+        other => other.into(),
+    })?;
     let mut report = Report::new(&outcome, run)?;
     report.disregard(dependence);
-    let covariates = covariates.each_ref().map(|found| (&found.names[..], found.unlabelled));
     report.assist(own.map_or(named.name(), |(name, _)| name), &outcome.details, covariates);
     Ok(report)
 }
 
-fn kernel(options: &Options) -> Kernels {
-    let family = match options.kernel.unwrap_or(Kernel::Gaussian) {
+fn family(options: &Options) -> Family {
+    match options.kernel.unwrap_or(Kernel::Gaussian) {
         Kernel::Gaussian => Family::GAUSSIAN,
         Kernel::Laplace => Family::LAPLACE,
-    };
+    }
+}
+
+fn kernel(options: &Options) -> Kernels {
+    let family = family(options);
     options
         .bandwidth
         .map_or(family.clone().into(), |bandwidth| family.with_bandwidth(bandwidth).into())
@@ -154,11 +170,7 @@ fn kernel(options: &Options) -> Kernels {
 
 fn cross<T: CrossTest>(test: T, options: &Options) -> T {
     let calibration = if options.exact { Calibration::Permutations } else { Calibration::Auto };
-    let test = test
-        .kernel(kernel(options))
-        .permutations(options.permutations)
-        .seed(options.seed)
-        .calibration(calibration);
+    let test = test.permutations(options.permutations).seed(options.seed).calibration(calibration);
     match options.caller.progress.clone() {
         Some(receive) => test.on_progress(move |progress| receive(progress)),
         None => test,

@@ -50,14 +50,18 @@ pub struct Options {
     #[cfg_attr(feature = "clap", arg(long, value_name = "T"))]
     pub threads: Option<usize>,
 
-    /// Compute kernel values exactly instead of binning distances, which is much slower; with xmmd
-    /// and xss, never use the normal approximation
+    /// Compute kernel values exactly instead of binning distances, which is much slower; with xmmd,
+    /// never use the normal approximation
     #[cfg_attr(feature = "clap", arg(long))]
     pub exact: bool,
 
     /// With auto, compare every pair of rows even above 20,000 rows, where it takes quadratic time
     #[cfg_attr(feature = "clap", arg(long))]
     pub complete: bool,
+
+    /// With xmmd and xss, run the test as it was published, whose level is less accurate
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub paper: bool,
 
     /// Whether to say which columns drifted. By default only auto does
     #[cfg_attr(feature = "clap", arg(long, value_name = "yes|no", num_args = 0..=1, default_missing_value = "yes"))]
@@ -68,7 +72,7 @@ pub struct Options {
     #[cfg_attr(feature = "clap", arg(long, value_enum))]
     pub kernel: Option<Kernel>,
 
-    /// That kernel's bandwidth. By default it is the median distance between rows
+    /// That kernel's bandwidth. By default it is the median distance between rows, and xss fuses several
     #[cfg_attr(feature = "clap", arg(long, value_name = "H", allow_negative_numbers = true))]
     pub bandwidth: Option<f64>,
 
@@ -101,7 +105,7 @@ pub struct Options {
     pub categorical: Vec<String>,
 
     /// For xss, the columns to test. The others are covariates, and a row whose responses are all
-    /// blank is unlabelled. The labelled rows must be a random subset
+    /// blank is unlabelled.
     #[cfg_attr(
         feature = "clap",
         arg(long, value_name = "a,b", value_delimiter = ',', help_heading = "Columns")
@@ -213,6 +217,7 @@ setters! {
     threads: one usize,
     exact: one bool,
     complete: one bool,
+    paper: one bool,
     explain: one bool,
     kernel: one Kernel,
     bandwidth: one f64,
@@ -280,7 +285,7 @@ impl Options {
         let (method, interface) = (self.chosen_method(), self.caller.interface);
         let (is_xss, permutes) =
             (method == Method::Xss, !matches!(method, Method::Xmmd | Method::Xss));
-        if permutes {
+        if permutes || is_xss && !self.paper {
             mmd_core::check_alpha(self.alpha, self.permutations)?;
         }
         let [responses, columns, regressor, kernel, bandwidth, threads] =
@@ -307,6 +312,9 @@ impl Options {
                 "{kernel} and {bandwidth} are for the methods median, xmmd and xss; {} chooses its own kernels",
                 method.name()
             ),
+            _ if self.paper && permutes => {
+                format!("{} is for the methods xmmd and xss", interface.option("paper"))
+            }
             _ if is_dependent && self.independent => {
                 format!("{independent} cannot go with {group} or {time}")
             }

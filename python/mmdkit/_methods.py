@@ -65,6 +65,7 @@ def test(
     regressor: AnyRegressor | None = None,
     explain: bool | None = None,
     complete: bool = False,
+    paper: bool = False,
     exact: bool = False,
     threads: int | None = None,
     progress: bool | None = None,
@@ -99,11 +100,12 @@ def test(
         decimal: The decimal mark of a text file, "." or ",".
         header: Whether the first row of a text file or sheet names the columns.
         kernel: For "median", "xmmd" and "xss", either "gaussian" (the default) or "laplace".
-        bandwidth: That kernel's bandwidth. By default it is the median distance.
+        bandwidth: That kernel's bandwidth. By default the median distance; "xss" fuses several.
         responses: For "xss", the columns to test. The others are covariates.
         regressor: For "xss", a name, or any object with `fit` and `predict`. The default is "knn".
         explain: Whether to find `Result.features` and their charts. By default only "auto" does.
         complete: Compare every pair of rows even above 20,000 rows, which takes quadratic time.
+        paper: For "xmmd" and "xss", run the test as it was published.
         exact: Compute kernel values exactly instead of binning distances, which is much slower.
         threads: All cores by default. It never changes the result.
         progress: Whether a long run shows progress. By default, on a terminal or in a notebook.
@@ -159,41 +161,53 @@ def xmmd(
     *,
     kernel: Kernel = "gaussian",
     bandwidth: float | None = None,
+    paper: bool = False,
     **options: Unpack[Options],
 ) -> Result:
     """xMMD: one half of the rows finds a difference, and the other half tests it.
 
-    On large samples the p-value is a normal tail, unless `exact`. The arguments are those of `mmd`.
+    On large samples the p-value is a normal tail, unless `exact`. `paper` selects the published
+    form. The other arguments are those of `mmd`.
     """
-    return test(x, y, method="xmmd", kernel=kernel, bandwidth=bandwidth, **options)
+    return test(x, y, method="xmmd", kernel=kernel, bandwidth=bandwidth, paper=paper, **options)
 
 
 def xssmmd(
     x: Any,
     v: Any,
-    y: Any,
-    w: Any,
+    y: Any = None,
+    w: Any = None,
     *,
+    responses: Names = None,
     regressor: AnyRegressor = "knn",
     kernel: Kernel = "gaussian",
     bandwidth: float | None = None,
+    paper: bool = False,
     **options: Unpack[Options],
 ) -> Result:
-    """xssMMD: xMMD on the responses `x` and `y`, helped by rows that have only covariates.
+    """xssMMD: a test of responses that are known for only some rows, helped by covariates.
 
-    The level is approximate, and needs the labelled rows to be a random subset of their sample.
-    Where one table holds both responses and covariates, use `test` with `responses`.
+    Call it as `xssmmd(reference, current, responses="name")` on two tables whose unlabelled rows
+    lack the responses, or as `xssmmd(x, v, y, w)`. The chance of a label may depend on the
+    covariates, but not on the response beyond them.
 
     Args:
         x: The first sample's responses, which are complete numbers.
         v: The covariates of the rows of `x`, in the same order, and then any unlabelled rows.
         y: The second sample's responses.
         w: Its covariates, which need not be the same as those of `v`.
+        responses: The columns to test, if two tables are given. The others are covariates.
         regressor: A name, or any object with `fit` and `predict`. Copies of it are fitted.
+        bandwidth: The bandwidth of a single kernel. By default several are fused.
 
     The other arguments are those of `xmmd`.
     """
     for name in options.keys() - Options.__optional_keys__:
         raise TypeError(f"xssmmd() got an unexpected keyword argument {name!r}")
-    own = {"x": x, "y": y, "regressor": regressor, "kernel": kernel, "bandwidth": bandwidth}
-    return _run({**(test.__kwdefaults__ or {}), **options, **own}, (v, w))
+    if not (y is None) == (w is None) == (responses is not None):
+        raise TypeError("xssmmd() takes either x, v, y and w, or two tables and responses")
+    own = {"regressor": regressor, "kernel": kernel, "bandwidth": bandwidth, "paper": paper}
+    given = {**(test.__kwdefaults__ or {}), **options, **own, "x": x}
+    if responses is not None:
+        return _run({**given, "y": v, "method": "xss", "responses": responses})
+    return _run({**given, "y": y}, (v, w))

@@ -47,6 +47,7 @@ class Settings(NamedTuple):
     threads: int | None
     exact: bool
     complete: bool
+    paper: bool
     explain: bool | None
     kernel: str | None
     bandwidth: float | None
@@ -118,6 +119,7 @@ def settings(given: Mapping[str, Any]) -> Settings:
         threads=None if threads is None else _whole("threads", threads, 1, 1024),
         exact=bool(given["exact"]),
         complete=bool(given["complete"]),
+        paper=bool(given["paper"]),
         explain=None if explain is None else _truths("explain", [explain])[0],
         kernel=None if kernel is None else str(kernel),
         bandwidth=None if bandwidth is None else _real("bandwidth", bandwidth),

@@ -20,7 +20,7 @@ class Regressor(Protocol):
 
 
 def _fresh(model: Any, seed: int) -> Any:
-    """An unfitted copy, in which any `random_state` that was left open comes from the seed."""
+    """An unfitted copy, in which any `random_state` that was left open is fixed by the seed."""
     clone = getattr(model, "__sklearn_clone__", None)
     model = clone() if clone else copy.deepcopy(model)
     if hasattr(model, "get_params") and hasattr(model, "set_params"):

@@ -14,6 +14,7 @@ pub struct Settings {
     threads: Option<usize>,
     exact: bool,
     complete: bool,
+    paper: bool,
     explain: Option<bool>,
     kernel: Option<String>,
     bandwidth: Option<f64>,
@@ -42,6 +43,7 @@ impl Settings {
             .seed(self.seed)
             .exact(self.exact)
             .complete(self.complete)
+            .paper(self.paper)
             .columns(self.columns)
             .include(self.include)
             .ignore(self.ignore)

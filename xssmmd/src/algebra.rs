@@ -16,8 +16,12 @@ pub(crate) fn product(left: MatRef<f64>, right: MatRef<f64>) -> Mat<f64> {
 pub(crate) fn eigen(matrix: MatRef<f64>) -> (Vec<f64>, Mat<f64>) {
     let size = matrix.nrows();
     let (mut values, mut vectors) = (Col::zeros(size), Mat::zeros(size, size));
-    let scratch =
-        self_adjoint_evd_scratch::<f64>(size, ComputeEigenvectors::Yes, Par::Seq, Default::default());
+    let scratch = self_adjoint_evd_scratch::<f64>(
+        size,
+        ComputeEigenvectors::Yes,
+        Par::Seq,
+        Default::default(),
+    );
     let found = self_adjoint_evd(
         matrix,
         values.as_mut().as_diagonal_mut(),
@@ -56,6 +60,16 @@ pub(crate) fn factor(known: MatRef<f64>, places: &[usize], tolerance: f64) -> Ma
     }
     result.truncate(known.nrows(), rank);
     result
+}
+
+/// Each row's squared length, for a matrix that is stored column by column.
+pub(crate) fn squares_of_rows(matrix: MatRef<f64>) -> Vec<f64> {
+    let mut squares = vec![0.0; matrix.nrows()];
+    for column in matrix.col_iter() {
+        let column = column.try_as_col_major().expect("its columns are slices").as_slice();
+        squares.iter_mut().zip(column).for_each(|(sum, value)| *sum += value * value);
+    }
+    squares
 }
 
 pub(crate) fn mean(values: &[f64]) -> f64 {

@@ -58,7 +58,12 @@ impl Paper<'_> {
 
     /// One sample's estimate, and its R². The evaluation and unlabelled rows are dealt into two folds, and
     /// each is predicted from the other's evaluation rows.
-    fn mean(&self, covariates: &Covariates, halves: &Halves, mut draw: Draw) -> Result<(Mean, f64)> {
+    fn mean(
+        &self,
+        covariates: &Covariates,
+        halves: &Halves,
+        mut draw: Draw,
+    ) -> Result<(Mean, f64)> {
         let (values, count) = (&halves.values, halves.values.len());
         let labelled = [0..count / 2, count / 2..count];
         let mut rows = labelled.clone().map(|fold| halves.evaluation_rows[fold].to_vec());

@@ -50,11 +50,7 @@ pub(crate) struct Witness {
 
 impl Witness {
     /// `salt` joins the seed of the split.
-    pub fn new(
-        pooled: &Pooled,
-        settings: &CrossSettings,
-        salt: u64,
-    ) -> Result<Self> {
+    pub fn new(pooled: &Pooled, settings: &CrossSettings, salt: u64) -> Result<Self> {
         let (samples, (m, n)) = (pooled.samples("a split of the rows")?, pooled.sizes());
         settings.check(pooled)?;
 

@@ -47,10 +47,9 @@ impl XssMmd {
         Self { scaling: Scaling::None, settings: CrossSettings::paper(), ..Self::default() }
     }
 
-    /// The bandwidths that the default test fuses. The regressors learn the features of the first.
+    /// The bandwidths that the default test fuses: 3, 1 and ⅓ times the median distance. The regressors learn the features of the first.
     pub fn grid() -> Grid {
-        let (top, step) = (crate::robust::knob("TOP", 2.0), crate::robust::knob("STEP", 2.0));
-        Grid::MedianMultiples((0..crate::robust::knob("COUNT", 4.0) as i32).map(|k| top / step.powi(k)).collect())
+        Grid::MedianMultiples(vec![3.0, 1.0, 1.0 / 3.0])
     }
 
     /// What learns from the covariates. The default test blends its predictions with those of a [`Ridge`].

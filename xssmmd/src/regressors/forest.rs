@@ -79,7 +79,13 @@ impl Regressor for Forest {
         Ok(predictions)
     }
 
-    fn fit_predict_each(&self, training: Rows, targets: Rows, queries: Rows, seed: u64) -> Predictions {
+    fn fit_predict_each(
+        &self,
+        training: Rows,
+        targets: Rows,
+        queries: Rows,
+        seed: u64,
+    ) -> Predictions {
         let own = Self::new(self.trees.div_ceil(targets.columns));
         let one = |k: usize| own.fit_predict(training, &targets.column(k), queries, seed);
         interleave(&(0..targets.columns).map(one).collect::<Result<Vec<_>, _>>()?, queries.count())

@@ -17,12 +17,7 @@ pub(super) fn is_quicker(training: Rows, k: usize) -> bool {
 
 /// Gives NaN where the last neighbour is nearly tied with the next, since the tree breaks
 /// ties in its own way.
-pub(super) fn predict(
-    training: Rows,
-    targets: &Targets,
-    queries: Rows,
-    k: usize,
-) -> Predictions {
+pub(super) fn predict(training: Rows, targets: &Targets, queries: Rows, k: usize) -> Predictions {
     let rows = ArrayView2::from_shape((training.count(), training.columns), training.values)?;
     let tree = KdTreeIndex::new(&rows, LEAF, L2Dist)?;
     let mut predictions = vec![f64::NAN; queries.count() * targets.columns];

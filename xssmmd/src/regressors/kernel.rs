@@ -26,13 +26,26 @@ impl Default for KernelRegression {
 }
 
 impl Regressor for KernelRegression {
-    fn fit_predict(&self, training: Rows, targets: &[f64], queries: Rows, seed: u64) -> Predictions {
+    fn fit_predict(
+        &self,
+        training: Rows,
+        targets: &[f64],
+        queries: Rows,
+        seed: u64,
+    ) -> Predictions {
         self.fit_predict_each(training, targets.into(), queries, seed)
     }
 
-    fn fit_predict_each(&self, training: Rows, targets: Rows, queries: Rows, seed: u64) -> Predictions {
+    fn fit_predict_each(
+        &self,
+        training: Rows,
+        targets: Rows,
+        queries: Rows,
+        seed: u64,
+    ) -> Predictions {
         positive("the width of the kernel regression", self.width)?;
-        let nearest = |queries: Rows| Knn::new(1).fit_predict_each(training, targets, queries, seed);
+        let nearest =
+            |queries: Rows| Knn::new(1).fit_predict_each(training, targets, queries, seed);
         if targets.count() < 2 {
             return nearest(queries);
         }

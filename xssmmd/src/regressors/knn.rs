@@ -29,18 +29,31 @@ impl Default for Knn {
 }
 
 impl Regressor for Knn {
-    fn fit_predict(&self, training: Rows, targets: &[f64], queries: Rows, seed: u64) -> Predictions {
+    fn fit_predict(
+        &self,
+        training: Rows,
+        targets: &[f64],
+        queries: Rows,
+        seed: u64,
+    ) -> Predictions {
         self.fit_predict_each(training, targets.into(), queries, seed)
     }
 
-    fn fit_predict_each(&self, training: Rows, targets: Rows, queries: Rows, _: u64) -> Predictions {
+    fn fit_predict_each(
+        &self,
+        training: Rows,
+        targets: Rows,
+        queries: Rows,
+        _: u64,
+    ) -> Predictions {
         positive("the number of neighbours", self.neighbours as f64)?;
         let k = self.neighbours.min(targets.count());
         let targets = &Targets::new(targets, k);
         let by_tiles = |queries: Rows| -> Predictions {
             let mut predictions = vec![0.0; queries.count() * targets.columns];
-            let reduce =
-                |rows: Sweep, predictions: &mut [&mut [f64]]| nearest(rows, targets, k, predictions);
+            let reduce = |rows: Sweep, predictions: &mut [&mut [f64]]| {
+                nearest(rows, targets, k, predictions)
+            };
             sweep(
                 &Kernel::energy(),
                 training.sample()?,

@@ -48,7 +48,13 @@ pub trait Regressor: Send + Sync {
 
     /// Does so for each column of `targets`, and gives the predictions row by row. Implement it if the
     /// targets can share their work.
-    fn fit_predict_each(&self, training: Rows, targets: Rows, queries: Rows, seed: u64) -> Predictions {
+    fn fit_predict_each(
+        &self,
+        training: Rows,
+        targets: Rows,
+        queries: Rows,
+        seed: u64,
+    ) -> Predictions {
         let one = |k: usize| self.fit_predict(training, &targets.column(k), queries, seed);
         interleave(&(0..targets.columns).map(one).collect::<Result<Vec<_>, _>>()?, queries.count())
     }
@@ -76,7 +82,8 @@ pub(crate) fn predict(
         Ok(found) if found.len() != wanted => {
             format!("it gave {} predictions where {wanted} were wanted", found.len())
         }
-        Ok(found) => match found.iter().find(|value| value.is_nan() || value.abs() > LARGEST_VALUE) {
+        Ok(found) => match found.iter().find(|value| value.is_nan() || value.abs() > LARGEST_VALUE)
+        {
             Some(value) => format!("it predicted {value:e}"),
             None => return Ok(found),
         },
@@ -117,13 +124,23 @@ impl<'a> Rows<'a> {
     }
 
     /// Where these queries' `partial` predictions are NaN, puts those of `fallback`.
-    fn complete(self, mut partial: Vec<f64>, fallback: impl FnOnce(Rows) -> Predictions) -> Predictions {
+    fn complete(
+        self,
+        mut partial: Vec<f64>,
+        fallback: impl FnOnce(Rows) -> Predictions,
+    ) -> Predictions {
         let width = partial.len() / self.count().max(1);
         let missing = self.iter().zip(partial.iter().step_by(width.max(1)));
-        let values = Vec::from_iter(missing.filter(|(_, first)| first.is_nan()).flat_map(|(row, _)| row).copied());
+        let values = Vec::from_iter(
+            missing.filter(|(_, first)| first.is_nan()).flat_map(|(row, _)| row).copied(),
+        );
         if !values.is_empty() {
             let rest = fallback(Rows { values: &values, ..self })?;
-            partial.iter_mut().filter(|value| value.is_nan()).zip(rest).for_each(|(gap, value)| *gap = value);
+            partial
+                .iter_mut()
+                .filter(|value| value.is_nan())
+                .zip(rest)
+                .for_each(|(gap, value)| *gap = value);
         }
         Ok(partial)
     }

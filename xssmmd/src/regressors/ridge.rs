@@ -24,11 +24,23 @@ impl Ridge {
 }
 
 impl Regressor for Ridge {
-    fn fit_predict(&self, training: Rows, targets: &[f64], queries: Rows, seed: u64) -> Predictions {
+    fn fit_predict(
+        &self,
+        training: Rows,
+        targets: &[f64],
+        queries: Rows,
+        seed: u64,
+    ) -> Predictions {
         self.fit_predict_each(training, targets.into(), queries, seed)
     }
 
-    fn fit_predict_each(&self, training: Rows, targets: Rows, queries: Rows, _: u64) -> Predictions {
+    fn fit_predict_each(
+        &self,
+        training: Rows,
+        targets: Rows,
+        queries: Rows,
+        _: u64,
+    ) -> Predictions {
         self.penalty.map_or(Ok(()), |penalty| positive("the ridge penalty", penalty))?;
         let ((design, centres), (deviations, means)) =
             (centre(training.matrix()), centre(targets.matrix()));
@@ -37,23 +49,36 @@ impl Regressor for Ridge {
         let is_tall = rows >= training.columns;
         let thin = if is_tall { design } else { design.transpose() };
         let (squares, axes) = eigen(product(thin.transpose(), thin).as_ref());
-        let seen = if is_tall { product(design.transpose(), deviations.as_ref()) } else { deviations.clone() };
+        let seen = if is_tall {
+            product(design.transpose(), deviations.as_ref())
+        } else {
+            deviations.clone()
+        };
         let mut along = product(axes.transpose(), seen.as_ref());
 
         for k in 0..targets.columns {
             let along = along.col_as_slice_mut(k);
             // The mean squared error, over the square of the share of degrees of freedom that is left.
             let score = |penalty: f64| {
-                let (mut error, mut left) = (deviations.col(k).squared_norm_l2(), rows as f64 - 1.0);
+                let (mut error, mut left) =
+                    (deviations.col(k).squared_norm_l2(), rows as f64 - 1.0);
                 for (along, &square) in along.iter().zip(&squares) {
                     let kept = square / (square + penalty);
-                    error -= along * along / if is_tall { square } else { 1.0 } * kept * (2.0 - kept);
+                    error -=
+                        along * along / if is_tall { square } else { 1.0 } * kept * (2.0 - kept);
                     left -= kept;
                 }
                 error / left.max(1.0).powi(2)
             };
-            let candidates = squares.first().into_iter().flat_map(|top| (-12..=2).map(move |step| top * 3_f64.powi(step)));
-            let best = || candidates.map(|penalty| (score(penalty), penalty)).min_by(|a, b| a.0.total_cmp(&b.0));
+            let candidates = squares
+                .first()
+                .into_iter()
+                .flat_map(|top| (-12..=2).map(move |step| top * 3_f64.powi(step)));
+            let best = || {
+                candidates
+                    .map(|penalty| (score(penalty), penalty))
+                    .min_by(|a, b| a.0.total_cmp(&b.0))
+            };
             let penalty = self.penalty.or_else(|| Some(best()?.1)).unwrap_or(1.0);
             along.iter_mut().zip(&squares).for_each(|(along, square)| *along /= square + penalty);
         }
@@ -61,8 +86,10 @@ impl Regressor for Ridge {
         let slopes = if is_tall { solved } else { product(design.transpose(), solved.as_ref()) };
 
         let intercepts = means - product(centres.as_ref(), slopes.as_ref());
-        let mut predictions = Vec::from_iter(intercepts.row(0).iter().copied()).repeat(queries.count());
-        let all = MatMut::from_row_major_slice_mut(&mut predictions, queries.count(), targets.columns);
+        let mut predictions =
+            Vec::from_iter(intercepts.row(0).iter().copied()).repeat(queries.count());
+        let all =
+            MatMut::from_row_major_slice_mut(&mut predictions, queries.count(), targets.columns);
         matmul(all, Accum::Add, queries.matrix(), &slopes, 1.0, Par::Seq);
         Ok(predictions)
     }

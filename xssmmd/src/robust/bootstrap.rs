@@ -11,16 +11,21 @@ use mmd_core::extension::Tracker;
 use mmd_core::kernels::engine::Draw;
 use rayon::prelude::*;
 
-use super::embedding::{Embedding, squares_of_rows};
+use super::embedding::Embedding;
 use super::features::Features;
-use crate::algebra::{dot, factor, product, scatter};
+use crate::algebra::{dot, factor, product, scatter, squares_of_rows};
 use crate::error::Result;
 use crate::settings::CrossSettings;
 use crate::streams;
 
-/// A sample's covariance is taken as if this many more of its rows had been predicted by the mean alone.
-/// A few rows can be fitted perfectly, and still miss a rare kind of row that is not.
-const UNSEEN_ROWS: f64 = 2.0;
+/// A few rows can be fitted perfectly, and still miss a rare kind of row that is not. So a sample of n rows is
+/// taken to have (a + b/n) more that only the mean predicts, for each unit of the responses' kurtosis. These a and b,
+/// and the next factor, were the least that held the level on heavy-tailed responses with 20 to 100 rows.
+const UNSEEN_ROWS: [f64; 2] = [0.3, 16.0];
+
+/// Where the terms are skewed, too small a covariance comes just with a large error. The variance of the
+/// covariance's own error is therefore taken this many times.
+const CAUTION: f64 = 2.5;
 
 /// Directions with under this share of the largest variance are left out of the draws.
 const TOLERANCE: f64 = 1e-4;
@@ -38,11 +43,13 @@ pub struct Null {
 }
 
 /// The covariance of the difference of the embeddings, and the variance of its trace over that trace's square.
-fn covariance(features: MatRef<f64>, embeddings: &[Embedding; 2]) -> (Mat<f64>, f64) {
-    let (mut sum, mut trace, mut noise) = (Mat::zeros(features.ncols(), features.ncols()), 0.0, 0.0);
+fn covariance(features: &Features, embeddings: &[Embedding; 2]) -> (Mat<f64>, f64) {
+    let (kurtosis, features) = (features.kurtosis(), features.values.as_ref());
+    let (mut sum, mut trace, mut noise) =
+        (Mat::zeros(features.ncols(), features.ncols()), 0.0, 0.0);
     let mut add = |terms: &Mat<f64>, share: f64, is_own: bool| {
         matmul(sum.as_mut(), Accum::Add, terms.transpose(), terms, share, Par::Seq);
-        let squares = squares_of_rows(terms);
+        let squares = squares_of_rows(terms.as_ref());
         trace += share * squares.iter().sum::<f64>();
         noise += if is_own { share * share * scatter(&squares) } else { 0.0 };
     };
@@ -51,21 +58,25 @@ fn covariance(features: MatRef<f64>, embeddings: &[Embedding; 2]) -> (Mat<f64>, 
     let effective = embeddings.each_ref().map(|own| 1.0 / dot(&own.shares, &own.shares));
     let mut of_pooled = 0.0;
     for (own, effective) in embeddings.iter().zip(effective) {
-        let unseen = super::knob("UNSEEN", UNSEEN_ROWS);
+        let unseen = (UNSEEN_ROWS[0] + UNSEEN_ROWS[1] / effective) * kurtosis;
         let borrowed = if own.terms.is_some() { unseen / (effective + unseen) } else { 1.0 };
         own.terms.iter().flatten().for_each(|terms| add(terms, 1.0 - borrowed, true));
-        of_pooled += borrowed * dot(&own.weights, &own.weights);
+        // The rows that no labelled one covers are predicted from afar, with an error of half a deviation.
+        of_pooled += borrowed * dot(&own.weights, &own.weights) + (own.uncovered / 2.0).powi(2);
     }
     let total = effective[0] + effective[1];
-    let shares = embeddings.iter().zip(effective).flat_map(|(own, effective)| {
-        own.shares.iter().map(move |share| share * effective / total)
-    });
+    let shares = embeddings
+        .iter()
+        .zip(effective)
+        .flat_map(|(own, effective)| own.shares.iter().map(move |share| share * effective / total));
     let shares = Vec::from_iter(shares);
     let centre = product(MatRef::from_row_major_slice(&shares, 1, shares.len()), features);
     let roots = Vec::from_iter(shares.iter().map(|share| share.sqrt()));
-    let pooled = Mat::from_fn(features.nrows(), features.ncols(), |i, k| roots[i] * (features[(i, k)] - centre[(0, k)]));
+    let pooled = Mat::from_fn(features.nrows(), features.ncols(), |i, k| {
+        roots[i] * (features[(i, k)] - centre[(0, k)])
+    });
     add(&pooled, of_pooled * total / (total - 1.0), false);
-    (sum, if trace > 0.0 { noise / (trace * trace) } else { 0.0 })
+    (sum, if trace > 0.0 { CAUTION * noise / (trace * trace) } else { 0.0 })
 }
 
 /// Two independent standard normal numbers, by Box and Muller's method.
@@ -83,26 +94,32 @@ pub fn draw(
     tracker: &Tracker,
 ) -> Result<Null> {
     let (values, kernels) = (features.values.as_ref(), &features.kernels);
-    let (covariance, noise) = covariance(values, embeddings);
-    let noise = noise * super::knob("NOISE", 1.0);
+    let (covariance, noise) = covariance(features, embeddings);
     let root = factor(covariance.as_ref(), &Vec::from_iter(0..values.ncols()), TOLERANCE);
     let length = |vectors: &Mat<f64>, kernel: usize, k: usize| {
         let own = &vectors.col_as_slice(k)[kernels[kernel].0.clone()];
         dot(own, own)
     };
-    let signed = Vec::from_iter(x.weights.iter().copied().chain(y.weights.iter().map(|weight| -weight)));
-    let gap = product(values.transpose(), MatRef::from_column_major_slice(&signed, signed.len(), 1));
+    let signed =
+        Vec::from_iter(x.weights.iter().copied().chain(y.weights.iter().map(|weight| -weight)));
+    let gap =
+        product(values.transpose(), MatRef::from_column_major_slice(&signed, signed.len(), 1));
 
     let task = |first: usize| {
         tracker.advance(0)?;
-        let mut draw = Draw::new(settings.seed ^ (first as u64).rotate_right(32), streams::MULTIPLIERS);
+        let mut draw =
+            Draw::new(settings.seed ^ (first as u64).rotate_right(32), streams::MULTIPLIERS);
         let (rank, count) = (root.ncols(), TOGETHER.min(settings.permutations - first));
-        let pairs = Vec::from_iter((0..((rank + 1) * count).div_ceil(2)).map(|_| normals(&mut draw)));
+        let pairs =
+            Vec::from_iter((0..((rank + 1) * count).div_ceil(2)).map(|_| normals(&mut draw)));
         let (multipliers, errors) = pairs.as_flattened().split_at(rank * count);
-        let sums = product(root.as_ref(), MatRef::from_column_major_slice(multipliers, rank, count));
+        let sums =
+            product(root.as_ref(), MatRef::from_column_major_slice(multipliers, rank, count));
         // The covariance is itself an estimate. As in Student's t, each draw is scaled by an error of its size.
-        let scales = Vec::from_iter(errors.iter().map(|error| (noise.sqrt() * error + noise / 2.0).exp()));
-        let of_kernel = |kernel| Vec::from_iter((0..count).map(|k| scales[k] * length(&sums, kernel, k)));
+        let scales =
+            Vec::from_iter(errors.iter().map(|error| (noise.sqrt() * error + noise / 2.0).exp()));
+        let of_kernel =
+            |kernel| Vec::from_iter((0..count).map(|k| scales[k] * length(&sums, kernel, k)));
         Ok(Vec::from_iter((0..kernels.len()).map(of_kernel)))
     };
     let tasks = (0..settings.permutations).into_par_iter().step_by(TOGETHER);

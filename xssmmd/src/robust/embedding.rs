@@ -9,19 +9,21 @@ use mmd_core::kernels::engine::vectorised;
 
 use super::indices::Indices;
 use super::selection::Selection;
-use crate::algebra::{bounds, dot, product};
+use crate::algebra::{bounds, dot, product, squares_of_rows};
 
 /// The highest degree of a polynomial in an index. The narrower kernels need the higher ones.
 const DEGREES: usize = 7;
 
 /// The regression has one term for every so many effective rows, at most.
-const ROWS_A_TERM: f64 = 6.0;
+const ROWS_A_TERM: f64 = 8.0;
 
 pub struct Embedding {
     /// Each labelled row's share of the whole sample, from the selection alone.
     pub shares: Vec<f64>,
     /// Each labelled row's weight in the estimate. They sum to 1, and some may be negative.
     pub weights: Vec<f64>,
+    /// See [`Selection::uncovered`].
+    pub uncovered: f64,
     /// True if an index took part.
     pub is_regressed: bool,
     /// Rows whose outer products sum to the estimate's covariance: the weighted residuals, and what the fitted
@@ -43,7 +45,8 @@ struct Fit<'f> {
 impl Fit<'_> {
     /// Adds a term if it lowers the error or `is_forced`, and says whether it did.
     fn add(&mut self, mut values: Vec<f64>, mut mean: f64, is_forced: bool) -> bool {
-        let weighted = |values: &[f64]| Vec::from_iter(values.iter().zip(self.shares).map(|(a, b)| a * b));
+        let weighted =
+            |values: &[f64]| Vec::from_iter(values.iter().zip(self.shares).map(|(a, b)| a * b));
         let before = dot(&weighted(&values), &values);
         for (other, its_mean) in &self.basis {
             let along = dot(&weighted(&values), other);
@@ -59,8 +62,10 @@ impl Fit<'_> {
         let row = MatRef::from_row_major_slice(&weighted, 1, values.len());
         let slopes = product(row, self.residuals.as_ref());
         let along = product(self.residuals.as_ref(), slopes.transpose());
-        let leverages = Vec::from_iter((0..values.len()).map(|i| self.leverages[i] + weighted[i] * values[i]));
-        let (mut squares, length) = (squares_of_rows(&self.residuals), slopes.squared_norm_l2());
+        let leverages =
+            Vec::from_iter((0..values.len()).map(|i| self.leverages[i] + weighted[i] * values[i]));
+        let (mut squares, length) =
+            (squares_of_rows(self.residuals.as_ref()), slopes.squared_norm_l2());
         for (i, square) in squares.iter_mut().enumerate() {
             *square += values[i] * (values[i] * length - 2.0 * along[(i, 0)]);
             *square /= (1.0 - leverages[i]).powi(2);
@@ -68,7 +73,9 @@ impl Fit<'_> {
         let error = dot(&squares, self.shares);
         // A row that alone decides a term leaves no residual by which to judge it.
         let is_sound = self.basis.is_empty() || bounds(&leverages).1 < 0.95;
-        if !is_sound || !is_forced && error >= self.error * (1.0 - 1e-9) - 1e-12 {
+        // Nor is a term of use if its mean lies far from the labelled rows, whose weights would then be huge.
+        let is_better = error < self.error * (1.0 - 1e-9) - 1e-12 && mean.abs() < 1.0;
+        if !is_sound || !is_forced && !is_better {
             return false;
         }
         for (k, slope) in slopes.row(0).iter().enumerate() {
@@ -79,15 +86,6 @@ impl Fit<'_> {
         self.basis.push((values, mean));
         true
     }
-}
-
-/// Each row's squared length.
-pub fn squares_of_rows(matrix: &Mat<f64>) -> Vec<f64> {
-    let mut squares = vec![0.0; matrix.nrows()];
-    for k in 0..matrix.ncols() {
-        squares.iter_mut().zip(matrix.col_as_slice(k)).for_each(|(sum, value)| *sum += value * value);
-    }
-    squares
 }
 
 /// Chebyshev's polynomials of an index from degree 1: the values of each on the first `labelled` rows, and
@@ -122,7 +120,12 @@ fn polynomials(index: &[f64], labelled: usize) -> [(Vec<f64>, f64); DEGREES] {
 
 impl Embedding {
     /// `features` are those of the labelled rows of a sample of so many `rows`.
-    pub fn new(features: MatRef<f64>, selection: &Selection, indices: &Indices, rows: usize) -> Self {
+    pub fn new(
+        features: MatRef<f64>,
+        selection: &Selection,
+        indices: &Indices,
+        rows: usize,
+    ) -> Self {
         let (shares, count) = (&selection.weights, features.nrows());
         let (residuals, leverages) = (features.to_owned(), vec![0.0; count]);
         let mut fit = Fit { shares, basis: Vec::new(), residuals, leverages, error: 0.0 };
@@ -134,8 +137,9 @@ impl Embedding {
 
         // Each index offers its degrees in turn, until two in a row were of no use.
         let forced = fit.basis.len();
-        let most = forced + (selection.effective_rows() / super::knob("RAT", ROWS_A_TERM)).ceil() as usize;
-        let mut offers = Vec::from_iter(indices.values.iter().map(|index| (polynomials(index, count), 0)));
+        let most = forced + (selection.effective_rows() / ROWS_A_TERM).ceil() as usize;
+        let mut offers =
+            Vec::from_iter(indices.values.iter().map(|index| (polynomials(index, count), 0)));
         for degree in 0..DEGREES {
             for (polynomials, failures) in offers.iter_mut().filter(|(_, failures)| *failures < 2) {
                 let (values, mean) = std::mem::take(&mut polynomials[degree]);
@@ -146,18 +150,26 @@ impl Embedding {
         }
 
         let Fit { basis, residuals, leverages, .. } = fit;
-        let weight = |i: usize| shares[i] * basis.iter().map(|(values, mean)| values[i] * mean).sum::<f64>();
+        let weight =
+            |i: usize| shares[i] * basis.iter().map(|(values, mean)| values[i] * mean).sum::<f64>();
         let weights = Vec::from_iter((0..count).map(weight));
         let is_regressed = basis.len() > forced;
         let terms = (is_regressed || !selection.terms.is_empty()).then(|| {
-            let power = super::knob("HC", 0.75);
-            let own = Vec::from_iter((0..count).map(|i| weights[i] / (1.0 - leverages[i]).powf(power)));
+            let own = Vec::from_iter((0..count).map(|i| weights[i] / (1.0 - leverages[i]).sqrt()));
             let all = Vec::from_iter(shares.iter().map(|share| (share / rows as f64).sqrt()));
             [
                 Mat::from_fn(count, features.ncols(), |i, k| own[i] * residuals[(i, k)]),
-                Mat::from_fn(count, features.ncols(), |i, k| all[i] * (centred[(i, k)] - residuals[(i, k)])),
+                Mat::from_fn(count, features.ncols(), |i, k| {
+                    all[i] * (centred[(i, k)] - residuals[(i, k)])
+                }),
             ]
         });
-        Self { shares: shares.clone(), weights, is_regressed, terms }
+        Self {
+            shares: shares.clone(),
+            weights,
+            uncovered: selection.uncovered,
+            is_regressed,
+            terms,
+        }
     }
 }

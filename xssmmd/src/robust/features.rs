@@ -7,7 +7,7 @@ use mmd_core::kernels::engine::Draw;
 use mmd_core::kernels::{Kernel, Pooled, Result, Sample, gram_matrix};
 use rayon::prelude::*;
 
-use crate::algebra::{bounds, dot, eigen, factor, mean, product};
+use crate::algebra::{bounds, dot, eigen, factor, mean, product, squares_of_rows};
 use crate::streams;
 
 /// Each row is compared with up to so many distinct ones.
@@ -38,7 +38,7 @@ impl Features {
         };
         let (mut places, mut landmarks) = (Vec::new(), Vec::new());
         for place in pooled.random_order(&mut Draw::new(0, streams::LANDMARKS)) {
-            if places.len() == super::knob("L", LANDMARKS as f64) as usize {
+            if places.len() == LANDMARKS {
                 break;
             } else if let row = row(place)
                 && !landmarks.contains(&row)
@@ -65,6 +65,13 @@ impl Features {
         Ok(Self { values, kernels })
     }
 
+    /// The mean fourth power of a row's length under the first kernel, whose mean square is 1. It is about 2 for
+    /// normal responses, and far more if some are rare.
+    pub fn kurtosis(&self) -> f64 {
+        let squares = squares_of_rows(self.values.subcols(0, self.kernels[0].0.end));
+        dot(&squares, &squares) / squares.len() as f64
+    }
+
     /// The leading principal components of the first kernel, each scaled to lie between −1 and 1.
     pub fn targets(&self) -> Mat<f64> {
         let first = self.values.subcols(0, self.kernels[0].0.end);
@@ -72,7 +79,8 @@ impl Features {
             return Mat::zeros(first.nrows(), 1);
         }
         let (variances, axes) = eigen(product(first.transpose(), first).as_ref());
-        let count = variances.iter().take(MOST_TARGETS).filter(|&&own| own > LEAST_TARGET * variances[0]);
+        let count =
+            variances.iter().take(MOST_TARGETS).filter(|&&own| own > LEAST_TARGET * variances[0]);
         let mut targets = product(first, axes.subcols(0, count.count()));
         for k in 0..targets.ncols() {
             let target = targets.col_as_slice_mut(k);
@@ -92,7 +100,7 @@ fn of_gram(gram: MatRef<f64>, places: &[usize]) -> (Mat<f64>, f64) {
     let moved = Mat::from_fn(gram.nrows(), gram.ncols(), |i, k| {
         (gram[(i, k)] - gram[(i, 0)]) - (origin[k] - origin[0])
     });
-    let (mut features, mut variance) = (factor(moved.as_ref(), places, super::knob("TOL", TOLERANCE)), 0.0);
+    let (mut features, mut variance) = (factor(moved.as_ref(), places, TOLERANCE), 0.0);
     for k in 0..features.ncols() {
         let column = features.col_as_slice_mut(k);
         let centre = mean(column);

@@ -17,8 +17,9 @@ impl Fusion {
     pub fn new<'v>(kernels: impl Iterator<Item = (&'v [f64], f64)>) -> Self {
         let (mut scores, mut rounding) = (Vec::new(), 0.0_f64);
         for (values, error) in kernels {
-            let (centre, deviation) = (mean(values), (scatter(values) / values.len() as f64).sqrt());
-            let scale = if deviation > error.max(1e-150) { super::knob("TEMP", 1.0) / deviation } else { 0.0 };
+            let (centre, deviation) =
+                (mean(values), (scatter(values) / values.len() as f64).sqrt());
+            let scale = if deviation > error.max(1e-150) { 1.0 / deviation } else { 0.0 };
             scores.push(Vec::from_iter(values.iter().map(|value| (value - centre) * scale)));
             rounding = rounding.max(error * scale);
         }

@@ -27,13 +27,22 @@ impl Histograms {
     pub fn new(covariates: &Covariates) -> Self {
         let (columns, rows) = (covariates.columns(), covariates.unlabelled());
         let bins = |rows: &[usize]| -> Vec<u8> {
-            let bin = |value: &f64| (value * PER_UNIT + (BINS / 2) as f64 + 0.5).clamp(0.0, BINS as f64 - 1.0);
-            covariates.gather(rows, Scaling::Standard).iter().map(|value| bin(value) as u8).collect()
+            let bin = |value: &f64| {
+                (value * PER_UNIT + (BINS / 2) as f64 + 0.5).clamp(0.0, BINS as f64 - 1.0)
+            };
+            covariates
+                .gather(rows, Scaling::Standard)
+                .iter()
+                .map(|value| bin(value) as u8)
+                .collect()
         };
         let band = 8192_usize.div_ceil(columns);
         let count = |mut counts: Vec<[u32; BINS]>, first: usize| {
             for row in bins(&Vec::from_iter(first..rows.end.min(first + band))).chunks(columns) {
-                counts.iter_mut().zip(row).for_each(|(counts, &bin)| counts[usize::from(bin) % BINS] += 1);
+                counts
+                    .iter_mut()
+                    .zip(row)
+                    .for_each(|(counts, &bin)| counts[usize::from(bin) % BINS] += 1);
             }
             counts
         };

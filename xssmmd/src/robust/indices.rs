@@ -46,16 +46,23 @@ impl Indices {
     ) -> Result<Self> {
         let (folds, (count, width)) = (deal(covariates, targets), targets.shape());
         let fit = |fold: usize| {
-            let others = (1..FOLDS).flat_map(|k| folds[(fold + k) % FOLDS].iter().take_while(|&&i| i < count));
+            let others = (1..FOLDS)
+                .flat_map(|k| folds[(fold + k) % FOLDS].iter().take_while(|&&i| i < count));
             let others = Vec::from_iter(others.copied());
-            let taught = Vec::from_iter(others.iter().flat_map(|&i| targets.row(i).iter().copied()));
+            let taught =
+                Vec::from_iter(others.iter().flat_map(|&i| targets.row(i).iter().copied()));
             let both = [&others, &folds[fold]].map(|rows| covariates.gather(rows, scaling));
-            let [training, queries] = both.each_ref().map(|values| Rows { values, columns: covariates.columns() });
+            let [training, queries] =
+                both.each_ref().map(|values| Rows { values, columns: covariates.columns() });
             let taught = Rows { values: &taught, columns: width };
             let seed = Draw::new(fold as u64, streams::DEAL).bits();
-            regressors.par_iter().map(|&one| predict(one, training, taught, queries, seed)).collect()
+            regressors
+                .par_iter()
+                .map(|&one| predict(one, training, taught, queries, seed))
+                .collect()
         };
-        let fitted: Vec<Vec<Vec<f64>>> = (0..FOLDS).into_par_iter().map(fit).collect::<Result<_>>()?;
+        let fitted: Vec<Vec<Vec<f64>>> =
+            (0..FOLDS).into_par_iter().map(fit).collect::<Result<_>>()?;
 
         // Predictions are held to the targets' range, so that no outlying covariate moves a mean.
         let ranges = Vec::from_iter(targets.col_iter().map(|target| bounds(target.iter())));
@@ -63,7 +70,9 @@ impl Indices {
             let (mut sums, (low, high)) = (vec![0.0; rows], ranges[target]);
             for (fold, fitted) in folds.iter().zip(&fitted) {
                 let fold = &fold[..fold.partition_point(|&i| i < rows)];
-                for (predictions, &slope) in fitted.iter().zip(slopes).filter(|(_, slope)| **slope > 0.0) {
+                for (predictions, &slope) in
+                    fitted.iter().zip(slopes).filter(|(_, slope)| **slope > 0.0)
+                {
                     for (&i, row) in fold.iter().zip(predictions.chunks_exact(width)) {
                         sums[i] += slope * row[target].clamp(low, high);
                     }
@@ -71,15 +80,17 @@ impl Indices {
             }
             sums
         };
-        let alone = |target: usize| [[1.0, 0.0], [0.0, 1.0]].map(|slopes| sum(target, &slopes, count));
+        let alone =
+            |target: usize| [[1.0, 0.0], [0.0, 1.0]].map(|slopes| sum(target, &slopes, count));
         let truth = |target: usize| Vec::from_iter(targets.col(target).iter().copied());
         let mut blends = Vec::from_iter((0..width).map(|k| Blend::new(k, &truth(k), alone(k))));
 
         let first = sum(0, &blends[0].slopes, count);
         let offset = mean(&truth(0)) - mean(&first);
-        let r_squared = r_squared(&truth(0), &Vec::from_iter(first.iter().map(|value| value + offset)));
+        let r_squared =
+            r_squared(&truth(0), &Vec::from_iter(first.iter().map(|value| value + offset)));
         blends.sort_by(|a, b| b.t.total_cmp(&a.t));
-        let least = if blends[0].t > super::knob("CLEAR", CLEAR) { super::knob("LIKELY", LIKELY) } else { f64::INFINITY };
+        let least = if blends[0].t > CLEAR { LIKELY } else { f64::INFINITY };
         let weight = blends[0].slopes.iter().sum();
         blends.retain(|blend| blend.t > least);
         let index = |blend: &Blend| sum(blend.target, &blend.slopes, covariates.unlabelled().end);
@@ -121,7 +132,10 @@ impl Blend {
         let slopes = [[over(ya, aa), 0.0], [0.0, over(yb, bb)], both]
             .into_iter()
             .filter(|slopes| slopes.iter().all(|&slope| slope >= 0.0))
-            .fold([0.0; 2], |best, next| if explained(&next) > explained(&best) { next } else { best });
+            .fold(
+                [0.0; 2],
+                |best, next| if explained(&next) > explained(&best) { next } else { best },
+            );
         let share = over(explained(&slopes), yy).clamp(0.0, 1.0 - 1e-12);
         Self { target, slopes, t: (share / (1.0 - share) * (y.len() as f64 - 2.0)).sqrt() }
     }

@@ -32,11 +32,6 @@ use fusion::Fusion;
 use indices::Indices;
 use selection::Selection;
 
-pub fn knob(name: &str, default: f64) -> f64 {
-    static ALL: std::sync::LazyLock<std::collections::HashMap<String, f64>> = std::sync::LazyLock::new(|| std::env::vars().filter_map(|(k, v)| Some((k, v.parse().ok()?))).collect());
-    ALL.get(name).copied().unwrap_or(default)
-}
-
 pub(crate) struct Robust<'t> {
     /// The regressors whose predictions are combined.
     pub regressors: &'t [&'t dyn Regressor],
@@ -45,7 +40,11 @@ pub(crate) struct Robust<'t> {
 }
 
 impl Robust<'_> {
-    pub fn test(&self, pooled: &Pooled, covariates: &[Covariates; 2]) -> Result<Outcome<XssDetails>> {
+    pub fn test(
+        &self,
+        pooled: &Pooled,
+        covariates: &[Covariates; 2],
+    ) -> Result<Outcome<XssDetails>> {
         let kernels = self.settings.kernel.resolve(pooled)?;
         let mut samples = covariates.each_ref().map(|own| {
             Assistance::left_out(LeftOut::NothingGiven, own.labelled, own.unlabelled().len())

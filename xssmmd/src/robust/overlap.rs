@@ -4,30 +4,46 @@ use std::ops::Range;
 
 use super::histograms::{BINS, Binned, value_of};
 
-/// The chance that randomly labelled rows leave so large a gap in some covariate.
+/// The chance that a gap in some covariate is refused although its rows could have been labelled.
 const BY_CHANCE: f64 = 1e-4;
 
-/// A gap is put down to a steep but smooth selection if that would leave it once in e⁷ ≈ 1,100 runs.
-const EXPECTED: f64 = 7.0;
+/// A gap that holds this share of the rows is too wide to bridge, even if a steep selection could have left it.
+const WIDEST: f64 = 0.38;
 
-/// The steepest such selection, in log odds for a standard deviation.
+/// The steepest smooth selection that may explain a gap, in log odds for a standard deviation.
 const STEEPEST: f64 = 2.0;
 
-/// The most unlabelled rows that lie in a range without labelled ones, if chance cannot explain that.
-/// `labelled` and `unlabelled` count the rows in each bin of one of so many `columns`.
-pub fn gap(labelled: &Binned, unlabelled: &Binned, columns: usize) -> Option<usize> {
+/// The runs of bins that hold no labelled row.
+fn gaps(labelled: &Binned) -> impl Iterator<Item = Range<usize>> {
+    let filled = || (0..BINS).filter(|&bin| labelled[bin] > 0.0);
+    let starts = std::iter::once(0).chain(filled().map(|bin| bin + 1));
+    starts.zip(filled().chain([BINS])).map(|(start, end)| start..end)
+}
+
+fn within(counts: &Binned, bins: &Range<usize>) -> f64 {
+    counts[bins.clone()].iter().sum()
+}
+
+/// The most rows that lie in one range of a covariate without labelled ones. `labelled` and `unlabelled` count
+/// the rows in each of its bins.
+pub fn widest_gap(labelled: &Binned, unlabelled: &Binned) -> f64 {
+    gaps(labelled).map(|bins| within(unlabelled, &bins)).fold(0.0, f64::max)
+}
+
+/// The same among the gaps that chance cannot explain, in one of so many `columns`.
+pub fn unexplained_gap(labelled: &Binned, unlabelled: &Binned, columns: usize) -> Option<usize> {
     let all: Binned = std::array::from_fn(|bin| labelled[bin] + unlabelled[bin]);
     let [count, total] = [labelled, &all].map(|counts| counts.iter().sum::<f64>());
-    let within = |counts: &Binned, bins: &Range<usize>| counts[bins.clone()].iter().sum::<f64>();
-    let edges = Vec::from_iter((0..BINS).filter(|&bin| labelled[bin] > 0.0));
-    let starts = std::iter::once(0).chain(edges.iter().map(|edge| edge + 1));
-    let gaps = starts.zip(edges.iter().copied().chain([BINS])).map(|(start, end)| start..end);
+    // A range in which this many labelled rows are expected is empty with the chance BY_CHANCE/columns.
+    let least = (columns as f64 / BY_CHANCE).ln();
     // Between the two values of a flag there is nothing to interpolate.
     let is_flag = all.iter().filter(|&&count| count > 0.0).count() <= 2;
-    let unexplained = gaps
-        .filter(|bins| within(&all, bins) * count / total > (columns as f64 / BY_CHANCE).ln())
-        .filter(|bins| is_flag || within(&expected(labelled, &all), bins) > EXPECTED);
-    unexplained.map(|bins| within(&all, &bins) as usize).max()
+    let is_unexplained = |bins: &Range<usize>| {
+        let share = within(&all, bins) / total;
+        share * count > least
+            && (is_flag || share > WIDEST || within(&expected(labelled, &all), bins) > least)
+    };
+    gaps(labelled).filter(is_unexplained).map(|bins| within(&all, &bins) as usize).max()
 }
 
 /// The labelled rows in each bin under the likeliest logistic model.
@@ -38,7 +54,9 @@ fn expected(labelled: &Binned, all: &Binned) -> Binned {
     };
     // At the maximum, the model has the labelled rows' number and their sum. Each rises with its parameter.
     let bisect = |reach: f64, is_high: &dyn Fn(f64) -> bool| {
-        (1..12).fold(0.0, |at, step| at + reach / f64::from(1 << step) * if is_high(at) { -1.0 } else { 1.0 })
+        (1..12).fold(0.0, |at, step| {
+            at + reach / f64::from(1 << step) * if is_high(at) { -1.0 } else { 1.0 }
+        })
     };
     let balanced = |slope: f64| {
         fitted(slope, bisect(32.0, &|offset| fitted(slope, offset).iter().sum::<f64>() > count))

@@ -37,6 +37,8 @@ pub struct Selection {
     pub terms: Vec<Term>,
     /// Each labelled row's share of the whole sample.
     pub weights: Vec<f64>,
+    /// The largest share of the rows that has no labelled one near it, in a covariate of the terms.
+    pub uncovered: f64,
 }
 
 /// The functions of a bin that may be terms, each with its share of [`CHANCE`]: the value, its distance from
@@ -44,7 +46,10 @@ pub struct Selection {
 fn shapes() -> Vec<(Binned, f64)> {
     let shape = |of: &dyn Fn(f64) -> f64| std::array::from_fn(|bin| of(value_of(bin)));
     let step = |k: i32| (shape(&|value| f64::from(value > 0.5 * f64::from(k))), 0.15 / 9.0);
-    [(shape(&|value| value), 0.7), (shape(&f64::abs), 0.15)].into_iter().chain((-4..=4).map(step)).collect()
+    [(shape(&|value| value), 0.7), (shape(&f64::abs), 0.15)]
+        .into_iter()
+        .chain((-4..=4).map(step))
+        .collect()
 }
 
 impl Selection {
@@ -52,13 +57,16 @@ impl Selection {
     pub fn new(covariates: &Covariates, side: usize) -> Result<Self> {
         let (count, columns) = (covariates.labelled, covariates.columns());
         let even = vec![1.0 / count as f64; count];
-        let mut found = Self { terms: Vec::new(), weights: even.clone() };
+        let mut found = Self { terms: Vec::new(), weights: even.clone(), uncovered: 0.0 };
         if !covariates.can_help() {
             return Ok(found);
         }
         let histograms = Histograms::new(covariates);
-        let labelled = Vec::from_iter((0..columns).map(|k| histograms.weighted(k, std::iter::repeat(1.0))));
-        let gap = |k: usize| Some((overlap::gap(&labelled[k], &histograms.unlabelled[k], columns)?, k));
+        let labelled =
+            Vec::from_iter((0..columns).map(|k| histograms.weighted(k, std::iter::repeat(1.0))));
+        let gap = |k: usize| {
+            Some((overlap::unexplained_gap(&labelled[k], &histograms.unlabelled[k], columns)?, k))
+        };
         if let Some((rows, column)) = (0..columns).filter_map(gap).max() {
             return Err(Error::NoOverlap { side, column, rows });
         }
@@ -72,9 +80,14 @@ impl Selection {
         }
         // A labelled row stands for itself, and for its share of the others.
         let others = covariates.unlabelled().len() as f64;
-        found.weights = tilted.iter().map(|share| (1.0 + others * share) / (count as f64 + others)).collect();
+        found.weights =
+            tilted.iter().map(|share| (1.0 + others * share) / (count as f64 + others)).collect();
+        let gap = |term: &Term| {
+            overlap::widest_gap(&labelled[term.column], &histograms.unlabelled[term.column])
+        };
+        found.uncovered = found.terms.iter().map(gap).fold(0.0, f64::max) / (count as f64 + others);
         match (found.terms.first(), found.effective_rows()) {
-            (Some(term), effective) if effective < super::knob("FEWEST", FEWEST_EFFECTIVE) => {
+            (Some(term), effective) if effective < FEWEST_EFFECTIVE => {
                 Err(Error::TooSelective { side, column: term.column, effective })
             }
             _ => Ok(found),
@@ -89,7 +102,11 @@ impl Selection {
 
     /// The number of equally weighted rows whose mean would be as precise (Kish).
     pub fn effective_rows(&self) -> f64 {
-        if self.terms.is_empty() { self.weights.len() as f64 } else { 1.0 / dot(&self.weights, &self.weights) }
+        if self.terms.is_empty() {
+            self.weights.len() as f64
+        } else {
+            1.0 / dot(&self.weights, &self.weights)
+        }
     }
 }
 
@@ -104,14 +121,18 @@ fn clearest(
     let others: f64 = histograms.unlabelled[0].iter().sum();
     let (rows, noise) = (weights.len() as f64 + others, dot(weights, weights) + 1.0 / others);
     let heaviest = bounds(weights).1.max(1.0 / others);
-    let (mut best, mut least) = (None, super::knob("CHANCE", CHANCE) / labelled.len() as f64);
-    for (column, (labelled, unlabelled)) in labelled.iter().zip(&histograms.unlabelled).enumerate() {
+    let (mut best, mut least) = (None, CHANCE / labelled.len() as f64);
+    for (column, (labelled, unlabelled)) in labelled.iter().zip(&histograms.unlabelled).enumerate()
+    {
         let weighted = histograms.weighted(column, weights.iter().copied());
         for (k, (shape, prior)) in shapes.iter().enumerate() {
             let (own, theirs) = (dot(shape, labelled), dot(shape, unlabelled));
-            let (gap, centre) = ((dot(shape, &weighted) - theirs / others).abs(), (own + theirs) / rows);
+            let (gap, centre) =
+                ((dot(shape, &weighted) - theirs / others).abs(), (own + theirs) / rows);
             let moment = |power: i32| {
-                let term = |bin: usize| (labelled[bin] + unlabelled[bin]) * (shape[bin] - centre).powi(power);
+                let term = |bin: usize| {
+                    (labelled[bin] + unlabelled[bin]) * (shape[bin] - centre).powi(power)
+                };
                 (0..BINS).map(term).sum::<f64>() / rows
             };
             let variance = moment(2);
@@ -128,7 +149,8 @@ fn clearest(
             let score = 2.0 * normal_tail(z.min(30.0)) / (prior * z.max(30.0) / 30.0);
             if score < least {
                 let value = |bin: usize| (shape[bin] - theirs / others) / variance.sqrt();
-                let term = Term { column, values: histograms.of_labelled(column).map(value).collect() };
+                let term =
+                    Term { column, values: histograms.of_labelled(column).map(value).collect() };
                 if chosen.iter().all(|other| other.values != term.values) {
                     (best, least) = (Some(term), score);
                 }
@@ -143,7 +165,7 @@ fn clearest(
 fn tilt(terms: &[Term]) -> Vec<f64> {
     let (rows, count) = (terms[0].values.len(), terms.len());
     let design = Mat::from_fn(rows, count, |i, k| terms[k].values[i]);
-    let penalty = super::knob("PEN", 1.0) / rows as f64;
+    let penalty = 1.0 / rows as f64;
     let at = |theta: &Mat<f64>| {
         let exponents = product(design.as_ref(), theta.as_ref());
         let largest = bounds(exponents.col_as_slice(0)).1;
@@ -156,7 +178,8 @@ fn tilt(terms: &[Term]) -> Vec<f64> {
     let (mut loss, mut weights) = at(&theta);
     for _ in 0..30 {
         let means = Vec::from_iter(terms.iter().map(|term| dot(&term.values, &weights)));
-        let spread = Mat::from_fn(rows, count, |i, k| (design[(i, k)] - means[k]) * weights[i].sqrt());
+        let spread =
+            Mat::from_fn(rows, count, |i, k| (design[(i, k)] - means[k]) * weights[i].sqrt());
         let mut curvature = product(spread.transpose(), spread.as_ref());
         (0..count).for_each(|k| curvature[(k, k)] += penalty);
         let (values, axes) = eigen(curvature.as_ref());
