@@ -105,14 +105,52 @@ fn each_file_has_its_own_covariates() {
 }
 
 #[test]
-fn the_summary_says_why_rows_were_left_out() {
+fn a_selective_labelling_is_weighted_or_refused_by_name() {
     let ([a, _], second) = (files(), population().draw(1));
-    let b = csv("a,b,y", &second, |y, v| {
-        format!("{},{},{}", v[0], v[1] + 2.0 * f64::from(y.is_some()), cell(y, ""))
+    let shifted = |by: f64| {
+        csv("a,b,y", &second, |y, v| {
+            format!("{},{},{}", v[0], v[1] + by * f64::from(y.is_some()), cell(y, ""))
+        })
+    };
+    let text = String::from_utf8(mmd(&a, shifted(0.8), &["--responses", "y"]).stdout).unwrap();
+    assert!(text.contains("The labelled rows of b differ from its others in \"b\""), "{text}");
+    assert!(text.contains("(60 labelled rows)") && text.contains("2000 bootstrap draws"), "{text}");
+    assert_error(mmd(&a, shifted(5.0), &["--responses", "y"]), &["rows of b have values of \"b\""]);
+    let sites = csv("a,site,y", &second, |y, v| {
+        format!(
+            "{},{},{}",
+            v[0],
+            if y.is_none() && v[1] > 0.0 { "north" } else { "south" },
+            cell(y, "")
+        )
     });
-    let text = String::from_utf8(mmd(a, b, &["--responses", "y"]).stdout).unwrap();
-    assert!(text.contains("No unlabelled row of b was used: \"b\" differs"), "{text}");
-    assert!(text.contains("(60 labelled rows)") && text.contains("not used"), "{text}");
+    assert_error(mmd(&a, sites, &["--responses", "y"]), &["\"site\" (level \""]);
+}
+
+#[test]
+fn covariates_may_be_categories_and_have_missing_cells() {
+    let [a, b] = [0, 1].map(|seed| {
+        csv("grade,score,y", &population().draw(seed), |y, v| {
+            let grade =
+                ["low", "middle", "high"][usize::from(v[0] > -0.5) + usize::from(v[0] > 0.5)];
+            format!("{grade},{},{}", cell((v[0] < 1.0).then_some(v[1]), "NA"), cell(y, ""))
+        })
+    });
+    let found = json(&a, &b, &["--responses", "y"]);
+    assert_eq!(found["unlabelled"][0]["covariates"].to_string(), r#"["grade","score"]"#);
+    assert!(found["unlabelled"][0]["r_squared"].as_f64().unwrap() > 0.5, "{found}");
+}
+
+#[test]
+fn the_published_forms_have_the_bits_of_the_library() {
+    let ([a, b], (x, v), (y, w)) = (files(), population().draw(0), population().draw(1));
+    let expected = XssMmd::paper().test(&x, &v, &y, &w).unwrap().p_value;
+    assert_eq!(json(&a, &b, &["--responses", "y", "--paper"])["p_value"], expected);
+    let [a, b] =
+        [&x, &y].map(|t| t.values.iter().map(|value| format!("{value}\n")).collect::<String>());
+    let expected = XMmd::paper().test(&x, &y).unwrap().p_value;
+    assert_eq!(json(&a, &b, &["--method", "xmmd", "--paper"])["p_value"], expected);
+    assert_error(mmd(&a, &b, &["--paper"]), &["--paper is for"]);
 }
 
 #[test]
@@ -148,7 +186,7 @@ fn errors_name_their_cause() {
     let with = |line: &str, options: &[&str]| mmd(&a, format!("{b}{line}\n"), options);
     let y = ["--responses", "y"];
     assert_error(with("1,2,high", &y), &["b: line 302", "\"high\" is not a number"]);
-    assert_error(with("1,,3", &y), &["b: line 302", "column \"b\"", "missing", "--ignore"]);
+    assert_error(with("1,oops,3", &y), &["b: line 302", "column \"b\"", "--ignore"]);
     assert_error(
         with("", &["--responses", "y,a"]),
         &["a: line 3", "\"y\" is missing but \"a\" is not"],

@@ -34,6 +34,7 @@ impl Report {
         let context = context! {
             verdict => Serde(self.verdict()),
             reject => self.reject,
+            is_bootstrap => self.is_bootstrap,
             is_inconclusive => self.inconclusive,
             scheme => self.resampling.scheme,
             about_rows => Serde(&self.findings),

@@ -35,6 +35,18 @@ def test_it_gives_the_bits_of_the_command(mmd, files, parts, regressor):
     assert all(found[key] == expected[key] for key in ("statistic", "p_value", "unlabelled"))
 
 
+def test_two_tables_and_the_published_forms(files, parts):
+    tables = [pd.read_csv(path) for path in files]
+    for paper in [False, True]:
+        found = mmdkit.xssmmd(*tables, responses="assay", paper=paper)
+        assert tuple(found) == tuple(mmdkit.xssmmd(*parts, paper=paper))
+        assert found.to_dict()["permutations"] == (0 if paper else 2000)
+    assert mmdkit.xmmd(parts[0], parts[2], paper=True).to_dict()["permutations"] == 0
+    for samples, responses in [(tables, None), (parts, "assay"), (parts[:3], None)]:
+        with pytest.raises(TypeError, match="two tables and responses"):
+            mmdkit.xssmmd(*samples, responses=responses)
+
+
 def test_any_estimator_serves_and_is_left_unfitted(parts):
     forest = RandomForestRegressor(10)
     for model in [forest, make_pipeline(StandardScaler(), KNeighborsRegressor())]:

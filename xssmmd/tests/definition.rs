@@ -1,4 +1,4 @@
-//! Both forms against plain loops, and what the unlabelled rows are for.
+//! xMMD and the published xssMMD against plain loops.
 
 use std::ops::Range;
 
@@ -14,10 +14,6 @@ fn mean(values: &[f64]) -> f64 {
 
 fn variance(values: &[f64]) -> f64 {
     mean(&values.iter().map(|value| (value - mean(values)).powi(2)).collect::<Vec<_>>())
-}
-
-fn sum_of_squares(values: &[f64]) -> f64 {
-    variance(values) * values.len() as f64
 }
 
 /// One sample, split in order.
@@ -74,49 +70,6 @@ impl<'a> Fit<'a> {
             mean(&squares) / self.f.len() as f64 + variance(&g) / g.len() as f64,
         )
     }
-
-    /// The value of each of `rows`, less the mean over those of `among` that are in its fold.
-    fn gaps(&self, values: &[f64], rows: Range<usize>, among: &[usize]) -> Vec<f64> {
-        let fellows = |i| {
-            among
-                .iter()
-                .filter(|&&j| self.fold(j) == self.fold(i))
-                .map(|&j| values[j])
-                .collect::<Vec<_>>()
-        };
-        rows.map(|i| values[i] - mean(&fellows(i))).collect()
-    }
-
-    /// λ, as the manual gives it.
-    fn weight(&self) -> f64 {
-        let [_, rows, _] = self.parts();
-        let [f, g] = [&self.all, &self.predictions(rows.clone())]
-            .map(|v| self.gaps(v, rows.clone(), &Vec::from_iter(rows.clone())));
-        let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-        let r = dot(&f, &g) / (dot(&f, &f) * dot(&g, &g)).sqrt();
-        let t = r * ((f.len() as f64 - 3.0) / (1.0 - r * r)).sqrt();
-        // With 5 or fewer rows in a fold, each prediction is the fold's mean.
-        match variance(&g) > 1e-25 && t > 2_f64.sqrt() {
-            true => f64::min(2.0, (1.0 - 2.0 / (t * t)) * dot(&f, &g) / dot(&g, &g)),
-            false => 0.0,
-        }
-    }
-
-    /// The estimate and its variance as the manual gives them, if the witness has variance `spread`.
-    fn guarded(&self, spread: f64) -> (f64, f64) {
-        let [evaluation, witness, unlabelled] = self.parts();
-        let (among, weight) = (Vec::from_iter(evaluation.chain(unlabelled)), self.weight());
-        let gaps = self.gaps(&self.predictions(witness), 0..self.all.len(), &among);
-        let terms: Vec<f64> = self.all.iter().zip(gaps).map(|(f, gap)| f - weight * gap).collect();
-        let (own, taught) = terms.split_at(self.f.len());
-        let (n, all) = (own.len() as f64, among.len() as f64);
-        let both = (sum_of_squares(own) + sum_of_squares(taught) + 2.0 * spread)
-            / (terms.len() - 1) as f64;
-        (
-            mean(own),
-            spread / all + both.max(sum_of_squares(own) / (n - 1.0)) * (1.0 / n - 1.0 / all),
-        )
-    }
 }
 
 fn statistic([(mean_x, variance_x), (mean_y, variance_y)]: [(f64, f64); 2]) -> f64 {
@@ -147,49 +100,12 @@ proptest! {
         let xss = |test: XssMmd| {
             test.kernel(kernel.clone()).split(Split::InOrder).scaling(Scaling::None).test(&x, &v, &y, &w).unwrap()
         };
-        let guarded = xss(XssMmd::default());
-        let is_used = [0, 1].map(|side| guarded.details.samples[side].r_squared.is_ok() && fits[side].weight() > 0.0);
-        let taught: f64 = fits.iter().map(|fit| sum_of_squares(&fit.all[fit.f.len()..])).sum();
-        let cautious = spread.max((sum_of_squares(&pooled) + taught) / (labelled[0] + labelled[1] - 3) as f64);
-        let used = |side: usize| match (is_used[side], is_used[1 - side]) {
-            (true, _) => fits[side].guarded(cautious),
-            (false, other) => plain(&fits[side], if other { cautious } else { spread }),
-        };
         for (found, expected) in [
             (xmmd(XMmd::paper()).statistic, fits.each_ref().map(|fit| plain(fit, variance(&fit.f)))),
             (xmmd(XMmd::default()).statistic, fits.each_ref().map(|fit| plain(fit, spread))),
             (xss(XssMmd::paper()).statistic, fits.each_ref().map(Fit::paper)),
-            (guarded.statistic, [0, 1].map(used)),
         ] {
             prop_assert!((found - statistic(expected)).abs() < 1e-7, "{found}, {}", statistic(expected));
         }
     }
-}
-
-/// The power of xMMD and of xssMMD, on the same data and splits.
-fn powers(link: Link, labelled: usize, unlabelled: usize, shift: f64) -> [f64; 2] {
-    let first = Population::new(link, labelled, unlabelled);
-    let mut powers = [0.0; 2];
-    for seed in 0..400 {
-        let ((x, v), (y, w)) =
-            (first.draw(2 * seed), Population { shift, ..first }.draw(2 * seed + 1));
-        let plain = XMmd::default().seed(seed).test(&x, &y).unwrap().p_value;
-        let helped = XssMmd::default().seed(seed).test(&x, &v, &y, &w).unwrap().p_value;
-        for (power, p_value) in powers.iter_mut().zip([plain, helped]) {
-            *power += f64::from(p_value <= 0.05) / 400.0;
-        }
-    }
-    powers
-}
-
-#[test]
-fn power_grows_with_informative_rows() {
-    let [[plain, few], [_, many]] = [300, 3000].map(|rows| powers(Link::Sum(0.95), 300, rows, 0.3));
-    assert!(plain < few && few + 0.1 < many, "{plain}, {few}, {many}");
-}
-
-#[test]
-fn useless_covariates_cost_no_power() {
-    let [plain, helped] = powers(Link::Noise, 100, 500, 1.5);
-    assert!(plain > 0.3 && (plain - helped).abs() <= 0.02, "{plain}, {helped}");
 }

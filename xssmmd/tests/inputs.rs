@@ -66,22 +66,30 @@ fn each_regressor() -> Vec<XssMmd> {
 }
 
 #[test]
-fn without_usable_rows_it_is_xmmd() {
-    for (labelled, unlabelled, reason) in [
-        (50, 0, LeftOut::NothingGiven),
-        (400, 0, LeftOut::NothingGiven),
-        (15, 90, LeftOut::TooFewLabelled),
-    ] {
-        let data = data(labelled, unlabelled);
-        let helped = run(&XssMmd::default(), &data).unwrap();
-        let plain = XMmd::default().test(&data[0], &data[2]).unwrap();
-        assert_eq!(helped.details.samples.map(|sample| sample.r_squared), [Err(reason); 2]);
-        assert_eq!(helped.details.variance_ratio, 1.0);
-        assert_eq!(helped.null_values.len(), plain.null_values.len());
-        assert!(
-            (helped.statistic - plain.statistic).abs() + (helped.p_value - plain.p_value).abs()
-                < 1e-12
-        );
+fn without_usable_rows_it_permutes_the_labelled_ones() {
+    for (labelled, unlabelled, reason) in
+        [(50, 0, LeftOut::NothingGiven), (15, 90, LeftOut::TooFewLabelled)]
+    {
+        let [x, v, y, w] = data(labelled, unlabelled);
+        let found = XssMmd::default().test(&x, &v, &y, &w).unwrap();
+        assert!(found.details.samples.iter().all(|sample| sample.r_squared == Err(reason)));
+        assert!(found.details.is_exact && found.details.variance_ratio == 1.0);
+        assert_eq!(found.p_value, XssMmd::default().test(&x, &x, &y, &y).unwrap().p_value);
+    }
+}
+
+#[test]
+fn any_kernel_serves_and_responses_may_have_any_units() {
+    let [x, v, y, w] = data(100, 400);
+    for kernel in [Kernel::laplace(3.0), Kernel::energy(), Kernel::Linear] {
+        let found = XssMmd::default().kernel(kernel).test(&x, &v, &y, &w).unwrap();
+        assert!(found.p_value < 0.01 && !found.details.is_exact, "{:?}", found.details);
+    }
+    let statistic = |change: fn(f64) -> f64| {
+        XssMmd::default().test(&x.map(change), &v, &y.map(change), &w).unwrap().statistic
+    };
+    for change in [|value| value * 1e-30, |value| value * 1e30, |value| value + 1e6] {
+        assert!((statistic(change) / statistic(|value| value) - 1.0).abs() < 0.01);
     }
 }
 
@@ -136,11 +144,12 @@ fn degenerate_covariates_give_a_result() {
 
 #[test]
 fn rare_flags_do_not_look_like_selective_labelling() {
-    let left_out = |&seed: &u64| {
+    let is_weighted = |&seed: &u64| {
         let (x, v) = (Law::Gaussian.sample(50, 1, seed), Law::Flags(0.01).sample(1000, 20, seed));
-        XssMmd::default().test(&x, &v, &x, &v).unwrap().details.samples[0].r_squared.is_err()
+        let found = XssMmd::default().permutations(19).test(&x, &v, &x, &v).unwrap();
+        !found.details.samples[0].selected_on.is_empty()
     };
-    assert!((0..300).filter(left_out).count() <= 15);
+    assert!((0..300).filter(is_weighted).count() <= 15);
 }
 
 #[test]

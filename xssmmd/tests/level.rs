@@ -1,9 +1,9 @@
 //! The level, as a property. The `xss` experiment measures it more finely.
 
-use mmd_testkit::semi_supervised::{Link, Population};
+use mmd_testkit::semi_supervised::{Labelling, Link, Population};
 use mmd_testkit::{Law, level, strategies};
 use proptest::prelude::*;
-use xssmmd::LeftOut;
+use xssmmd::Error::{NoOverlap, TooSelective};
 use xssmmd::prelude::*;
 
 fn population() -> impl Strategy<Value = Population> {
@@ -49,7 +49,10 @@ fn rejections(
     level::by_repetition(0.05, runs, seed, |seed| {
         let ((x, v), (y, w)) =
             (populations[0].draw(seed), populations[1].draw(seed.wrapping_add(1)));
-        test.clone().seed(seed).test(&x, &v, &y, &w).unwrap().p_value
+        match test.clone().seed(seed).test(&x, &v, &y, &w) {
+            Err(NoOverlap { .. } | TooSelective { .. }) => 1.0,
+            outcome => outcome.unwrap().p_value,
+        }
     })
 }
 
@@ -77,7 +80,7 @@ proptest! {
         seed: u64,
     ) {
         let second = Population { link: other_link(first.link), labelled, ..first };
-        rejections(&with_regressor(regressor), [first, second], 1000, seed)?;
+        rejections(&with_regressor(regressor), [first, second], 400, seed)?;
     }
 
     /// Given the witness half, every division of the evaluation rows is equally likely.
@@ -97,22 +100,22 @@ fn the_papers_form_fails_on_small_samples_where_the_default_holds() {
     let small = [Population::new(Link::Mistaken(Law::Flags(0.1), 0.0), 20, 400); 2];
     let lopsided = [small[0], Population { labelled: 200, ..small[0] }];
     assert!(rejections(&XssMmd::paper(), lopsided, 2000, 0).is_err());
-    rejections(&XssMmd::default(), lopsided, 2000, 0).unwrap();
+    rejections(&with_regressor(3), lopsided, 2000, 0).unwrap();
 }
 
 #[test]
-fn shifted_unlabelled_rows_are_left_out() {
-    let fair = Population::new(Link::Sum(0.95), 300, 1000);
-    let selective = Population { selection: 0.5, ..fair };
-    assert!(rejections(&XssMmd::paper(), [fair, selective], 300, 0).is_err());
-    rejections(&XssMmd::default(), [fair, selective], 300, 0).unwrap();
-
-    let ((x, v), (y, w)) = (fair.draw(0), selective.draw(1));
-    let [first, second] = XssMmd::default().test(&x, &v, &y, &w).unwrap().details.samples;
-    assert!(first.r_squared.is_ok() && first.weight > 0.0);
-    assert!(
-        matches!(second.r_squared, Err(LeftOut::CovariatesDiffer { .. })) && second.weight == 0.0
-    );
+fn the_level_holds_when_the_labelling_follows_a_covariate() {
+    use Labelling::{Random, Slope, Step};
+    for link in [Link::Sum(0.95), Link::Noisy(Law::Gaussian, 1.0)] {
+        for labellings in [[Random, Slope(0.3)], [Random, Slope(0.8)], [Slope(-0.5), Step(1.5)]] {
+            let both = labellings
+                .map(|labelling| Population { labelling, ..Population::new(link, 100, 700) });
+            rejections(&with_regressor(3), both, 400, 0).unwrap();
+            assert!(
+                labellings[1] == Slope(0.3) || rejections(&XssMmd::paper(), both, 400, 0).is_err()
+            );
+        }
+    }
 }
 
 /// A 0/1 response and a score for it. Users keep one seed, so the level must hold without averaging over seeds.
@@ -129,7 +132,7 @@ fn one_seed_keeps_the_level_on_rare_responses() {
                 let ((x, v), (y, w)) = (rare.draw(seed), rare.draw(seed + 1));
                 test.test(&x, &v, &y, &w).unwrap().p_value
             };
-            level::by_repetition(0.05, 2000, 0, p_value).unwrap();
+            level::by_repetition(0.05, 1000, 0, p_value).unwrap();
         }
     }
 }

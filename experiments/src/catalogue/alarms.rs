@@ -10,8 +10,8 @@ use mmd_fuse::Fuse;
 use mmd_testkit::{Law, Problem};
 use rand::RngExt;
 
-use super::xss_guards::null_setting;
-use crate::methods::{Method, auto, default_xmmd, defaults, xss_line_up};
+use super::xss_strained::null_setting;
+use crate::methods::{Method, auto, default_xmmd, default_xss, defaults};
 use crate::table::{Data, Setting, Table, Trial};
 
 const REPETITIONS: usize = 10_000;
@@ -91,8 +91,6 @@ pub fn tables() -> Result<Vec<Table>> {
             "These are settings of the `xss` experiment, with 300 unlabelled rows in each sample.",
         )
         .settings([null_setting("informative", (20, 20)), null_setting("flags", (20, 100))])
-        .methods(
-            xss_line_up(true).into_iter().filter(|method| method.name.starts_with("default xss")),
-        );
+        .methods([default_xss()]);
     Ok(vec![two_samples, paired, large, assisted])
 }

@@ -39,12 +39,12 @@ fn declare(mnist: &Arc<Mnist>) -> Vec<Table> {
             .methods(agg_paper([10, 12])),
         Table::new("mnist-covariates", "xssMMD with noisy images as covariates", 1000)
             .protocol(
-                "200 labelled and 200 unlabelled training images a side. An image's covariate is that image with N(0, 1.5²) \
+                "n labelled training images a side (200 in the paper), and 200 unlabelled ones. An image's covariate is that image with N(0, 1.5²) \
                  noise, clipped to 0 to 1. The numbers are ours.",
             )
-            .settings(groups.map(|digits| with_covariates(mnist, digits)))
+            .settings([(0, 100), (0, 150), (0, 200), (1, 200)].map(|(k, n)| with_covariates(mnist, groups[k], n)))
             .methods([Method::on_covariates("MMD-perm on covariates", false, permutation_test)])
-            .methods(xss_line_up(false)),
+            .methods(xss_line_up()),
     ]
 }
 
@@ -74,14 +74,14 @@ pub fn small_images(mnist: &Mnist, pool: &[usize], rows: usize, rng: &mut ChaCha
 }
 
 /// Each digit's first 4,000 training images are its pool.
-fn with_covariates(mnist: &Arc<Mnist>, digits: [&[u8]; 2]) -> Setting {
+fn with_covariates(mnist: &Arc<Mnist>, digits: [&[u8]; 2], n: usize) -> Setting {
     let pool =
         |&digit| mnist.of_digits(&[digit]).into_iter().filter(|&image| image < TRAINING).take(4000);
     let pools = digits.map(|digits| digits.iter().flat_map(pool).collect::<Vec<_>>());
     let [first, second] = digits.map(|digits| digits.iter().map(u8::to_string).collect::<String>());
     let mnist = Arc::clone(mnist);
     let draw = move |pool: &[usize], rng: &mut ChaCha8Rng| {
-        let images = deal(pool.to_vec(), 400, rng).0;
+        let images = deal(pool.to_vec(), n + 200, rng).0;
         let clean: Vec<f64> = images
             .iter()
             .flat_map(|&image| mnist.images[image])
@@ -91,9 +91,9 @@ fn with_covariates(mnist: &Arc<Mnist>, digits: [&[u8]; 2]) -> Setting {
             .iter()
             .map(|value| (value + 1.5 * rng.sample::<f64, _>(StandardNormal)).clamp(0.0, 1.0));
         let rows = |values| Rows { values, columns: PIXELS };
-        (rows(clean[..200 * PIXELS].to_vec()), rows(noisy.collect()))
+        (rows(clean[..n * PIXELS].to_vec()), rows(noisy.collect()))
     };
-    let setting = Setting::new(format!("digits {first} against {second}"), move |draws| {
+    let setting = Setting::new(format!("digits {first} against {second};n={n}"), move |draws| {
         let rng = &mut draws.own();
         Data::with_covariates(draw(&pools[0], rng), draw(&pools[1], rng))
     });

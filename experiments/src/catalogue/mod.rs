@@ -13,8 +13,8 @@ mod learned;
 mod level;
 mod mnist;
 mod perturbed;
-mod xss_guards;
 mod xss_paper;
+mod xss_strained;
 
 use anyhow::Result;
 
@@ -93,8 +93,8 @@ pub const EXPERIMENTS: [Experiment; 13] = [
     },
     Experiment {
         name: "xss",
-        title: "The level of xssMMD, and what its guards do",
-        parts: &[Synthetic(xss_guards::tables)],
+        title: "xssMMD on awkward responses, selective labels and useless covariates",
+        parts: &[Synthetic(xss_strained::tables)],
     },
     Experiment {
         name: "drift",

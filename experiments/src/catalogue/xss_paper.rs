@@ -26,7 +26,7 @@ pub fn tables() -> Result<Vec<Table>> {
             .curves("unlabelled rows")
             .same_data()
             .settings(counts.map(|m| sums((200, m), 0.96, THREE, 0.3).at(m as f64)))
-            .methods(xss_line_up(false)),
+            .methods(xss_line_up()),
     );
     tables.extend(normality());
     tables.extend(joint());
@@ -64,7 +64,7 @@ fn curves((number, (correlation, summed)): (u8, (f64, &'static [usize]))) -> Tab
                 .step_by(30)
                 .map(|n| sums((n, 10 * n), correlation, summed, 0.3).at(n as f64)),
         )
-        .methods(xss_line_up(number == 1))
+        .methods(xss_line_up())
         .methods(paper_xss_others().into_iter().filter(|_| number == 1))
 }
 
@@ -88,7 +88,7 @@ fn normality() -> [Table; 2] {
         table("xss-null-informative", "xssMMD under the null, with informative covariates")
             .protocol("Scenario 1 without its shift. The settings and numbers are ours.")
             .settings([sums((300, 3000), 0.95, THREE, 0.0)])
-            .methods([paper_xss(), default_xss()]),
+            .methods([paper_xss()]),
     ]
 }
 

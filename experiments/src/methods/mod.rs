@@ -9,6 +9,7 @@ use mmd_core::prelude::*;
 use mmd_core::{Estimator, Outcome, Result, mmd2};
 use mmd_drift::Auto;
 use mmd_fuse::Fuse;
+use xssmmd::Error::{NoOverlap, TooSelective};
 use xssmmd::{CrossTest, Forest, KernelRegression, Ridge, XMmd, XssMmd};
 
 use crate::baselines::{Actt, AggInc, AggStar, Ctt, GridAgg, MmdMedian, MmdSplit, PaperFuse};
@@ -90,7 +91,13 @@ impl Method {
     pub fn semi_supervised(name: impl Into<String>, test: XssMmd) -> Self {
         Self::new(name, move |trial| {
             let [x, v, y, w] = parts(trial)?;
-            Ok(test.clone().seed(trial.seed).test(x, v, y, w)?.into())
+            match test.clone().seed(trial.seed).test(x, v, y, w) {
+                // A refusal to test is no rejection.
+                Err(NoOverlap { .. } | TooSelective { .. }) => {
+                    Ok(Verdict { statistic: 0.0, reject: false, fingerprint: 0 })
+                }
+                outcome => Ok(outcome?.into()),
+            }
         })
     }
 
@@ -210,26 +217,22 @@ pub fn default_xss() -> Method {
     Method::semi_supervised("default xss k-NN", XssMmd::default())
 }
 
-/// The tests of the xssMMD paper, with k-NN, and then ours.
-pub fn xss_line_up(with_forest: bool) -> Vec<Method> {
+/// The default with its other regressors.
+pub fn default_xss_others() -> [Method; 3] {
     let default = XssMmd::default;
-    let mut methods = vec![
-        Method::test("MMD-perm", permutation_test),
-        Method::test("xMMD", paper_xmmd),
-        paper_xss(),
-        default_xmmd(),
-        default_xss(),
+    [
         Method::semi_supervised(
             "default xss kernel",
             default().regressor(KernelRegression::default()),
         ),
         Method::semi_supervised("default xss ridge", default().regressor(Ridge::default())),
-    ];
-    if with_forest {
-        methods.push(Method::semi_supervised(
-            "default xss forest",
-            default().regressor(Forest::default()),
-        ));
-    }
-    methods
+        Method::semi_supervised("default xss forest", default().regressor(Forest::default())),
+    ]
+}
+
+/// The tests of the xssMMD paper, with k-NN, and then ours.
+pub fn xss_line_up() -> [Method; 5] {
+    let [permuted, crossed] =
+        [Method::test("MMD-perm", permutation_test), Method::test("xMMD", paper_xmmd)];
+    [permuted, crossed, paper_xss(), default_xmmd(), default_xss()]
 }

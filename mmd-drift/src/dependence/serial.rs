@@ -66,7 +66,8 @@ impl Search<'_> {
             .ok_or("rows are sorted, but look independent")?;
 
         let [signed, sizes] = overall(&both);
-        let [least_reach, least_time] = if sizes > 2.0 && signed < CLEAR { VOLATILE } else { [1.0; 2] };
+        let [least_reach, least_time] =
+            if sizes > 2.0 && signed < CLEAR { VOLATILE } else { [1.0; 2] };
         let ([reference, current], (m, n)) = (both, self.sizes);
         let reach =
             reference.reach.max(current.reach.min(CURRENT_REACH * n as f64)).max(least_reach);

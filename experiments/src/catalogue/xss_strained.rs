@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use mmd_testkit::Law;
-use mmd_testkit::semi_supervised::{Link, Population};
+use mmd_testkit::semi_supervised::{Labelling, Link, Population};
 use rand::RngExt;
 
-use crate::methods::{default_xss, paper_xss, xss_line_up};
+use crate::methods::{default_xss, default_xss_others, paper_xss, xss_line_up};
 use crate::table::{Data, Setting, Table};
 
 fn setting(label: String, [first, second]: [Population; 2]) -> Setting {
@@ -16,7 +16,7 @@ fn setting(label: String, [first, second]: [Population; 2]) -> Setting {
 }
 
 pub fn tables() -> Result<Vec<Table>> {
-    Ok(vec![level(), selective(), noise()])
+    Ok(vec![level(), regressors(), selective(), noise()])
 }
 
 const FLAGS: Law = Law::Flags(0.1);
@@ -45,29 +45,49 @@ pub fn null_setting(name: &str, (m, n): (usize, usize)) -> Setting {
 fn level() -> Table {
     let sizes = [(20, 20), (20, 100), (100, 100), (200, 200)];
     let rows = LINKS.into_iter().flat_map(|(name, _)| sizes.map(|sizes| null_setting(name, sizes)));
-    Table::new("xss-level", "False alarms of xMMD and xssMMD", 5000)
+    Table::new("xss-level", "False alarms of xMMD and xssMMD", 3000)
         .protocol(
             "The responses have one law. Each setting gives the labelled rows of each sample, which also has 300 unlabelled \
              ones. With different laws, ties, flags (10% ones) and log-normal responses, the covariates have another law in each sample.",
         )
         .settings(rows)
-        .methods(xss_line_up(true).into_iter().skip(1))
+        .methods(xss_line_up().into_iter().skip(1))
+}
+
+fn regressors() -> Table {
+    Table::new("xss-regressors", "False alarms with the other regressors", 1500)
+        .protocol("These are the hardest sizes of the table above.")
+        .settings(LINKS.map(|(name, _)| null_setting(name, (20, 100))))
+        .methods(default_xss_others())
 }
 
 fn selective() -> Table {
-    let row = |n| {
-        let fair = Population::new(Link::Sum(0.95), n, 10 * n);
-        [0.1, 0.25, 0.5, 1.0].map(|selection| {
-            setting(format!("n={n};shift={selection}"), [fair, Population { selection, ..fair }])
-                .null(true)
-        })
-    };
-    Table::new("xss-selective", "False alarms when the labelling is selective", 5000)
+    use Labelling::{Random, Slope, Step};
+    let labellings = [
+        ("slope 0.1", [Random, Slope(0.1)]),
+        ("slope 0.3", [Random, Slope(0.3)]),
+        ("slope 0.8", [Random, Slope(0.8)]),
+        ("slopes -0.4 and 0.8", [Slope(-0.4), Slope(0.8)]),
+        ("step", [Random, Step(1.5)]),
+    ];
+    let mut settings = Vec::new();
+    for (name, link) in [("strong", Link::Sum(0.95)), ("weak", Link::Noisy(Law::Gaussian, 1.5))] {
+        for n in [30, 100, 300] {
+            let population =
+                |labelling| Population { labelling, ..Population::new(link, n, 10 * n) };
+            let one = |(how, both): (&str, [Labelling; 2])| {
+                setting(format!("{name};n={n};{how}"), both.map(population))
+            };
+            settings.extend(labellings.map(|labelling| one(labelling).null(true)));
+        }
+    }
+    Table::new("xss-selective", "False alarms when the labelling is selective", 1000)
         .protocol(
-            "The responses have one law, but the covariates of Y's 10n unlabelled rows are shifted by this many standard \
-             deviations. That breaks the method's assumption. The default catches a shift of more than about 5/√n.",
+            "Both whole samples have one law, and n of their 11n rows are labelled. In Y, or in both, the log odds of a label have \
+             a slope on the first covariate, for each of its standard deviations, or step up by 1.5 where it is above 0.5 of them. \
+             Strong covariates decide the response, and weak ones explain 31% of its variance. A refusal counts as no alarm.",
         )
-        .settings([30, 100, 300].into_iter().flat_map(row))
+        .settings(settings)
         .methods([paper_xss(), default_xss()])
 }
 
@@ -80,5 +100,5 @@ fn noise() -> Table {
         .protocol("A normal response, shifted by half a standard deviation in Y, with ten unrelated covariates and 10n unlabelled rows.")
         .curves("n")
         .settings([20, 40, 70, 100].map(row))
-        .methods(xss_line_up(true))
+        .methods(xss_line_up())
 }
