@@ -84,13 +84,15 @@ def permuting(
 
 def assisted(regressor: Any) -> Operation:
     def python(v: Any, w: Any, _: int) -> object:
-        return mmdkit.xssmmd(peers.responses(v), v, peers.responses(w), w, regressor=regressor)
+        return mmdkit.xssmmd(
+            peers.responses(v), v, peers.responses(w), w, regressor=regressor, paper=True
+        )
 
     name, peer = (
         "NumPy" if regressor == "kernel" else "scikit-learn",
         partial(peers.xssmmd, regressor),
     )
-    job = {"job": "xss", "regressor": regressor}
+    job = {"job": "xss", "regressor": regressor, "paper": True}
     return Operation(f"xssMMD, {regressor}", name, peer, job, ASSISTED, python=python)
 
 

@@ -41,7 +41,7 @@ def default_test() -> None:
 def linear_time() -> None:
     header("Job", "m + n × d", "Time", "Per row", "Peak memory")
     band: Job = {"job": "fuse", "band": 200}
-    xss: Job = {"job": "xss", "regressor": "knn"}
+    xss: Job = {"job": "xss", "regressor": "knn", "paper": False}
     cases = [("MMD-FUSE, `Band(200)`", band, Shape(n, 3 * n, 10)) for n in (2500, 25000, 250000)]
     cases += [("xssMMD, k-NN", xss, Shape(n, n, 10)) for n in (10000, 100000, 1000000)]
     for title, job, shape in cases:

@@ -33,7 +33,7 @@ enum Call {
     AggInc,
     Median,
     Xmmd,
-    Xss { regressor: String },
+    Xss { regressor: String, paper: bool },
     Cityblock,
     Gram,
     Estimate,
@@ -70,7 +70,7 @@ impl Job {
             }
             Call::Median => self.p_value(Method::Median, x, y)?,
             Call::Xmmd => self.p_value(Method::Xmmd, x, y)?,
-            Call::Xss { ref regressor } => semi_supervised(regressor, x, y)?,
+            Call::Xss { ref regressor, paper } => semi_supervised(regressor, paper, x, y)?,
             Call::Cityblock => distance_matrix(Metric::L1, x, y)?[(0, 0)],
             Call::Gram => gram_matrix(&kernel, x, y)?[(0, 0)],
             Call::Estimate => mmd2(&pooled()?, &kernel, Estimator::Unbiased)?,
@@ -109,13 +109,13 @@ impl Job {
     }
 }
 
-fn semi_supervised(regressor: &str, v: &Sample, w: &Sample) -> Result<f64> {
+fn semi_supervised(regressor: &str, paper: bool, v: &Sample, w: &Sample) -> Result<f64> {
     let responses = |sample: &Sample| -> Result<Source<'static>> {
         let sums = (0..LABELLED).map(|i| sample.row(i, &mut Vec::new()).iter().sum::<f64>());
         Ok(Sample::from_vec(sums.collect(), 1)?.into())
     };
     let (options, covariates) =
-        (Options::default().regressor(regressor.parse()?), [v, w].map(Sample::from));
+        (Options::default().regressor(regressor.parse()?).paper(paper), [v, w].map(Sample::from));
     Ok(mmdkit::test_partly_labelled(
         [responses(v)?, responses(w)?],
         covariates.map(Source::from),

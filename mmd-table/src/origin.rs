@@ -128,10 +128,10 @@ impl Origin {
         let flawed = Vec::from_iter(columns.iter().filter_map(|&(name, column)| {
             let flaws =
                 column.flaw.as_deref().cloned().into_iter().chain(first_gap(&column.cells, true));
-            Some((name, flaws.min_by_key(|flaw| flaw.row)?, column))
+            Some((name, flaws.min_by_key(|flaw| flaw.row)?))
         }));
-        let Some((name, flaw, column)) = flawed.first() else { return Ok(()) };
-        let listed = Vec::from_iter(flawed.iter().map(|&(name, ..)| name).take(20));
+        let Some((name, flaw)) = flawed.first() else { return Ok(()) };
+        let listed = Vec::from_iter(flawed.iter().map(|&(name, _)| name).take(20));
         let ignore = self.interface.setting("ignore", &listed);
         let advice = match flawed.len() {
             count if count == columns.len() => String::new(),
