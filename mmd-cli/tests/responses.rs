@@ -124,7 +124,31 @@ fn a_selective_labelling_is_weighted_or_refused_by_name() {
             cell(y, "")
         )
     });
-    assert_error(mmd(&a, sites, &["--responses", "y"]), &["\"site\" (level \""]);
+    assert_error(mmd(&a, sites, &["--responses", "y"]), &["\"site\" ("]);
+}
+
+#[test]
+fn a_labelling_that_follows_many_levels_is_allowed_for() {
+    // The odd sites have a response that is larger by 2. `every` says how many of their rows, and of the others', share a label.
+    let file = |sites: usize, every: [usize; 2], seed| {
+        let noise = mmd_testkit::Law::Gaussian.sample(4000, 1, seed).values;
+        let row = |k: usize| {
+            let (site, place) = (k % sites, k / sites + 1);
+            let response =
+                (place % every[site % 2] == 0).then(|| 2.0 * (site % 2) as f64 + noise[k]);
+            format!("s{site},{}\n", cell(response, ""))
+        };
+        String::from("site,y\n") + &String::from_iter((0..4000).map(row))
+    };
+    let options = ["--responses", "y", "--explain"];
+    let alarms = (0..10).filter(|&seed| {
+        let found = json(file(50, [10, 10], 2 * seed), file(50, [4, 25], 2 * seed + 1), &options);
+        assert!(found["unlabelled"][1]["selected_on"][0] == "site" && found["features"].is_null());
+        found["reject"] == true
+    });
+    assert!(alarms.count() <= 2);
+    let unseen = mmd(file(50, [10, 10], 0), file(50, [10, 999], 1), &options);
+    assert_error(unseen, &["2000 rows of b", "\"site\" (its levels without a label)"]);
 }
 
 #[test]

@@ -75,9 +75,8 @@ fn explain(reason: LeftOut, unlabelled: usize) -> String {
     match reason {
         LeftOut::NothingGiven if unlabelled == 0 => "every row has its responses".into(),
         LeftOut::NothingGiven => "there are no covariates".into(),
-        LeftOut::TooFewLabelled => {
+        _ => {
             format!("one needs at least {} labelled rows", LeftOut::FEWEST_LABELLED)
         }
-        other => format!("{other:?}"),
     }
 }

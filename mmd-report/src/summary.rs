@@ -169,6 +169,9 @@ fn unlabelled(f: &mut Formatter<'_>, assistance: &Assistance) -> fmt::Result {
         writeln!(f, "  {file:<9} {rows:>10} {covariates:>10} {r_squared:>10} {weight:>6.2}")?;
     }
     let percent = 100.0 * assistance.variance_ratio;
+    if assistance.variance_ratio == 1.0 {
+        return Ok(());
+    }
     writeln!(f, "\n  The variance is {percent:.0}% of what the labelled rows alone give.")
 }
 

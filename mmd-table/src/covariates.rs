@@ -3,11 +3,15 @@
 use mmd_core::kernels::Sample;
 
 use crate::column::Column;
+use crate::entities::Dealing;
 use crate::error::Result;
 use crate::origin::{Named, Origin};
 
 /// The commonest so many levels of a category each get a coordinate, and the rest share one.
 const MOST_LEVELS: usize = 32;
+
+/// The z-score by which the levels' shares of labelled rows must vary beyond chance to be a covariate themselves.
+const CLEAR: f64 = 3.3;
 
 /// The covariates of one sample, with the labelled rows first.
 #[derive(Clone, Debug)]
@@ -43,8 +47,8 @@ enum Reader {
         ends: [f64; 2],
     },
     Missing,
-    /// Whether the level with this code is marked.
-    Levels(Vec<bool>),
+    /// The number that each level's code is given.
+    Levels(Vec<f64>),
 }
 
 impl Reader {
@@ -53,27 +57,29 @@ impl Reader {
             Self::Value { median, .. } if value.is_nan() => *median,
             Self::Value { ends: [low, high], .. } => value.clamp(*low, *high),
             Self::Missing => value.is_nan().into(),
-            Self::Levels(marks) => (!value.is_nan() && marks[value as usize]).into(),
+            Self::Levels(_) if value.is_nan() => 0.0,
+            Self::Levels(numbers) => numbers[value as usize],
         }
     }
 
     /// The coordinates of a column, each with what its label adds to the name.
-    fn all(cells: &Column) -> Vec<(Self, String)> {
+    fn all(cells: &Column, labelled: &[usize]) -> Vec<(Self, String)> {
         let mut found = Vec::new();
         if let Some(levels) = cells.levels() {
-            let mut counts = vec![0_usize; levels.len()];
+            let mut counts = vec![0_u32; levels.len()];
             cells.present().for_each(|code| counts[code as usize] += 1);
             let mut order = Vec::from_iter((0..levels.len()).filter(|&code| counts[code] > 0));
             order.sort_unstable_by_key(|&code| (std::cmp::Reverse(counts[code]), &levels[code]));
             let marking = |codes: &[usize]| {
-                let mut marks = vec![false; levels.len()];
-                codes.iter().for_each(|&code| marks[code] = true);
+                let mut marks = vec![0.0; levels.len()];
+                codes.iter().for_each(|&code| marks[code] = 1.0);
                 Self::Levels(marks)
             };
             let (common, rare) = order.split_at(order.len().min(MOST_LEVELS));
             let one = |&code: &usize| (marking(&[code]), format!(" (level {:?})", levels[code]));
             found.extend(common.iter().map(one));
             found.extend((!rare.is_empty()).then(|| (marking(rare), " (its rarer levels)".into())));
+            found.extend(Self::of_labelling(cells, &counts, labelled));
         } else if cells.first_gap().is_none() {
             found.push((Self::Value { median: 0.0, ends: [f64::MIN, f64::MAX] }, String::new()));
         } else {
@@ -89,6 +95,30 @@ impl Reader {
         }
         found
     }
+
+    /// The labelling may depend on a category although no single level shows it. Each level then gets the log of
+    /// the rows that a labelled one of its own stands for, and those without any get one flag together.
+    fn of_labelling(cells: &Column, rows: &[u32], labelled: &[usize]) -> Vec<(Self, String)> {
+        let mut counts = Vec::from_iter(rows.iter().map(|&rows| [0, rows]));
+        for code in labelled.iter().map(|&row| cells.number(row)).filter(|code| !code.is_nan()) {
+            let [with, without] = &mut counts[code as usize];
+            (*with, *without) = (*with + 1, *without - 1);
+        }
+        let [with, without] =
+            [0, 1].map(|k| counts.iter().map(|both| f64::from(both[k])).sum::<f64>());
+        if with.min(without) == 0.0
+            || Dealing::new(&counts, with / (with + without)).dispersion.z() < CLEAR
+        {
+            return Vec::new();
+        }
+        let each = |of: fn(f64, f64) -> f64| {
+            Self::Levels(counts.iter().map(|&[a, b]| of(a.into(), b.into())).collect())
+        };
+        vec![
+            (each(|with, without| ((without + 0.5) / with.max(1.0)).ln()), String::new()),
+            (each(|with, _| (with == 0.0).into()), " (its levels without a label)".into()),
+        ]
+    }
 }
 
 impl Covariates {
@@ -102,7 +132,7 @@ impl Covariates {
         origin.check_covariates(columns)?;
         let (mut readers, mut coordinates) = (Vec::new(), Vec::new());
         for (column, (name, settled)) in columns.iter().enumerate() {
-            for (reader, detail) in Reader::all(&settled.cells) {
+            for (reader, detail) in Reader::all(&settled.cells, &rows[..labelled.min(rows.len())]) {
                 readers.push((&settled.cells, reader));
                 coordinates.push(Coordinate { column, label: format!("{name:?}{detail}") });
             }

@@ -56,7 +56,9 @@ pub fn run(
                 on_numbers(&Pooled::new(x, y)?, &dependence, run, options)?
             }
         };
-        if explains {
+        // The columns' own tests and charts would show the labelled rows, and not the samples that they stand for.
+        let mut assisted = report.assistance.iter().flat_map(|found| &found.unlabelled);
+        if explains && assisted.all(|sample| sample.selected_on.is_empty()) {
             report.explain_by_columns(comparison, &auto.dependence(dependence))?;
         }
         report

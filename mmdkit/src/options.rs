@@ -34,12 +34,12 @@ pub struct Options {
     #[cfg_attr(feature = "clap", arg(long, value_name = "A", default_value_t = ALPHA, allow_negative_numbers = true))]
     pub alpha: f64,
 
-    /// The number of random relabelings; the smallest p-value is 1/(B + 1)
+    /// The number of random relabelings or bootstrap draws; the smallest p-value is 1/(B + 1)
     #[cfg_attr(feature = "clap", arg(long, value_name = "B", allow_negative_numbers = true))]
     #[cfg_attr(feature = "clap", arg(default_value_t = Settings::DEFAULT_PERMUTATIONS))]
     pub permutations: usize,
 
-    /// The seed of the relabelings, and of any split of the rows
+    /// The seed of the relabelings or draws, and of any split of the rows
     #[cfg_attr(
         feature = "clap",
         arg(long, value_name = "S", default_value_t = 0, allow_negative_numbers = true)

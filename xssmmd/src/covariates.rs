@@ -3,7 +3,6 @@
 use mmd_core::kernels::Sample;
 use mmd_core::kernels::engine::vectorised;
 
-use crate::algebra::bounds;
 use crate::error::{Error, Result};
 
 /// The rows that a column's centre and spread are read from.
@@ -90,10 +89,12 @@ fn survey(sample: &Sample, column: usize) -> (f64, f64) {
     let mut values: Vec<f64> = (0..count).map(|k| sample.get(k * rows / count, column)).collect();
     let [low, centre, high] = [count / 10, count / 2, count - 1 - count / 10]
         .map(|place| *values.select_nth_unstable_by(place, f64::total_cmp).1);
-    // A rare flag, like a common one, gets a step of 2.563.
-    let (low, high) = match low < high {
-        true => (low, high),
-        false => bounds(&(0..rows).map(|row| sample.get(row, column)).collect::<Vec<_>>()),
-    };
-    (centre, NORMAL_SPAN / (high - low).max(1e-300))
+    if low < high {
+        return (centre, NORMAL_SPAN / (high - low).max(1e-300));
+    }
+    // Where most values are equal, the usual other one gets a step of 2.563, as a common flag does.
+    let steps = (0..rows).map(|row| (sample.get(row, column) - centre).abs());
+    let mut steps = Vec::from_iter(steps.filter(|&step| step > 0.0).chain([0.0]));
+    let middle = steps.len() / 2;
+    (centre, NORMAL_SPAN / steps.select_nth_unstable_by(middle, f64::total_cmp).1.max(1e-300))
 }

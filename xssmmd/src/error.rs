@@ -50,7 +50,8 @@ const SIDES: [&str; 2] = ["the first sample", "the second sample"];
 impl Error {
     /// The message, with these names for the covariate and the sample if it is about their labelling.
     pub fn naming(&self, covariate: &str, sample: &str) -> String {
-        let advice = "label some rows of every kind, or leave the same kinds out of both samples";
+        let advice = "label some rows of every kind, or leave the same kinds out of both samples. If the \
+                      covariate is only recorded along with the responses, leave it out";
         match self {
             Self::NoOverlap { rows, .. } => format!(
                 "{rows} rows of {sample} have values of {covariate} that no labelled row comes near, so \

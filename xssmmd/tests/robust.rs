@@ -150,6 +150,15 @@ fn the_seed_moves_p_only_by_the_error_of_the_draws() {
 }
 
 #[test]
+fn a_stratum_with_few_labels_is_not_refused() {
+    let fair = Population::new(Link::Noisy(Law::Gaussian, 0.5), 400, 1600);
+    for seed in 0..20 {
+        let (y, w) = Population { labelling: Labelling::Step(4.0), ..fair }.draw(seed);
+        assert!(XssMmd::default().permutations(19).test(&y, &w, &y, &w).is_ok(), "{seed}");
+    }
+}
+
+#[test]
 fn rows_that_had_no_chance_of_a_label_are_refused() {
     let fair = Population::new(Link::Noisy(Law::Gaussian, 0.5), 100, 1000);
     let ((x, v), (y, w)) =
@@ -161,6 +170,12 @@ fn rows_that_had_no_chance_of_a_label_are_refused() {
     let unseen = Strata::draw([80, 0], [300, 100], 0.0, 0);
     let error = XssMmd::default().test(&unseen.responses, &unseen.flags, &x, &v).unwrap_err();
     assert_eq!(error, Error::NoOverlap { side: 0, column: 0, rows: 100 });
+    // Most values are 0, and no other is labelled.
+    let mut amounts = Law::LogNormal.sample(1100, 1, 0);
+    amounts.values[..880].fill(0.0);
+    amounts.values[1099] = 1e4;
+    let error = XssMmd::default().test(&x, &amounts, &x, &v).unwrap_err();
+    std::assert_matches!(error, Error::NoOverlap { side: 0, column: 0, .. });
     let thin = Strata::draw([80, 2], [100, 900], 0.0, 0);
     let error = XssMmd::default().test(&thin.responses, &thin.flags, &x, &v).unwrap_err();
     std::assert_matches!(error, Error::TooSelective { side: 0, column: 0, .. });

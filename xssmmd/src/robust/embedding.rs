@@ -135,7 +135,8 @@ impl Embedding {
             fit.add(term.values.clone(), term.values.iter().sum::<f64>() / rows as f64, true);
         }
 
-        // Each index offers its degrees in turn, until two in a row were of no use.
+        // Each index offers its degrees in turn, until two in a row were of no use. The best index has
+        // passed its own test, and needs no other.
         let forced = fit.basis.len();
         let most = forced + (selection.effective_rows() / ROWS_A_TERM).ceil() as usize;
         let mut offers =

@@ -13,8 +13,8 @@ use crate::streams;
 /// Each model learns from the other two thirds of the labelled rows.
 const FOLDS: usize = 3;
 
-/// The covariates are used if some prediction has the first t-statistic, which useless ones reach in about one
-/// sample of twenty. The other predictions then need only the second.
+/// The covariates are used if the best prediction has a t-statistic above `CLEAR`, which useless ones reach in about
+/// one sample of twelve. The other predictions then need only `LIKELY`.
 const CLEAR: f64 = 2.3;
 const LIKELY: f64 = 1.5;
 

@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 /// The chance that randomly labelled rows get a term. That costs a little power, and the exact level.
 const CHANCE: f64 = 0.05;
 
-/// The model has at most so many terms, and one for every so many labelled rows beyond the first.
+/// The model has at most `MOST_TERMS` terms. Each after the first needs `ROWS_A_TERM` labelled rows.
 const MOST_TERMS: usize = 12;
 const ROWS_A_TERM: usize = 15;
 
