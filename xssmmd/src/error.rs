@@ -11,7 +11,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 /// use std::ops::ControlFlow;
 /// use xssmmd::{Error, prelude::*};
 ///
-/// let v: Vec<f64> = (0..100).map(f64::from).collect();
+/// let v: Vec<f64> = (0..100).map(|i| f64::from(i).sin()).collect();
 /// let stopped = XssMmd::default().on_progress(|_| ControlFlow::Break(())).test(&v[..20], &v, &v[..20], &v);
 /// assert_eq!(stopped.unwrap_err(), Error::Test(mmd_core::Error::Cancelled));
 ///

@@ -87,13 +87,8 @@ fn with_useless_covariates_it_is_mostly_the_permutation_test() {
         let ((x, v), (y, w)) = (population.draw(2 * seed), population.draw(2 * seed + 1));
         let found = XssMmd::default().kernel(kernel.clone()).test(&x, &v, &y, &w).unwrap();
         if found.details.is_exact {
-            let in_x = Vec::from_iter((0..120).map(|i| i < 60));
-            let mmd2 = naive::mmd2(&naive::gram(&kernel, &x.stack(&y)), &in_x);
-            assert!((found.details.mmd2 - mmd2).abs() < 1e-4);
-            assert_eq!(
-                found.p_value,
-                Mmd::default().kernel(kernel.clone()).test(&x, &y).unwrap().p_value
-            );
+            let plain = Mmd::default().kernel(kernel.clone()).test(&x, &y).unwrap();
+            assert_eq!((found.details.mmd2, found.p_value), (plain.statistic, plain.p_value));
         }
         found.details.is_exact
     };
