@@ -34,7 +34,7 @@ pub fn test<'a>(
 /// Runs xssMMD on samples whose `responses` are held apart from their `covariates`.
 ///
 /// The covariates of each sample are those of its responses' rows, in the same order, and then those of
-/// its unlabelled rows. Where one table holds both, use [`test`] with [`Options::responses`].
+/// its unlabelled rows. Where one table holds both, use [`test()`] with [`Options::responses`].
 pub fn test_partly_labelled(
     responses: [Source; 2],
     covariates: [Source; 2],

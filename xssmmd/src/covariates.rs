@@ -41,7 +41,7 @@ impl<'a> Covariates<'a> {
         }
         sample.check_values(name)?;
         let (centres, factors) =
-            (0..sample.columns()).map(|column| survey(&sample, column)).unzip();
+            (0..sample.columns()).map(|column| locate(&sample, column)).unzip();
         Ok(Self { sample, labelled, centres, factors })
     }
 
@@ -57,6 +57,14 @@ impl<'a> Covariates<'a> {
     /// Whether there are any unlabelled rows, and any covariates.
     pub fn can_help(&self) -> bool {
         !self.unlabelled().is_empty() && self.columns() > 0
+    }
+
+    /// Up to `count` evenly spaced values of one column, on the standard scale.
+    pub fn survey(&self, column: usize, count: usize) -> Vec<f64> {
+        let scaled = |value: f64| {
+            ((value - self.centres[column]) * self.factors[column]).clamp(-LARGEST, LARGEST)
+        };
+        spaced(&self.sample, column, count).map(scaled).collect()
     }
 
     /// Copies these rows, one after another.
@@ -83,10 +91,15 @@ impl<'a> Covariates<'a> {
     }
 }
 
+fn spaced(sample: &Sample, column: usize, count: usize) -> impl Iterator<Item = f64> {
+    let (rows, count) = (sample.rows(), sample.rows().min(count));
+    (0..count).map(move |k| sample.get(k * rows / count, column))
+}
+
 /// A column's centre, and the reciprocal of its spread.
-fn survey(sample: &Sample, column: usize) -> (f64, f64) {
+fn locate(sample: &Sample, column: usize) -> (f64, f64) {
     let (rows, count) = (sample.rows(), sample.rows().min(SURVEYED));
-    let mut values: Vec<f64> = (0..count).map(|k| sample.get(k * rows / count, column)).collect();
+    let mut values = Vec::from_iter(spaced(sample, column, count));
     let [low, centre, high] = [count / 10, count / 2, count - 1 - count / 10]
         .map(|place| *values.select_nth_unstable_by(place, f64::total_cmp).1);
     if low < high {

@@ -1,7 +1,7 @@
 //! The level, as a property. The `xss` experiment measures it more finely.
 
 use mmd_testkit::semi_supervised::{Labelling, Link, Population};
-use mmd_testkit::{Law, level, strategies};
+use mmd_testkit::{Law, Table, level, strategies};
 use proptest::prelude::*;
 use xssmmd::Error::{NoOverlap, TooSelective};
 use xssmmd::prelude::*;
@@ -115,6 +115,38 @@ fn the_level_holds_when_the_labelling_follows_a_covariate() {
                 labellings[1] == Slope(0.3) || rejections(&XssMmd::paper(), both, 400, 0).is_err()
             );
         }
+    }
+}
+
+#[test]
+fn the_level_holds_when_the_labelling_follows_many_covariates_or_a_skewed_one() {
+    for (columns, write) in [(30, (|z| z) as fn(f64) -> f64), (1, |z| (2.5 * z).exp())] {
+        let draw = |slope: f64, seed: u64| {
+            let (all, noise) =
+                (Law::Gaussian.sample(800, columns, seed), Law::Uniform.sample(800, 1, !seed));
+            let sum = |row: &[f64]| row.iter().sum::<f64>() / (columns as f64).sqrt();
+            let key = |(row, uniform): (&[f64], &f64)| {
+                slope * sum(row) + (uniform / (1.0 - uniform)).ln()
+            };
+            let mut keyed = Vec::from_iter(all.rows().zip(&noise.values).map(key).zip(all.rows()));
+            keyed.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let errors = Law::Gaussian.sample(100, 1, seed ^ 1 << 40).values;
+            let responses = Vec::from_iter(
+                keyed.iter().zip(errors).map(|((_, row), error)| sum(row) + 0.5 * error),
+            );
+            (
+                responses,
+                Table {
+                    values: keyed.iter().flat_map(|(_, row)| *row).map(|&z| write(z)).collect(),
+                    columns,
+                },
+            )
+        };
+        let p_value = |seed: u64| {
+            let ((x, v), (y, w)) = (draw(0.0, seed), draw(0.8, seed.wrapping_add(1)));
+            with_regressor(3).seed(seed).test(&x, &v, &y, &w).map_or(1.0, |outcome| outcome.p_value)
+        };
+        level::by_repetition(0.05, 500, 0, p_value).unwrap();
     }
 }
 

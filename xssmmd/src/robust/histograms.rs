@@ -1,5 +1,6 @@
 //! Each covariate in bins, which is all that the model of the labelling looks at.
 
+use mmd_core::extension::normal_tail;
 use rayon::prelude::*;
 
 use crate::covariates::{Covariates, Scaling};
@@ -8,12 +9,40 @@ use crate::covariates::{Covariates, Scaling};
 pub const BINS: usize = 64;
 const PER_UNIT: f64 = 8.0;
 
+/// A covariate is skewed if one tail is this many times as long as the other, among so many of its values.
+const SKEWED: f64 = 3.0;
+const SURVEYED: usize = 64;
+
+/// The bins of a skewed covariate are cut at the quantiles of so many values.
+const RANKED: usize = 1024;
+
 /// A number for each bin.
 pub type Binned = [f64; BINS];
 
 /// The standardised value that a bin stands for.
 pub fn value_of(bin: usize) -> f64 {
     (bin as f64 - (BINS / 2) as f64) / PER_UNIT
+}
+
+/// The edges between the bins of a skewed covariate, which give it a normal histogram. Even bins would put much
+/// of it into one.
+fn edges_if_skewed(covariates: &Covariates, column: usize) -> Option<Vec<f64>> {
+    let sorted = |count: usize| {
+        let mut values = covariates.survey(column, count);
+        values.sort_unstable_by(f64::total_cmp);
+        values
+    };
+    let mut some = sorted(SURVEYED);
+    let count = some.len();
+    let [low, middle, high] =
+        [count / 10, count / 2, count - 1 - count / 10].map(|place| some[place]);
+    let (below, above) = (middle - low, high - middle);
+    some.dedup();
+    (2 * some.len() > count && below.max(above) > SKEWED * below.min(above)).then(|| {
+        let values = sorted(RANKED);
+        let share = |bin: usize| normal_tail(0.5 / PER_UNIT - value_of(bin));
+        (1..BINS).map(|bin| values[(share(bin) * values.len() as f64) as usize]).collect()
+    })
 }
 
 pub struct Histograms {
@@ -26,15 +55,22 @@ pub struct Histograms {
 impl Histograms {
     pub fn new(covariates: &Covariates) -> Self {
         let (columns, rows) = (covariates.columns(), covariates.unlabelled());
+        let skewed =
+            Vec::from_iter((0..columns).filter_map(|k| Some((k, edges_if_skewed(covariates, k)?))));
         let bins = |rows: &[usize]| -> Vec<u8> {
             let bin = |value: &f64| {
                 (value * PER_UNIT + (BINS / 2) as f64 + 0.5).clamp(0.0, BINS as f64 - 1.0)
             };
-            covariates
-                .gather(rows, Scaling::Standard)
-                .iter()
-                .map(|value| bin(value) as u8)
-                .collect()
+            let values = covariates.gather(rows, Scaling::Standard);
+            let mut bins = Vec::from_iter(values.iter().map(|value| bin(value) as u8));
+            for (column, edges) in &skewed {
+                for (bin, value) in
+                    bins[*column..].iter_mut().zip(&values[*column..]).step_by(columns)
+                {
+                    *bin = edges.partition_point(|edge| edge < value) as u8;
+                }
+            }
+            bins
         };
         let band = 8192_usize.div_ceil(columns);
         let count = |mut counts: Vec<[u32; BINS]>, first: usize| {

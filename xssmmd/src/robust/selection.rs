@@ -1,20 +1,25 @@
 //! A model of which rows were labelled, and the weights that make those stand for the whole sample.
 //!
-//! The log odds of a label are a sum of a few terms, each a function of one covariate. Terms are added for as
+//! The log odds of a label are a sum of a few terms, each a function of one covariate or a weighted sum of all. Terms are added for as
 //! long as one differs clearly between the weighted labelled rows and the others. The model is fitted so that
 //! each of its terms has the same mean in both (inverse probability tilting; Graham, Pinto and Egel, 2012).
 
-use faer::Mat;
+use faer::{Mat, MatRef};
 use mmd_core::extension::normal_tail;
 
 use super::histograms::{BINS, Binned, Histograms, value_of};
 use super::overlap;
-use crate::algebra::{bounds, dot, eigen, product};
+use crate::algebra::{bounds, dot, eigen, product, scatter};
 use crate::covariates::Covariates;
 use crate::error::{Error, Result};
 
-/// The chance that randomly labelled rows get a term. That costs a little power, and the exact level.
-const CHANCE: f64 = 0.05;
+/// The chances that randomly labelled rows get a term of one covariate, and one of all. That costs a little power,
+/// and the exact level.
+const CHANCE: f64 = 0.04;
+const DIFFUSE_CHANCE: f64 = 0.02;
+
+/// So many labelled rows show how the covariates go together.
+const COMPARED: usize = 64;
 
 /// The model has at most `MOST_TERMS` terms. Each after the first needs `ROWS_A_TERM` labelled rows.
 const MOST_TERMS: usize = 12;
@@ -26,8 +31,9 @@ const BESIDE_A_STEP: f64 = 3.0;
 /// Below this effective number of labelled rows, their spread cannot be estimated.
 const FEWEST_EFFECTIVE: f64 = 5.0;
 
-/// A function of one covariate.
+/// A function of the covariates.
 pub struct Term {
+    /// The covariate that matters most in it.
     column: usize,
     /// Its value on each labelled row, less its mean over the unlabelled ones, in standard deviations.
     pub values: Vec<f64>,
@@ -74,6 +80,7 @@ impl Selection {
         let (shapes, mut tilted) = (shapes(), even);
         while found.terms.len() < MOST_TERMS.min(1 + count / ROWS_A_TERM)
             && let Some(term) = clearest(&histograms, &labelled, &shapes, &tilted, &found.terms)
+                .or_else(|| diffuse(&histograms, &tilted))
         {
             found.terms.push(term);
             tilted = tilt(&found.terms);
@@ -158,6 +165,41 @@ fn clearest(
         }
     }
     best
+}
+
+/// A labelling may depend a little on each of many covariates. This is the direction in which the labelled rows
+/// with these `weights` then differ from the others, if the length of that difference is beyond chance.
+fn diffuse(histograms: &Histograms, weights: &[f64]) -> Option<Term> {
+    let (rows, columns) = (weights.len(), histograms.unlabelled.len());
+    let (others, linear): (f64, Binned) =
+        (histograms.unlabelled[0].iter().sum(), std::array::from_fn(value_of));
+    let mut values = Mat::zeros(rows, columns);
+    for (k, counts) in histograms.unlabelled.iter().enumerate() {
+        let centre = dot(&linear, counts) / others;
+        let own = values.col_as_slice_mut(k).iter_mut().zip(histograms.of_labelled(k));
+        own.for_each(|(value, bin)| *value = linear[bin] - centre);
+    }
+    let gaps = Vec::from_iter((0..columns).map(|k| dot(values.col_as_slice(k), weights)));
+
+    // By chance, the squared length is nearly a multiple of a χ² variable with tr(C)²/tr(C²) degrees of freedom,
+    // for the covariance C. Products of different rows estimate tr(C²) without bias.
+    let count = rows.min(COMPARED);
+    let some = Mat::from_fn(count, columns, |i, k| values[(i * rows / count, k)] - gaps[k]);
+    let gram = product(some.as_ref(), some.transpose());
+    let own: f64 = (0..count).map(|i| gram[(i, i)].powi(2)).sum();
+    let square = (gram.squared_norm_l2() - own) / (count * (count - 1)) as f64;
+    let trace = (values.squared_norm_l2() - rows as f64 * dot(&gaps, &gaps)) / (rows - 1) as f64;
+    let ratio = dot(&gaps, &gaps) / (trace * (dot(weights, weights) + 1.0 / others));
+    // Wilson and Hilferty's cube root makes that normal. Under three degrees, single covariates show as much.
+    let (degrees, spread) = (trace * trace / square, 2.0 * square / (9.0 * trace * trace));
+    let z = (ratio.cbrt() - 1.0 + spread) / spread.sqrt();
+    (degrees > 3.0 && normal_tail(z) < DIFFUSE_CHANCE).then(|| {
+        let along = product(values.as_ref(), MatRef::from_column_major_slice(&gaps, columns, 1));
+        let deviation = (scatter(along.col_as_slice(0)) / rows as f64).sqrt().max(1e-9);
+        let column =
+            (0..columns).max_by(|&a, &b| gaps[a].abs().total_cmp(&gaps[b].abs())).unwrap_or(0);
+        Term { column, values: along.col(0).iter().map(|value| value / deviation).collect() }
+    })
 }
 
 /// Weights proportional to exp(θ·terms) under which each term has the mean 0. They minimise the convex
