@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use mmd_core::Result;
 use mmd_core::kernels::{Pooled, Sample};
+use mmd_table::Source;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use sha2::{Digest, Sha256};
@@ -19,6 +20,8 @@ pub struct Table {
     pub repetitions: usize,
     /// The `experiment` of `published.csv` that holds its counterpart.
     pub published: Option<&'static str>,
+    /// Methods that are not run here, whose published rates get a column each.
+    pub quoted: &'static [&'static str],
     pub view: View,
     /// Whether all settings get the same random numbers.
     pub same_data: bool,
@@ -62,6 +65,7 @@ impl Table {
             protocol: String::new(),
             repetitions,
             published: None,
+            quoted: &[],
             view: View::Dots,
             same_data: false,
             settings: Vec::new(),
@@ -75,6 +79,10 @@ impl Table {
 
     pub fn published(self, experiment: &'static str) -> Self {
         Self { published: Some(experiment), ..self }
+    }
+
+    pub fn quoted(self, methods: &'static [&'static str]) -> Self {
+        Self { quoted: methods, ..self }
     }
 
     pub fn curves(self, parameter: &'static str) -> Self {
@@ -144,7 +152,7 @@ impl Setting {
 /// The random numbers of one repetition.
 pub struct Draws {
     key: String,
-    repetition: usize,
+    pub repetition: usize,
 }
 
 impl Draws {
@@ -169,10 +177,14 @@ pub struct Data {
     pub covariates: Option<[Sample<'static>; 2]>,
     /// The rows themselves, if `pooled` holds their distances.
     coordinates: Option<LazyLock<Result<Pooled<'static>>, Load>>,
+    /// Turns each sample into the text, lists or images that its numbers stand for, for the default test.
+    pub form: Option<Box<Form>>,
     /// Repetitions with the same seed here have the same training rows.
     #[cfg_attr(not(feature = "learned"), allow(dead_code))]
     pub training_seed: Option<u64>,
 }
+
+pub type Form = dyn for<'s> Fn(&'s Sample<'static>) -> Source<'s> + Send + Sync;
 
 type Load = Box<dyn FnOnce() -> Result<Pooled<'static>> + Send>;
 
@@ -199,6 +211,13 @@ impl Data {
         Self { coordinates: Some(LazyLock::new(Box::new(load))), ..self }
     }
 
+    pub fn with_form(
+        self,
+        form: impl for<'s> Fn(&'s Sample<'static>) -> Source<'s> + Send + Sync + 'static,
+    ) -> Self {
+        Self { form: Some(Box::new(form)), ..self }
+    }
+
     pub fn with_training_seed(self, seed: u64) -> Self {
         Self { training_seed: Some(seed), ..self }
     }
@@ -212,7 +231,7 @@ impl Data {
 
 impl From<Pooled<'static>> for Data {
     fn from(pooled: Pooled<'static>) -> Self {
-        Self { pooled, covariates: None, coordinates: None, training_seed: None }
+        Self { pooled, covariates: None, coordinates: None, form: None, training_seed: None }
     }
 }
 

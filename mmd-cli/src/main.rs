@@ -30,7 +30,8 @@ fn main() -> ExitCode {
     };
     found_drift.map(|fails| ExitCode::from(u8::from(fails))).unwrap_or_else(|error| {
         // If standard error is closed too, the status still tells.
-        let _ = writeln!(std::io::stderr(), "error: {error:#}");
+        let lines = Vec::from_iter(format!("{error:#}").lines().map(mmdkit::printable));
+        let _ = writeln!(std::io::stderr(), "error: {}", lines.join("\n"));
         ExitCode::from(2)
     })
 }
@@ -53,8 +54,7 @@ fn test(arguments: &TestArguments) -> Result<Report> {
         mmdkit::save(&report.html(), path)
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
-    let text =
-        if arguments.json { serde_json::to_string(&report)? + "\n" } else { report.to_string() };
+    let text = if arguments.json { report.json() + "\n" } else { report.to_string() };
     print(text.as_bytes())?;
     Ok(report)
 }

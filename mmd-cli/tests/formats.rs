@@ -175,7 +175,7 @@ fn sheets_must_be_chosen_when_there_are_several() {
 }
 
 #[test]
-fn lists_of_one_length_are_columns() {
+fn lists_give_the_result_of_their_text() {
     let schema = "message m { required group v (LIST) { repeated group list { required double element; } } }";
     let lists = |repeated: &[i16]| {
         parquet_of(schema, Compression::SNAPPY, [()].into_iter(), |group, ()| {
@@ -190,7 +190,8 @@ fn lists_of_one_length_are_columns() {
     let (text, other) = ("v[0],v[1]\n0.5,7\n1.5,9\n2.5,8\n", "v[0],v[1]\n0.1,3\n4.5,9\n2.2,1\n");
     assert_eq!(result(other, lists(&[0, 1, 0, 1, 0, 1]), &[]), result(other, text, &[]));
     let ragged = lists(&[0, 1, 0, 1, 1, 0]);
-    assert_error(mmd(&ragged, &ragged, &[]), &["a: row 2, column \"v\"", "one length"]);
+    let text = "v\n\"[0.5, 7]\"\n\"[1.5, 9, 2.5]\"\n[8]\n";
+    assert_eq!(result(other, ragged, &[]), result(other, text, &[]));
 }
 
 #[test]
@@ -243,7 +244,7 @@ fn nested(schema: &str, depth: i16, [usual, last]: [&[i16]; 2]) -> Vec<u8> {
 }
 
 #[test]
-fn fields_in_lists_keep_their_names_and_maps_and_uneven_lists_are_refused() {
+fn fields_in_lists_keep_their_names_and_maps_are_refused() {
     let list = |name, of: &str| {
         format!("required group {name} (LIST) {{ repeated group list {{ {of} }} }}")
     };
@@ -263,8 +264,8 @@ fn fields_in_lists_keep_their_names_and_maps_and_uneven_lists_are_refused() {
         nested(&schema, 2, [&[0, 2, 1, 2]; 2]),
         nested(&schema, 2, [&[0, 2, 1, 2], &[0, 1, 2, 2]]),
     );
-    assert_eq!(json(&even, &even, &[])["dimensions"], 4);
-    assert_error(mmd(&even, uneven, &[]), &["row 20", "all have one length"]);
+    assert_eq!(json(&even, &even, &[])["dimensions"], 1);
+    assert_eq!(json(&even, uneven, &[])["features"][0]["name"], "v");
 }
 
 #[test]

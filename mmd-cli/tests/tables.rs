@@ -49,7 +49,7 @@ fn a_huge_column_hides_none_of_three_that_shift() {
 }
 
 #[test]
-fn a_new_level_is_named_whether_common_or_rare() {
+fn a_new_level_is_named_if_it_is_common_and_counted_if_it_is_rare() {
     let a = file("x,site", 0, |_, r| format!("{},{}", r[0], level(r[1])));
     let with = |count| {
         file("x,site", 0, |k, r| {
@@ -62,7 +62,10 @@ fn a_new_level_is_named_whether_common_or_rare() {
         "{text}"
     );
     let text = summary(&a, &with(1));
-    assert!(text.starts_with("No drift") && text.contains("extreme in \"site\""), "{text}");
+    assert!(
+        text.starts_with("No drift") && text.contains("1 in \"site\"") && !text.contains("extreme"),
+        "{text}"
+    );
 }
 
 #[test]

@@ -1,34 +1,30 @@
 //! The test: encode the columns, score every labeling in each view, and add up the evidence.
 
-use mmd_core::kernels::engine::Draw;
 use mmd_core::kernels::{Error, Pooled};
 use mmd_core::{Divisions, Outcome, PermutationTest, Result, Settings, TwoSampleTest};
 use mmd_table::Comparison;
-use rayon::prelude::*;
 
-use crate::coordinates::{Coordinate, Coordinates};
+use crate::by_column::ByColumn;
+use crate::coordinates::Coordinates;
+use crate::correlated::{Correlated, Pair};
+use crate::covariance::Covariance;
 use crate::dependence::Dependence;
-use crate::encoding::{NormalScores, Sketch, encode};
 use crate::evidence::combine;
 use crate::outcome::{AutoDetails, Correlation, Design, KernelEvidence};
 use crate::scores::ROUNDING;
-use crate::soft_maximum::soft_maximum;
-use crate::spaces::{Covariance, Space};
+use crate::spaces::Space;
 use crate::statistics::kernels::{self, Standard};
+use crate::statistics::terms::Terms;
 use crate::statistics::{Statistics, columns, sketch, sums};
-use crate::streams;
+use crate::survey::Survey;
 use crate::views::View;
-
-/// The sketch learns its landmarks and variances from this many random rows, which gives the standard
-/// deviation of a normal variable to about 2%.
-const LEARNING: usize = 1000;
 
 /// Every column's score under every labeling is kept, in 4 GiB at most.
 const MOST_SCORES: u128 = 1 << 30;
 
 /// The default test, which looks at the pooled rows in several [`View`]s under one set of labelings.
 ///
-/// Its statistic is log Σ w/p over the views, with p the rank of a view's score among the labelings and
+/// Its statistic is log Σ w/p^0.7 over the views, with p the rank of a view's score among the labelings and
 /// the weights w summing to 1. Its settings are those of [`PermutationTest`], and its [`design`](Self::design). The units of a
 /// column do not matter. Columns × (permutations + 1) may be up to 2³⁰.
 ///
@@ -51,17 +47,6 @@ pub struct Auto {
     design: Option<Design>,
     dependence: Option<Dependence>,
     settings: Settings,
-}
-
-/// What one pass over the columns finds: their scores, and what the other views need.
-struct ByColumn {
-    p_values: Vec<f64>,
-    scores: Option<Vec<f64>>,
-    /// The position and the coordinates of each column that is not constant.
-    varying: Vec<(usize, Vec<Coordinate>)>,
-    /// In a sketch, the codes of one column after another. They are one allocation, which goes back to the
-    /// system as a whole when they have been packed.
-    codes: Vec<u16>,
 }
 
 impl Auto {
@@ -103,12 +88,12 @@ impl Auto {
     /// the number of columns. It can say where to look after another test.
     pub fn compare_columns(&self, comparison: &Comparison) -> Result<Vec<f64>> {
         let (dependence, test) = self.resolved(comparison);
-        let (divisions, learning) = test.draw(comparison)?;
-        Ok(test.by_column(comparison, &divisions, &dependence, learning.is_some())?.p_values)
+        let (divisions, survey) = test.draw(comparison)?;
+        Ok(test.by_column(comparison, &divisions, &dependence, &survey)?.p_values)
     }
 
-    /// Draws the labelings and, for a sketch, the rows that it learns from.
-    fn draw(&self, comparison: &Comparison) -> Result<(Divisions<'_>, Option<Vec<u32>>)> {
+    /// Draws the labelings, and the rows that the test learns from.
+    fn draw(&self, comparison: &Comparison) -> Result<(Divisions<'_>, Survey)> {
         let (settings, (m, n)) = (&self.settings, comparison.sizes());
         let is_large = m + n > Self::COMPLETE_UP_TO && !settings.need_complete_design();
         let is_sketch = self.design.map_or(is_large, |design| design == Design::Sketch);
@@ -117,58 +102,64 @@ impl Auto {
         } else {
             Divisions::new((m, n), settings)
         }?;
-        let scores = comparison.names().len().max(sketch::FEATURES * usize::from(is_sketch))
+        let scores = comparison.parts().len().max(sketch::FEATURES * usize::from(is_sketch))
             as u128
             * divisions.labelings() as u128;
         Error::check_limit("columns × labelings", scores, MOST_SCORES)?;
-        let mut draw = Draw::new(settings.seed(), streams::LEARNING);
-        Ok((
-            divisions,
-            is_sketch.then(|| (0..LEARNING).map(|_| draw.below(m + n) as u32).collect()),
-        ))
+        Ok((divisions, Survey::new(m + n, settings.seed(), is_sketch)))
     }
 
     fn run(&self, comparison: &Comparison) -> Result<Outcome<AutoDetails>> {
         let (dependence, test) = self.resolved(comparison);
-        let ((divisions, learning), (m, n)) = (test.draw(comparison)?, comparison.sizes());
-        let likeness = dependence.of_all();
-        let (learning, table) = (learning.as_deref(), divisions.empty_table());
-        let columns = test.by_column(comparison, &divisions, &dependence, learning.is_some())?;
-        let mut coordinates = Coordinates::new(comparison, columns.varying, columns.codes, m + n);
-        coordinates.damp(|column| dependence.of_column(column).inflation);
+        let (divisions, survey) = test.draw(comparison)?;
+        let (likeness, table) =
+            (dependence.of_parts(0..comparison.parts().len()), divisions.empty_table());
+        let ByColumn { p_values, scores, coordinates } =
+            test.by_column(comparison, &divisions, &dependence, &survey)?;
         let covariances = Covariance::of_blocks(&coordinates);
-        let (scaled, whitened) =
-            (Space::scaled(&coordinates), Space::whitened(&coordinates, &covariances));
-        let pairs = sums::Pair::most_correlated(&coordinates, &covariances);
+        let (correlated, mut whitened) = rayon::join(
+            || Correlated::new(&coordinates, &covariances, &survey.few),
+            || Space::whitened(&coordinates, &covariances),
+        );
+        let mut scaled = Space::scaled(&coordinates);
+        if !survey.is_sketch {
+            rayon::join(|| scaled.keep(), || whitened.keep());
+        }
+        let terms = Terms::new(
+            &coordinates,
+            [&scaled, &whitened],
+            (&covariances, &correlated),
+            &survey.few,
+            dependence.has_uneven_groups,
+        );
         drop(covariances);
-        let sums = sums::scores(&pairs, &coordinates, &divisions, likeness, learning)?;
-        let correlation =
-            sums.as_ref().map(|sums| clearest_pair(comparison, &coordinates, &pairs, &sums.pairs));
+        let sums = sums::scores(&terms, &divisions, likeness, &survey)?;
+        let correlation = clearest_pair(comparison, &coordinates, &correlated.tested, &sums.pairs);
+        let is_resampled = divisions.is_resampled();
 
-        let (design, [mut scaled, whitened]) = match learning {
-            None => {
-                let points = rayon::join(move || scaled.points(), move || whitened.points());
-                drop(coordinates);
-                (Design::Complete, kernels::on_pairs([&points.0, &points.1], divisions, likeness)?)
-            }
-            Some(rows) => {
-                let one = |space| sketch::on_landmarks(space, rows, &divisions, likeness);
-                let (scaled, whitened) = rayon::join(|| one(&scaled), || one(&whitened));
-                (Design::Sketch, [scaled?, whitened?])
-            }
+        let (design, [mut scaled, whitened]) = if survey.is_sketch {
+            let one = |space| sketch::on_landmarks(space, &survey.random, &divisions, likeness);
+            let (scaled, whitened) = rayon::join(|| one(&scaled), || one(&whitened));
+            (Design::Sketch, [scaled?, whitened?])
+        } else {
+            let points = [scaled, whitened].map(Space::into_points);
+            drop(coordinates);
+            (Design::Complete, kernels::on_pairs(points.each_ref(), divisions, likeness)?)
         };
         let kernels = [(View::Joint, &scaled), (View::Whitened, &whitened)]
             .into_iter()
-            .flat_map(|(view, kernels)| kernels.iter().map(move |one| kernel_evidence(view, one)))
+            .flat_map(|(view, seen)| seen.kernels.iter().map(move |one| kernel_evidence(view, one)))
             .collect();
 
         if dependence.has_uneven_groups {
-            scaled.iter_mut().for_each(|kernel| kernel.spread.fill(0.0));
+            scaled.kernels.iter_mut().for_each(|kernel| kernel.spread.fill(0.0));
         }
         let (statistics, views) = combine(&Statistics {
-            columns: columns.scores,
+            columns: scores,
             has_short_blocks: dependence.for_quick.is_some(),
+            is_resampled,
             sums,
+            has_correlations: !correlated.clear.is_empty(),
             scaled,
             whitened,
         });
@@ -176,22 +167,27 @@ impl Auto {
             design,
             dependence,
             views,
-            column_p_values: columns.p_values,
+            column_p_values: p_values,
             kernels,
             correlation,
         };
-        Ok(Outcome::from_statistics(&table, statistics, ROUNDING, details))
+        let mut outcome = Outcome::from_statistics(&table, statistics, ROUNDING, details);
+        // All views are of a column that is alone.
+        if let [p_value] = &mut outcome.details.column_p_values[..]
+            && comparison.makeup(0).is_some()
+        {
+            *p_value = outcome.p_value;
+        }
+        Ok(outcome)
     }
 
-    /// Encodes and scores each column. A sketch ranks against random knots.
     fn by_column(
         &self,
         comparison: &Comparison,
         divisions: &Divisions,
         dependence: &Dependence,
-        is_sketch: bool,
+        survey: &Survey,
     ) -> Result<ByColumn> {
-        let seed = is_sketch.then(|| self.settings.seed());
         // The quick columns' labelings are drawn apart from the others', as if they were independent of them.
         // Where they are not, the test errs on the side of fewer alarms.
         let with_short_blocks =
@@ -202,58 +198,33 @@ impl Auto {
             .as_ref()
             .map(|(quick, _)| quick)
             .filter(|quick| quick.labelings() == divisions.labelings());
-        let (width, (m, n)) = (comparison.names().len(), comparison.sizes());
-        let normal = NormalScores::new(if seed.is_some() { LEARNING } else { m + n });
-        // Progress counts a cell as the work of four pairs, which is a rough guess.
-        let work = 4 * (m + n) as u64;
-        divisions.tracker().plan(work * width as u64);
-        let mut codes = vec![0; if seed.is_some() { width * (m + n) } else { 0 }];
-        let mut of_columns = codes.chunks_mut(m + n);
-        let sketches = Vec::from_iter((0..width).map(|_| {
-            Some(Sketch { draw: Draw::new(seed?, streams::KNOTS), codes: of_columns.next()? })
-        }));
-        let one = |scratch: &mut _, (column, sketch)| {
-            let likeness = dependence.of_column(column);
-            let encoded = encode(comparison.cells(column, None), &normal, sketch)
-                .filter(|_| !likeness.is_group);
-            let own = quick.filter(|_| likeness.is_quick).unwrap_or(divisions);
-            let found = encoded.map(|(encoded, coordinates)| {
-                ((column, coordinates), columns::scores(&encoded, own, likeness, scratch))
-            });
-            divisions.tracker().advance(work).map(|()| found)
-        };
-        let found: Result<Vec<_>> =
-            sketches.into_par_iter().enumerate().map_init(columns::Scratch::default, one).collect();
-        let (varying, scores): (Vec<_>, Vec<_>) = found?.into_iter().flatten().unzip();
-        let overall = || (!scores.is_empty()).then(|| soft_maximum(&scores));
-        let (adjusted, scores) = rayon::join(|| columns::adjusted(&scores), overall);
-
-        let mut p_values = vec![1.0; width];
-        varying.iter().zip(adjusted).for_each(|(&(column, _), p_value)| p_values[column] = p_value);
-        Ok(ByColumn { p_values, scores, varying, codes })
+        ByColumn::new(comparison, (divisions, quick), dependence, survey, self.settings.seed())
     }
 }
 
-/// Describes the pair whose correlation has most clearly changed. `scores` has a list for each of `pairs`.
+/// Describes the pair whose correlation has most clearly changed, unless it is of two aspects of one column.
+/// `scores` has a list for each of `pairs`.
 fn clearest_pair(
     comparison: &Comparison,
     coordinates: &Coordinates,
-    pairs: &[sums::Pair],
+    pairs: &[Pair],
     scores: &[Vec<f32>],
-) -> Correlation {
-    let clearest =
-        (0..pairs.len()).max_by(|&a, &b| scores[a][0].total_cmp(&scores[b][0])).unwrap_or(0);
+) -> Option<Correlation> {
+    let clearest = (0..pairs.len()).max_by(|&a, &b| scores[a][0].total_cmp(&scores[b][0]))?;
     let (pair, (m, n)) = (&pairs[clearest], comparison.sizes());
-    let places = pair.coordinates.map(|k| coordinates.column(k));
+    let parts = pair.coordinates.map(|k| coordinates.part(k));
+    let mut owners = parts.map(|part| comparison.owner(part));
+    owners.sort_unstable();
+    (owners[0] != owners[1]).then_some(())?;
     let within = |side: usize, rows: std::ops::Range<usize>| {
-        let cells = places.map(|k| &comparison.columns()[k][side]);
+        let cells = parts.map(|k| &comparison.parts()[k][side]);
         let is_present =
             |row: &usize| cells.iter().all(|cells| !cells.number(row - rows.start).is_nan());
         let present = rows.clone().filter(is_present).map(|row| row as u32);
         pair.within(coordinates, &Vec::from_iter(present))
     };
     let values = rayon::join(|| within(0, 0..m), || within(1, m..m + n)).into();
-    Correlation { columns: places, values, p_value: columns::adjusted(scores)[clearest] }
+    Some(Correlation { columns: owners, values, p_value: columns::adjusted(scores)[clearest] })
 }
 
 fn kernel_evidence(view: View, one: &Standard) -> KernelEvidence {
@@ -264,7 +235,7 @@ impl TwoSampleTest for Auto {
     type Details = AutoDetails;
 
     fn test_pooled(&self, pooled: &Pooled) -> Result<Outcome<AutoDetails>> {
-        self.run(&Comparison::of_pooled(pooled, 1)?)
+        self.run(&Comparison::of_pooled(pooled, 1)?.at_one_precision())
     }
 }
 

@@ -3,16 +3,23 @@
 //! The complete design keeps every coordinate of every row. A sketch keeps a 2-byte code for each cell,
 //! and 4 bytes more for a number, and looks the coordinates up when a batch of rows is asked for.
 
-use rayon::prelude::*;
+use std::ops::Range;
 
 use mmd_table::Comparison;
+use rayon::prelude::*;
+
+use crate::layout::Layout;
 
 /// Scaled values are held to this many typical deviations, so that no row outweighs the others.
 /// The value is a choice, far beyond the range of a normal sample.
 const FARTHEST: f64 = 10.0;
 
-/// The rows that are packed together, few enough to stay in cache.
-const BAND: usize = 128;
+/// The rows that are worked on together, few enough to stay in cache.
+pub(crate) const BAND: usize = 128;
+
+pub(crate) fn listed(rows: Range<usize>) -> Vec<u32> {
+    rows.map(|row| row as u32).collect()
+}
 
 /// The map from a column's numbers to its scaled coordinate.
 #[derive(Clone, Copy)]
@@ -83,10 +90,10 @@ impl<T: Copy + Default + Send> Packed<T> {
     }
 }
 
-/// A coordinate, with its column's position among those tested and in each [`Packed`] table.
+/// A coordinate, with its position among the [parts](Comparison::parts) and in each [`Packed`] table.
 struct Entry {
     coordinate: Coordinate,
-    column: usize,
+    part: usize,
     in_codes: usize,
     in_numbers: usize,
 }
@@ -99,29 +106,35 @@ pub(crate) struct Coordinates {
     numbers: Packed<f32>,
     /// The factor on each coordinate in the statistics of all columns. It is empty if every one is 1.
     pub damping: Vec<f32>,
+    /// Each column that has a block of coordinates, and their place. They follow all the single ones.
+    blocks: Vec<(usize, Range<usize>)>,
 }
 
 impl Coordinates {
-    /// Gathers the coordinates of `columns`, each of which comes with its position in `comparison`.
+    /// Gathers the coordinates of `parts`, each of which comes with its position in `comparison`.
     ///
-    /// `codes` is empty unless this is a sketch. It then holds every row's code in the first column of
+    /// `codes` is empty unless this is a sketch. It then holds every row's code in the first part of
     /// `comparison`, then in the second, and so on.
     pub fn new(
         comparison: &Comparison,
-        columns: Vec<(usize, Vec<Coordinate>)>,
+        parts: Vec<(usize, Vec<Coordinate>)>,
         codes: Vec<u16>,
         rows: usize,
     ) -> Self {
         let (mut entries, mut coded, mut scales) = (Vec::new(), Vec::new(), Vec::new());
-        for (column, list) in columns {
-            for coordinate in list {
+        for (part, list) in parts {
+            // A column's own part shows where it is missing, which its other parts would only repeat.
+            let is_new = |coordinate: &Coordinate| {
+                coordinate.scores.is_some() || part < comparison.names().len()
+            };
+            for coordinate in list.into_iter().filter(is_new) {
                 let (in_codes, in_numbers) = (coded.len(), scales.len());
                 if let Values::Numbers(scale) = coordinate.scaled {
-                    scales.push((&comparison.columns()[column], scale));
+                    scales.push((&comparison.parts()[part], scale));
                 }
-                entries.push(Entry { coordinate, column, in_codes, in_numbers });
+                entries.push(Entry { coordinate, part, in_codes, in_numbers });
             }
-            coded.extend(codes.get(column * rows..(column + 1) * rows));
+            coded.extend(codes.get(part * rows..(part + 1) * rows));
         }
         let packed = Packed::new(rows, coded.len(), |row, k| coded[k][row]);
         drop(codes);
@@ -130,7 +143,7 @@ impl Coordinates {
             let ([reference, current], scale) = scales[k];
             scale.apply(if row < m { reference.number(row) } else { current.number(row - m) })
         });
-        Self { damping: Vec::new(), rows, entries, codes: packed, numbers }
+        Self { damping: Vec::new(), blocks: Vec::new(), rows, entries, codes: packed, numbers }
     }
 
     /// The number of pooled rows.
@@ -138,19 +151,17 @@ impl Coordinates {
         self.rows
     }
 
-    /// Shrinks the columns whose sums vary most through dependence, or their noise would drown the others.
-    /// `inflation` gives that variance for a column, as a multiple of what it is on independent rows.
-    pub fn damp(&mut self, inflation: impl Fn(usize) -> f64) {
-        /// Inflations are measured roughly, so those within this factor of the least count as equal to it.
-        const ALIKE: f64 = 3.0;
-        let inflations = Vec::from_iter(self.entries.iter().map(|entry| inflation(entry.column)));
-        let least = inflations.iter().copied().fold(f64::INFINITY, f64::min);
-        let factor = |&inflation: &f64| {
-            if inflation > ALIKE * least { (least / inflation).sqrt() as f32 } else { 1.0 }
-        };
-        if inflations.iter().any(|inflation| factor(inflation) < 1.0) {
-            self.damping = inflations.iter().map(factor).collect();
-        }
+    /// Orders and weighs the coordinates by their [`Layout`].
+    pub fn arrange(
+        &mut self,
+        comparison: &Comparison,
+        rows: &[u32],
+        inflation: impl Fn(usize) -> f64,
+    ) {
+        let Layout { order, blocks, damping } = Layout::new(self, comparison, rows, inflation);
+        let mut entries = Vec::from_iter(self.entries.drain(..).map(Some));
+        self.entries.extend(order.into_iter().filter_map(|k| entries[k].take()));
+        (self.blocks, self.damping) = (blocks, damping);
     }
 
     /// The number of coordinates.
@@ -158,14 +169,43 @@ impl Coordinates {
         self.entries.len()
     }
 
-    /// The position of the column that coordinate `k` comes from.
-    pub fn column(&self, k: usize) -> usize {
-        self.entries[k].column
+    /// The position of the part that coordinate `k` comes from.
+    pub fn part(&self, k: usize) -> usize {
+        self.entries[k].part
+    }
+
+    /// The number of coordinates that are in no block.
+    pub fn singles(&self) -> usize {
+        self.blocks.first().map_or(self.len(), |(_, block)| block.start)
+    }
+
+    /// The single coordinates, and then each block.
+    pub fn groups(&self) -> impl Iterator<Item = Range<usize>> {
+        std::iter::once(0..self.singles()).chain(self.blocks.iter().map(|(_, block)| block.clone()))
+    }
+
+    /// The block of the column at this position, if it has one.
+    pub fn block_of(&self, column: usize) -> Option<Range<usize>> {
+        self.blocks.iter().find(|(owner, _)| *owner == column).map(|(_, block)| block.clone())
     }
 
     /// True if coordinate `k` has normal scores.
     pub fn is_ordered(&self, k: usize) -> bool {
         self.entries[k].coordinate.scores.is_some()
+    }
+
+    /// Writes these `coordinates` of `rows` to `out`, one row after another.
+    pub fn read_points(
+        &self,
+        coordinates: Range<usize>,
+        form: Form,
+        rows: &[u32],
+        out: &mut [f32],
+    ) {
+        let width = coordinates.len();
+        for (place, k) in coordinates.enumerate() {
+            self.read(k, form, rows, out.chunks_exact_mut(width).map(|row| &mut row[place]));
+        }
     }
 
     /// Writes coordinate `k` of each of `rows` to the next place of `out`.

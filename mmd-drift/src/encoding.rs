@@ -8,6 +8,7 @@ use mmd_table::Cells;
 
 use crate::coordinates::{Coordinate, Scale, Values};
 use crate::sorted::{Sorted, knots};
+use crate::wild::wild_ends;
 
 /// The ranks at which an ordered column is cut into bins: sixteenths, and finer in the tails.
 const EDGES: [f64; 21] = [
@@ -23,6 +24,10 @@ const FAR_EDGES_FROM: usize = 20_000;
 /// The commonest levels get a bin each, and the rest share a few in alphabetical order.
 const OWN_BINS: usize = 1000;
 const SHARED_BINS: usize = 4;
+
+/// More levels get a bin each, up to this many, if they have so many rows that a change in one could show.
+const MOST_BINS: usize = 5000;
+const ENOUGH_ROWS: usize = 8;
 
 /// Each bin of rare levels but the last holds at least this many levels.
 const ENOUGH_TO_DIVIDE: usize = 8;
@@ -44,6 +49,14 @@ pub(crate) struct Bin {
     pub place: Range<usize>,
     /// In a bin of ordered values, their mean rank from 0 to 1, mean normal score and mean squared score.
     pub means: Option<[f64; 3]>,
+    /// Whether it holds the [wild](crate::wild) values of one end.
+    pub is_wild: bool,
+}
+
+impl Bin {
+    fn unordered(place: Range<usize>) -> Self {
+        Self { place, means: None, is_wild: false }
+    }
 }
 
 /// In a sketch, the levels without a coordinate share the first code, and missing cells have the second.
@@ -206,7 +219,7 @@ pub(crate) fn encode(
     };
     if !missing.is_empty() {
         coordinates.push(writer.indicator(MISSING_CODE, missing.clone()));
-        bins.push(Bin { place: missing, means: None });
+        bins.push(Bin::unordered(missing));
     }
     Some((Encoded { rows: rows.unwrap_or(sorted.rows), bins, is_ordered }, coordinates))
 }
@@ -217,15 +230,23 @@ fn by_rank(writer: Writer, is_rounded: bool, normal: &NormalScores) -> (Vec<Bin>
     let half_step = 0.5 / sorted.present() as f64;
     let rank = |run: &Range<usize>| (run.start + run.end) as f64 * half_step;
     let scores: Vec<f64> = sorted.runs.iter().map(|(_, run)| normal.at(rank(run))).collect();
-    let (mut bins, mut first) = (Vec::new(), 0);
+    let (mut bins, mut first, count) = (Vec::new(), 0, sorted.runs.len());
+    let entry = |k: usize| (sorted.runs[k].0, sorted.runs[k].1.len() as f64);
+    let [low, high] = match count {
+        ..3 => [0; 2],
+        _ => wild_ends(count, sorted.present() as f64, sorted.quantile(0.5), entry),
+    };
+    let tame = low..count - high;
     while let Some((_, run)) = sorted.runs.get(first) {
         let edges = EDGES
             .into_iter()
             .chain(FAR_EDGES.into_iter().filter(|_| sorted.present() > FAR_EDGES_FROM));
         let edge = edges.filter(|&edge| edge > rank(run)).fold(1.0, f64::min);
-        let together = match sorted.runs.len() > EDGES.len() {
-            true => sorted.runs[first..].partition_point(|(_, run)| rank(run) < edge),
-            false => 1,
+        let together = match first {
+            _ if first < tame.start => low,
+            _ if first >= tame.end => high,
+            _ if count <= EDGES.len() => 1,
+            _ => sorted.runs[first..tame.end].partition_point(|(_, run)| rank(run) < edge),
         };
         let (runs, place) =
             (first..first + together, run.start..sorted.runs[first + together - 1].1.end);
@@ -233,7 +254,8 @@ fn by_rank(writer: Writer, is_rounded: bool, normal: &NormalScores) -> (Vec<Bin>
             let terms = runs.clone().map(|k| sorted.runs[k].1.len() as f64 * scores[k].powi(power));
             terms.sum::<f64>() / place.len() as f64
         };
-        bins.push(Bin { means: Some([rank(&place), mean(1), mean(2)]), place });
+        let is_wild = !tame.contains(&first);
+        bins.push(Bin { means: Some([rank(&place), mean(1), mean(2)]), place, is_wild });
         first += together;
     }
     let coordinate = (sorted.runs.len() > 1).then(|| {
@@ -256,7 +278,8 @@ fn by_level(writer: Writer, codes: Option<&mut [u16]>) -> (Vec<u32>, Vec<Bin>, V
     levels.sort_by_key(|run| std::cmp::Reverse(run.len()));
     // A level that occurs once is in one sample or the other under every labeling, which tells nothing.
     let repeated = levels.partition_point(|run| run.len() > 1);
-    let mut rare = levels.split_off(repeated.min(OWN_BINS));
+    let ample = levels.partition_point(|run| run.len() >= ENOUGH_ROWS);
+    let mut rare = levels.split_off(repeated.min(OWN_BINS).max(ample.min(MOST_BINS)));
     rare.sort_by_key(|run| run.start);
     let shared = rare.chunks(rare.len().div_ceil(SHARED_BINS).max(ENOUGH_TO_DIVIDE));
 
@@ -264,7 +287,7 @@ fn by_level(writer: Writer, codes: Option<&mut [u16]>) -> (Vec<u32>, Vec<Bin>, V
     for runs in levels.chunks(1).chain(shared) {
         let start = rows.len();
         runs.iter().for_each(|run| rows.extend(&sorted.rows[run.clone()]));
-        bins.push(Bin { place: start..rows.len(), means: None });
+        bins.push(Bin::unordered(start..rows.len()));
     }
     rows.extend(&sorted.rows[sorted.present()..]);
     levels.truncate(OWN_COORDINATES);

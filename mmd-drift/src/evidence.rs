@@ -17,23 +17,23 @@ const EXTRAPOLATED: usize = 10;
 const FITTED: usize = 60;
 const LEAST_SCALE: f64 = 0.25;
 
-/// Where quick columns are scored on short blocks and the other views have only a few long ones, the columns
-/// view is far the strongest. This factor gives it about half of the weight.
-const WITH_SHORT_BLOCKS: f64 = 5.0;
+/// The power of 1/p that is added up. Below 1, several views that each see a little count for more against
+/// one that sees much by chance. It was chosen with the weights.
+const POWER: f64 = 0.7;
 
 /// One view's scores as log(1/p), for each labeling.
 ///
 /// By ranks alone, the best that a view could say would be 1/(B + 1), which every other view says of
 /// some labeling by chance. The tail lets strong evidence in one view stand out. It treats all
 /// labelings alike, so the level does not depend on how well it fits.
-struct Evidence {
-    surprises: Vec<f64>,
+pub(crate) struct Evidence {
+    pub surprises: Vec<f64>,
     /// The observed labeling's p-value, by rank.
     p_value: f64,
 }
 
 impl Evidence {
-    fn new(scores: &[f64]) -> Self {
+    pub fn new(scores: &[f64]) -> Self {
         let (ranks, count) = (Ranks::new(scores, ROUNDING), scores.len());
         let threshold = ranks.largest((count / 10).clamp(1, EXTRAPOLATED));
         // The largest score is left out of the fit, since it may be drift.
@@ -52,20 +52,17 @@ impl Evidence {
     }
 }
 
-/// Returns log Σ w/p for each labeling, over the views that apply, and each view's part in the first.
+/// Returns log Σ w/p^0.7 for each labeling, over the views that apply, and each view's part in the first.
 pub(crate) fn combine(found: &Statistics) -> (Vec<f64>, Vec<ViewEvidence>) {
     let score = |&view: &View| Some((view, (view.definition().score)(found)?));
     let scores: Vec<_> = View::ALL.par_iter().filter_map(score).collect();
-    let weight = |view: View| {
-        let is_favoured = view == View::Columns && found.has_short_blocks;
-        view.definition().weight * if is_favoured { WITH_SHORT_BLOCKS } else { 1.0 }
-    };
+    let weight = |view: View| (view.definition().weight)(found);
     let mean_weight =
         scores.iter().map(|(view, _)| weight(*view)).sum::<f64>() / scores.len() as f64;
     let weigh = |(view, scores): &(View, Vec<f64>)| {
         let (Evidence { mut surprises, p_value }, weight) =
             (Evidence::new(scores), (weight(*view) / mean_weight).ln());
-        surprises.iter_mut().for_each(|surprise| *surprise += weight);
+        surprises.iter_mut().for_each(|surprise| *surprise = POWER * *surprise + weight);
         (surprises, p_value)
     };
     let (terms, p_values): (Vec<_>, Vec<_>) = scores.par_iter().map(weigh).unzip();

@@ -1,11 +1,15 @@
 #![doc = include_str!("../README.md")]
 
 mod auto;
+mod by_column;
 mod coordinates;
+mod correlated;
+mod covariance;
 mod dependence;
 mod encoding;
 mod evidence;
 mod explanation;
+mod layout;
 mod outcome;
 mod scores;
 mod soft_maximum;
@@ -13,7 +17,9 @@ mod sorted;
 mod spaces;
 mod statistics;
 mod streams;
+mod survey;
 mod views;
+mod wild;
 
 pub use auto::Auto;
 pub use dependence::{Dependence, Finding};

@@ -10,82 +10,27 @@ use mmd_core::Result;
 use mmd_core::kernels::{Pooled, Sample};
 use rayon::prelude::*;
 
-use crate::coordinates::{Coordinates, Form};
-
-/// Coordinates are whitened in blocks of at most this many, which keeps the time linear in their number.
-const BLOCK: usize = 256;
-
-/// The rows that are worked on together, few enough to stay in cache.
-const BAND: usize = 128;
+use crate::coordinates::{BAND, Coordinates, Form, listed};
+use crate::covariance::Covariance;
 
 /// The least ridge, as a share of the mean variance. Without it, rounding would be blown up.
 const LEAST_RIDGE: f64 = 1e-3;
-
-/// The covariances within one block of coordinates.
-pub(crate) struct Covariance {
-    pub coordinates: Range<usize>,
-    pub matrix: Mat<f64>,
-}
-
-impl Covariance {
-    /// The covariances of the normal scores, block by block.
-    pub fn of_blocks(all: &Coordinates) -> Vec<Self> {
-        let (width, blocks) = (all.len(), all.len().div_ceil(BLOCK));
-        let block = |k: usize| Self::new(all, k * width / blocks..(k + 1) * width / blocks);
-        (0..blocks).into_par_iter().map(block).collect()
-    }
-
-    /// The coordinates have mean 0. Bands of rows are summed in double precision, in a fixed order.
-    fn new(all: &Coordinates, coordinates: Range<usize>) -> Self {
-        /// The rows in one product, and the rows whose products are held at a time.
-        const TALL_BAND: usize = 4 * BAND;
-        const WAVE: usize = 32 * TALL_BAND;
-        let (size, rows) = (coordinates.len(), all.rows());
-        let product = |band: &[u32]| {
-            let mut values = vec![0.0; band.len() * size];
-            for (rows, values) in band.chunks(BAND).zip(values.chunks_mut(BAND * size)) {
-                read(all, coordinates.clone(), Form::Scores, rows, values);
-            }
-            let band = MatRef::from_column_major_slice(&values, size, band.len());
-            let mut product = Mat::zeros(size, size);
-            matmul(&mut product, Accum::Replace, band, band.transpose(), 1.0, Par::Seq);
-            product
-        };
-        let mut matrix = Mat::zeros(size, size);
-        for first in (0..rows).step_by(WAVE) {
-            let wave = listed(first..rows.min(first + WAVE));
-            for product in wave.par_chunks(TALL_BAND).map(product).collect::<Vec<_>>() {
-                faer::zip!(&mut matrix, &product)
-                    .for_each(|faer::unzip!(sum, term)| *sum += f64::from(*term) / rows as f64);
-            }
-        }
-        Self { coordinates, matrix }
-    }
-}
-
-fn listed(rows: Range<usize>) -> Vec<u32> {
-    rows.map(|row| row as u32).collect()
-}
-
-/// Writes these `coordinates` of `rows` to `out`, one row after another.
-fn read(all: &Coordinates, coordinates: Range<usize>, form: Form, rows: &[u32], out: &mut [f32]) {
-    let width = coordinates.len();
-    for (place, k) in coordinates.enumerate() {
-        all.read(k, form, rows, out.chunks_exact_mut(width).map(|row| &mut row[place]));
-    }
-}
 
 /// A map from the pooled rows to points, which it computes when they are asked for.
 pub(crate) struct Space<'c> {
     coordinates: &'c Coordinates,
     /// In the whitened space, each block's first coordinate and its L⁻¹.
     whitenings: Option<Vec<(usize, Mat<f32>)>>,
+    /// The coordinates that it uses.
+    used: Range<usize>,
+    /// The points of all rows, if they are kept.
+    kept: Option<Points>,
 }
 
 impl<'c> Space<'c> {
     /// The space in which each column is on its own scale.
     pub fn scaled(coordinates: &'c Coordinates) -> Self {
-        Self { coordinates, whitenings: None }
+        Self { coordinates, whitenings: None, used: 0..coordinates.len(), kept: None }
     }
 
     /// The normal scores z, as L⁻¹z with LLᵀ their covariance plus a ridge of d/N times the mean variance.
@@ -93,42 +38,89 @@ impl<'c> Space<'c> {
         let one = |block: &Covariance| {
             (block.coordinates.start, whitening(&block.matrix, coordinates.rows()))
         };
-        Self { coordinates, whitenings: Some(covariances.par_iter().map(one).collect()) }
+        Self {
+            whitenings: Some(covariances.par_iter().map(one).collect()),
+            ..Self::scaled(coordinates)
+        }
+    }
+
+    /// The space of one group of coordinates. If it is whitened, that must be by the covariances of this group.
+    pub fn within(self, used: Range<usize>) -> Self {
+        Self { used, ..self }
+    }
+
+    /// Computes the points of all rows now, for a design that will ask for each more than once.
+    pub fn keep(&mut self) {
+        self.kept = Some(self.points());
+    }
+
+    /// Up to `most` of the single ordered coordinates that the others in their block predict best, if they predict
+    /// enough. Each comes as the row of a matrix that turns a whitened point into a multiple of its residual.
+    pub fn residuals(&self, covariances: &[Covariance], most: usize) -> Mat<f32> {
+        /// The least ratio of a coordinate's variance to that of its residual.
+        const PREDICTED: f32 = 1.3;
+        let (all, mut found) = (self.coordinates, Vec::new());
+        let blocks = self.whitenings.iter().flatten().zip(covariances);
+        for ((first, whitening), covariance) in
+            blocks.take_while(|((first, _), _)| *first < all.singles())
+        {
+            let ridge = ridge(&covariance.matrix, all.rows());
+            for k in (0..whitening.ncols()).filter(|k| all.is_ordered(first + k)) {
+                // Chance explains some of a coordinate too, but less than the ridge adds to its residual.
+                let (column, variance) = (
+                    whitening.col_as_slice(k),
+                    covariance.matrix[(k, k)] + ridge * (1.0 - ridge).max(0.0),
+                );
+                let ratio = column.iter().map(|value| value * value).sum::<f32>() * variance as f32;
+                found.extend((ratio > PREDICTED).then_some((ratio, *first, column)));
+            }
+        }
+        found.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let entry = |row: usize, k: usize| {
+            let (_, first, column) = found[row];
+            let value = k.checked_sub(first).and_then(|k| column.get(k)).copied().unwrap_or(0.0);
+            value / all.damping.get(k).unwrap_or(&1.0)
+        };
+        Mat::from_fn(found.len().min(most), self.width(), entry)
     }
 
     /// The number of a point's coordinates. With no columns, every row is at 0 on one axis.
     pub fn width(&self) -> usize {
-        self.coordinates.len().max(1)
+        self.used.len().max(1)
     }
 
     /// Writes the points of `rows` to the start of `out`, which holds zeros. The whitening is one product
     /// with as many points as `out` has room for.
     fn write(&self, rows: &[u32], out: &mut [f32]) {
         self.write_undamped(rows, out);
-        let damping = &self.coordinates.damping;
+        let damping = self.coordinates.damping.get(self.used.clone()).unwrap_or_default();
         for point in out.chunks_exact_mut(self.width()).take_while(|_| !damping.is_empty()) {
             point.iter_mut().zip(damping).for_each(|(value, factor)| *value *= factor);
         }
     }
 
     fn write_undamped(&self, rows: &[u32], out: &mut [f32]) {
-        let (all, width) = (0..self.coordinates.len(), self.width());
+        let (all, width) = (self.used.clone(), self.width());
         let Some(whitenings) = &self.whitenings else {
-            return read(self.coordinates, all, Form::Scaled, rows, out);
+            return self.coordinates.read_points(all, Form::Scaled, rows, out);
         };
         let (height, mut scores) = (out.len() / width, vec![0.0; out.len()]);
-        read(self.coordinates, all, Form::Scores, rows, &mut scores);
+        self.coordinates.read_points(all, Form::Scores, rows, &mut scores);
         let before = MatRef::from_column_major_slice(&scores, width, height);
         let mut after = MatMut::from_column_major_slice_mut(out, width, height);
-        for &(first, ref whitening) in whitenings {
-            let size = whitening.nrows();
+        for (first, whitening) in whitenings {
+            let (first, size) = (first - self.used.start, whitening.nrows());
             let after = after.as_mut().subrows_mut(first, size);
             matmul(after, Accum::Replace, whitening, before.subrows(first, size), 1.0, Par::Seq);
         }
     }
 
     /// The points of all rows.
-    pub fn points(&self) -> Points {
+    pub fn into_points(mut self) -> Points {
+        self.kept.take().unwrap_or_else(|| self.points())
+    }
+
+    fn points(&self) -> Points {
         let (rows, width) = (listed(0..self.coordinates.rows()), self.width());
         let mut values = vec![0.0; rows.len() * width];
         let bands = rows.par_chunks(BAND).zip(values.par_chunks_mut(BAND * width));
@@ -136,12 +128,18 @@ impl<'c> Space<'c> {
         Points { values, width }
     }
 
-    /// The points of `rows`, one after another, with the bits that [`Space::points`] gives them.
+    /// The points of `rows`, one after another, with the bits that [`Space::into_points`] gives them.
     ///
     /// A product's rounding depends on its shape. Each row is therefore whitened in a product as tall as
     /// its own band: a whole one, or the shorter last one.
     pub fn gather(&self, rows: &[u32]) -> Vec<f32> {
         let (width, all) = (self.width(), self.coordinates.rows());
+        if let Some(Points { values, .. }) = &self.kept {
+            return Vec::from_iter(
+                rows.iter().map(|&row| &values[row as usize * width..][..width]),
+            )
+            .concat();
+        }
         let mut values = vec![0.0; rows.len().next_multiple_of(BAND) * width];
         for (rows, values) in rows.chunks(BAND).zip(values.chunks_mut(BAND * width)) {
             self.write(rows, values);
@@ -179,12 +177,17 @@ impl Points {
     }
 }
 
-/// L⁻¹, for the ridge of [`Space::whitened`].
-fn whitening(covariance: &Mat<f64>, rows: usize) -> Mat<f32> {
+/// The ridge of [`Space::whitened`].
+fn ridge(covariance: &Mat<f64>, rows: usize) -> f64 {
     let size = covariance.nrows();
     let variance = (0..size).map(|k| covariance[(k, k)]).sum::<f64>() / size as f64;
-    let inverse =
-        inverse_root(covariance.clone(), variance * LEAST_RIDGE.max(size as f64 / rows as f64));
+    variance * LEAST_RIDGE.max(size as f64 / rows as f64)
+}
+
+/// L⁻¹, for that ridge.
+fn whitening(covariance: &Mat<f64>, rows: usize) -> Mat<f32> {
+    let (size, inverse) =
+        (covariance.nrows(), inverse_root(covariance.clone(), ridge(covariance, rows)));
     Mat::from_fn(size, size, |i, j| inverse[(i, j)] as f32)
 }
 
@@ -254,7 +257,7 @@ mod tests {
             let whitened =
                 both.each_ref().map(|one| Space::whitened(one, &Covariance::of_blocks(one)));
             for [kept, coded] in [scaled, whitened] {
-                let Points { values, width } = kept.points();
+                let Points { values, width } = kept.into_points();
                 let point = |&row: &u32| values[row as usize * width..][..width].iter().copied();
                 for rows in [&rows[..], &rows[..1], &rows[1..8]] {
                     assert_eq!(coded.gather(rows), Vec::from_iter(rows.iter().flat_map(point)));

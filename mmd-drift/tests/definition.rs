@@ -157,23 +157,30 @@ fn kernel_statistics(
     (0..6).map(statistics).collect()
 }
 
-/// √(vᵀ(C + ridge)⁻¹v), by Gaussian elimination.
-fn mahalanobis(columns: &[Values], i: usize, j: usize) -> f64 {
+/// The ridge, and (C + ridge)⁻¹ by Gaussian elimination.
+fn precision(columns: &[Values]) -> (f64, Vec<Values>) {
     let d = columns.len();
     let ridge = mean(&each(d, |a| dot(&columns[a], &columns[a]) / N as f64)) * d as f64 / N as f64;
-    let row = |a: usize| {
-        each(d, |b| dot(&columns[a], &columns[b]) / N as f64 + ridge * f64::from(a == b))
+    let entry = |a: usize, b: usize| match columns.get(b) {
+        Some(other) => dot(&columns[a], other) / N as f64 + ridge * f64::from(a == b),
+        None => f64::from(a + d == b),
     };
-    let (mut matrix, mut gap) =
-        (Vec::from_iter((0..d).map(row)), each(d, |a| columns[a][i] - columns[a][j]));
+    let mut matrix = Vec::from_iter((0..d).map(|a| each(2 * d, |b| entry(a, b))));
     for pivot in 0..d {
-        for a in pivot + 1..d {
-            let factor = matrix[a][pivot] / matrix[pivot][pivot];
-            matrix[a] = each(d, |b| matrix[a][b] - factor * matrix[pivot][b]);
-            gap[a] -= factor * gap[pivot];
+        matrix[pivot] = each(2 * d, |b| matrix[pivot][b] / matrix[pivot][pivot]);
+        for a in (0..d).filter(|&a| a != pivot) {
+            matrix[a] = each(2 * d, |b| matrix[a][b] - matrix[a][pivot] * matrix[pivot][b]);
         }
     }
-    (0..d).map(|a| gap[a] * gap[a] / matrix[a][a]).sum::<f64>().sqrt()
+    (ridge, matrix.iter().map(|row| row[d..].into()).collect())
+}
+
+fn is_clumpy(distance: impl Fn(usize, usize) -> f64) -> bool {
+    let squares = Vec::from_iter(
+        (0..N).flat_map(|i| (0..i).map(move |j| (i, j))).map(|(i, j)| distance(i, j).powi(2)),
+    );
+    let skewness = mean(&Vec::from_iter(standardised(&squares).iter().map(|z| z.powi(3))));
+    skewness < 0.7 && skewness < 2.0 * deviation(&squares) / mean(&squares) - 0.75
 }
 
 /// 1/p, with the exponential tail, for 200 labelings.
@@ -201,11 +208,16 @@ fn naive(numbers: &[Values], levels: &[f64], labelings: &[Labeling]) -> (Values,
     let z = Vec::from_iter(numbers.iter().map(|column| standardised(&normal_scores(column))));
     let scaled = Vec::from_iter(numbers.iter().map(scale).chain(marks.clone()));
     let unwhitened = Vec::from_iter(z.iter().cloned().chain(marks));
-    let joint = kernel_statistics(
-        |i, j| scaled.iter().map(|c| (c[i] - c[j]).powi(2)).sum::<f64>().sqrt(),
-        labelings,
+    let apart =
+        |i: usize, j: usize| scaled.iter().map(|c| (c[i] - c[j]).powi(2)).sum::<f64>().sqrt();
+    let (ridge, inverse) = precision(&unwhitened);
+    let (point, square) = (
+        |i: usize| each(6, |a| unwhitened[a][i]),
+        |v: &Values| dot(v, &each(6, |a| dot(&inverse[a], v))),
     );
-    let whitened = kernel_statistics(|i, j| mahalanobis(&unwhitened, i, j), labelings);
+    let joint = kernel_statistics(apart, labelings);
+    let whitened =
+        kernel_statistics(|i, j| square(&each(6, |a| point(i)[a] - point(j)[a])).sqrt(), labelings);
 
     let mut columns =
         Vec::from_iter(numbers.iter().map(|column| column_score(column, true, labelings)));
@@ -215,37 +227,68 @@ fn naive(numbers: &[Values], levels: &[f64], labelings: &[Labeling]) -> (Values,
     };
     let pairs = [(0, 1), (0, 2), (1, 2)].map(|(a, b)| {
         let r = dot(&z[a], &z[b]) / N as f64;
-        of_sum(each(N, |i| {
-            z[a][i] * z[b][i] - r / (1.0 + r * r) * (z[a][i].powi(2) + z[b][i].powi(2))
-        }))
+        (
+            r,
+            each(N, |i| {
+                r.signum()
+                    * (z[a][i] * z[b][i] - r / (1.0 + r * r) * (z[a][i].powi(2) + z[b][i].powi(2)))
+            }),
+        )
     });
+    // One of three independent pairs has a z-score beyond 2.17 in about one run of ten.
+    let clear =
+        Vec::from_iter(pairs.iter().filter(|(r, _)| r.abs().atanh() * (N as f64).sqrt() > 2.17));
+    let mut covariance = vec![each(N, |i| square(&point(i)).ln_1p())];
+    covariance.extend(
+        (clear.len() > 1).then(|| each(N, |i| clear.iter().map(|(_, terms)| terms[i]).sum())),
+    );
+    let lengths = each(N, |i| scaled.iter().map(|c| c[i] * c[i]).sum());
+    let beyond = each(N, |i| (lengths[i] - sorted(&lengths)[18]).max(0.0).sqrt());
+    let residuals =
+        (0..3).filter(|&a| inverse[a][a] * (1.0 + ridge * (1.0 - ridge)) > 1.3).map(|a| {
+            let squares = each(N, |i| dot(&inverse[a], &point(i)).powi(2));
+            each(N, |i| (squares[i] / mean(&squares)).min(9.0))
+        });
+    let any_of = |terms: Vec<Values>| match terms.len() {
+        0 => Vec::new(),
+        _ => soft_maximum(&Vec::from_iter(terms.into_iter().map(of_sum))),
+    };
+    let by_pairs = |with: f64, without: f64| if clear.is_empty() { without } else { with };
     let by_mmd = |kernels: &[[Values; 2]]| {
         soft_maximum(&Vec::from_iter(kernels.iter().map(|[mmd2, _]| mmd2.clone())))
     };
     let views = [
-        (1.0, soft_maximum(&columns)),
-        (1.5, by_mmd(&joint)),
-        (1.0, by_mmd(&whitened)),
+        (2.0, soft_maximum(&columns)),
+        (0.35, by_mmd(&joint)),
+        (by_pairs(2.5, 0.4), by_mmd(&whitened)),
         (
-            1.0,
+            0.5,
             soft_maximum(&Vec::from_iter(
                 joint.iter().map(|[_, spread]| each(200, |b| 0.45 * spread[b].powi(2))),
             )),
         ),
-        (0.5, each(200, |b| 0.45 * (joint[0][0][b].max(0.0).powi(2) + joint[0][1][b].powi(2)))),
-        (0.5, soft_maximum(&pairs)),
-        (0.25, of_sum(each(N, |i| z[0][i] + z[1][i] + z[2][i]))),
-    ]
-    .map(|(weight, scores)| (weight / 5.75, evidence(&scores)));
-    (
-        each(200, |b| views.iter().map(|(weight, inverse)| weight * inverse[b]).sum::<f64>().ln()),
-        columns,
-    )
+        (
+            if is_clumpy(apart) { 10.0 } else { 0.1 },
+            each(200, |b| 0.45 * (joint[0][0][b].max(0.0).powi(2) + joint[0][1][b].powi(2))),
+        ),
+        (by_pairs(1.6, 0.1), any_of(pairs.iter().map(|(_, terms)| terms.clone()).collect())),
+        (0.4, of_sum(each(N, |i| z[0][i] + z[1][i] + z[2][i]))),
+        (0.7, any_of(vec![lengths, beyond])),
+        (by_pairs(0.7, 0.3), any_of(covariance)),
+        (2.2, any_of(residuals.collect())),
+    ];
+    let applying = views.iter().filter(|(_, scores)| !scores.is_empty());
+    let views = Vec::from_iter(applying.map(|(weight, scores)| (*weight, evidence(scores))));
+    let total: f64 = views.iter().map(|(weight, _)| weight).sum();
+    let sum = |b: usize| {
+        views.iter().map(|(weight, inverse)| weight / total * inverse[b].powf(0.7)).sum::<f64>()
+    };
+    (each(200, |b| sum(b).ln()), columns)
 }
 
 #[test]
 fn the_statistic_and_the_adjusted_p_values_are_those_of_plain_loops() {
-    for seed in 0..5 {
+    for seed in 0..12 {
         let mut draw = Draw::new(seed, 0);
         let mut labelings = vec![Vec::from_iter((0..N).map(|i| i < M)); 200];
         labelings[1..].iter_mut().for_each(|labeling| draw.shuffle(labeling));

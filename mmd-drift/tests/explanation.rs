@@ -88,7 +88,7 @@ fn drift_in_no_single_column_names_its_view() {
     assert_eq!(flipped.typical.unwrap().columns, [1, 3]);
 
     let wider = explain(200, |_| {}, |row| row.iter_mut().for_each(|value| *value *= 1.015)).0;
-    assert!(matches!(wider.view, Some(View::Spread | View::Local)), "{:?}", wider.view);
+    assert!(matches!(wider.view, Some(View::Spread | View::Extremes)), "{:?}", wider.view);
 }
 
 #[test]

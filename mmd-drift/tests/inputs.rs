@@ -110,7 +110,7 @@ fn row_labels_are_told_from_measurements() {
         (
             "email",
             |k| Column::categories((0..30).map(|i| (k == 0).then(|| format!("{i}@example.com")))),
-            None,
+            Some(Identifier),
         ),
         ("instant", |k| numbers(30, |i| i * 7.0 % 30.0 + f64::from(k)), Some(Counter)),
         ("customerId", |k| numbers(30, |i| 3.0 * i + f64::from(k)), Some(Identifier)),

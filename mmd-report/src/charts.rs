@@ -87,13 +87,14 @@ impl Null {
 /// One column in both samples.
 #[derive(Serialize)]
 pub struct Shape {
+    caption: Option<String>,
     histogram: Option<Histogram>,
     /// Level bars: a name, and for each sample a length and its label.
     bars: Vec<(String, [(f64, String); 2])>,
 }
 
 impl Shape {
-    pub fn new(Distribution { bins, edges, bars, .. }: &Distribution) -> Self {
+    pub fn new(Distribution { bins, edges, bars, caption, .. }: &Distribution) -> Self {
         let highest = bins.iter().flatten().copied().fold(0.0, f64::max);
         let bin = |(k, shares): (usize, &[f64; 2])| {
             let [reference, current] = shares.map(|share| Format::Share.write(share));
@@ -118,7 +119,7 @@ impl Shape {
             .fold(if bins.is_empty() { 0.0 } else { 0.5 }, f64::max);
         let bar = |share: f64| (percent(share / longest), Format::Share.write(share));
         let bars = bars.iter().map(|(name, shares)| (name.clone(), shares.map(bar))).collect();
-        Self { histogram: (!bins.is_empty()).then_some(histogram), bars }
+        Self { caption: caption.clone(), histogram: (!bins.is_empty()).then_some(histogram), bars }
     }
 }
 

@@ -6,9 +6,6 @@ use serde::Serialize;
 
 use crate::Report;
 
-/// The columns whose cells are shown for a typical row.
-const SHOWN: usize = 8;
-
 /// The drifted columns that are drawn, and the others that are if none has drifted.
 const DRAWN: usize = 200;
 const CLOSEST: usize = 3;
@@ -35,6 +32,7 @@ pub struct FeatureRow {
     pub distance: f64,
     pub effect: String,
     pub new_levels: Vec<String>,
+    pub new_level_count: usize,
     #[serde(skip)]
     column: usize,
     #[serde(skip)]
@@ -58,26 +56,23 @@ pub struct TypicalRow {
     pub row: usize,
     /// In a file of lines, the one on which it starts.
     pub line: Option<u64>,
+    /// In a folder of images, its file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     pub cells: Vec<Option<String>>,
 }
 
 impl TypicalRows {
-    fn new(comparison: &Comparison, Typical { rows, columns, auc, .. }: &Typical) -> Self {
-        let shown = &columns[..SHOWN.min(columns.len())];
+    fn new(comparison: &Comparison, Typical { rows, cells, auc, .. }: &Typical) -> Self {
         let [reference, current] = [0, 1].map(|side| {
-            let cells =
-                |row| shown.iter().map(|&k| comparison.columns()[k][side].text(row)).collect();
-            rows[side]
-                .iter()
-                .map(|&row| TypicalRow { row: row + 1, line: None, cells: cells(row) })
-                .collect()
+            let row = |(k, row): (usize, &usize)| {
+                let cells = cells.iter().map(|(_, cells)| cells[side][k].clone()).collect();
+                TypicalRow { row: row + 1, line: None, file: None, cells }
+            };
+            rows[side].iter().enumerate().map(row).collect()
         });
-        Self {
-            auc: *auc,
-            columns: shown.iter().map(|&k| comparison.names()[k].clone()).collect(),
-            reference,
-            current,
-        }
+        let columns = cells.iter().map(|&(k, _)| comparison.names()[k].clone()).collect();
+        Self { auc: *auc, columns, reference, current }
     }
 
     /// The bounds are those of shifts by 0.5, 1 and 2 standard deviations.
@@ -127,6 +122,7 @@ impl Report {
                 distance,
                 effect,
                 new_levels,
+                new_level_count,
                 ..
             } = feature.clone();
             FeatureRow {
@@ -136,20 +132,20 @@ impl Report {
                 distance,
                 effect,
                 new_levels,
+                new_level_count,
                 column,
                 distribution: None,
             }
         };
         let features: Vec<FeatureRow> = explanation.features.iter().map(row).collect();
-        let quiet =
-            features.iter().filter(|feature| !feature.drifted && !feature.new_levels.is_empty());
-        let mut told = Vec::from_iter(quiet.map(|feature| {
-            let more = match feature.new_levels.len() - 1 {
-                0 => String::new(),
-                more => format!(" and {more} more"),
-            };
-            format!("{:.30}{more} in {:?}", feature.new_levels[0], feature.name)
-        }));
+        let quiet = features.iter().filter(|feature| {
+            !feature.drifted
+                && feature.new_level_count > 0
+                && !comparison.is_private(feature.column)
+        });
+        let mut told = Vec::from_iter(
+            quiet.map(|feature| format!("{} in {:?}", feature.new_level_count, feature.name)),
+        );
         if told.len() > CLOSEST {
             told.splice(CLOSEST.., [format!("others in {} more column(s)", told.len() - CLOSEST)]);
         }
@@ -193,7 +189,8 @@ impl Report {
             explained.drifted().len().min(DRAWN)
         };
         explained.features.par_iter_mut().take(count).for_each(|feature| {
-            feature.distribution = Some(Distribution::new(comparison, feature.column));
+            let draw = if feature.drifted { Distribution::new } else { Distribution::summary };
+            feature.distribution = Some(draw(comparison, feature.column));
         });
     }
 }

@@ -8,6 +8,7 @@ mod methods;
 mod page;
 mod report;
 mod resampled;
+mod steering;
 mod summary;
 
 pub use assistance::{Assistance, Unlabelled};
@@ -16,3 +17,4 @@ pub use methods::{KernelRow, Method, Role, ViewRow};
 pub use page::save;
 pub use report::{Report, Run, Seconds};
 pub use resampled::{FindingRow, Resampled};
+pub use steering::printable;

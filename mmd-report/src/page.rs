@@ -8,6 +8,7 @@ use minijinja::{Environment, UndefinedBehavior, context};
 use mmd_drift::Format;
 
 use crate::charts::{Null, Shape, families};
+use crate::steering::in_page;
 use crate::{Report, TypicalRows};
 
 /// The columns that are listed without having drifted.
@@ -56,9 +57,8 @@ impl Report {
             style => include_str!("page.css"),
         };
         // The name's ending turns escaping on.
-        environment
-            .render_named_str("page.html", include_str!("page.html"), context)
-            .expect("the template fits the report")
+        let page = environment.render_named_str("page.html", include_str!("page.html"), context);
+        in_page(&page.expect("the template fits the report"))
     }
 }
 

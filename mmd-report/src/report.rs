@@ -4,7 +4,11 @@ use mmd_core::{Outcome, Result, Scheme};
 use mmd_drift::{Comparison, Dependence, Format};
 use serde::Serialize;
 
+use crate::steering::in_json;
 use crate::{Assistance, Explained, FindingRow, KernelRow, Method, Resampled, ViewRow};
+
+/// The most columns that get a finding on their precision.
+const ROUNDED: usize = 5;
 
 /// With fewer rows or groups than this in a sample, only a gross change could be found.
 const FEWEST_UNITS: usize = 5;
@@ -149,6 +153,27 @@ impl Report {
             self.resampling.exact = false;
             self.findings.push(FindingRow { kind: "dependence", column: None, message });
         }
+    }
+
+    /// Adds a finding for each column that one sample holds at a coarser precision.
+    pub fn add_roundings(&mut self, comparison: &Comparison) {
+        let (told, rest) =
+            comparison.roundings().split_at(ROUNDED.min(comparison.roundings().len()));
+        let each = told
+            .iter()
+            .map(|(name, predicate)| (Some(name.clone()), format!("{name:?} {predicate}.")));
+        let more = (!rest.is_empty())
+            .then(|| (None, format!("The precision differs in {} more column(s).", rest.len())));
+        self.findings.extend(each.chain(more).map(|(column, message)| FindingRow {
+            kind: "precision",
+            column,
+            message,
+        }));
+    }
+
+    /// The report as JSON, which is safe to print to a terminal.
+    pub fn json(&self) -> String {
+        in_json(&serde_json::to_string(self).expect("every key is text"))
     }
 
     fn judge_the_units(&mut self) {

@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use mmd_drift::Format;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use crate::steering::printable;
 use crate::{Assistance, Explained, KernelRow, Report, Role, TypicalRows};
 
 /// The terms of a fused statistic, and the drifted columns, that are listed.
@@ -45,15 +46,6 @@ impl Display for Report {
             .try_for_each(|finding| writeln!(f, "Finding: {}", printable(&finding.message)))?;
         self.notes.iter().try_for_each(|note| writeln!(f, "Note: {}", printable(note)))
     }
-}
-
-/// Text from a file must not steer the terminal.
-fn printable(text: &str) -> String {
-    let is_steering =
-        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars()
-        .map(|c| if is_steering(c) { c.escape_default().to_string() } else { c.into() })
-        .collect()
 }
 
 /// Breaks a fact into lines that fit beside its heading.
@@ -116,6 +108,12 @@ fn columns(f: &mut Formatter<'_>, explained: &Explained, reject: bool) -> fmt::R
 fn typical(f: &mut Formatter<'_>, rows: &TypicalRows, source: &str) -> fmt::Result {
     writeln!(f, "  size       {}", rows.size())?;
     let Some(first) = rows.current.first() else { return Ok(()) };
+    if first.file.is_some() {
+        let files = Vec::from_iter(
+            rows.current.iter().filter_map(|row| row.file.as_deref()).map(printable),
+        );
+        return writeln!(f, "  typical    {}", files.join("\n             "));
+    }
     let places = Vec::from_iter(
         rows.current.iter().map(|row| row.line.unwrap_or(row.row as u64).to_string()),
     );

@@ -5,10 +5,13 @@ use std::sync::Arc;
 use mmd_core::kernels::{Pooled, Sample};
 use rayon::prelude::*;
 
+use crate::aspects::{Derived, Tested};
 use crate::column::Column;
 use crate::entities::Entities;
 use crate::error::{Error, Result, SIDES};
 use crate::levels::{MISSING, recoded};
+use crate::makeup::{Content, Makeup};
+use crate::precision;
 use crate::roles::RowLabel;
 
 /// Two tables with their columns matched, typed alike and checked: the input of the default test.
@@ -27,7 +30,13 @@ use crate::roles::RowLabel;
 #[derive(Clone, Debug)]
 pub struct Comparison<'a> {
     names: Vec<String>,
-    columns: Vec<[Column<'a>; 2]>,
+    /// One part for each column, and then the further ones of the columns that have a makeup.
+    parts: Vec<[Column<'a>; 2]>,
+    /// Those columns' positions and makeups, in order.
+    makeups: Vec<(usize, Makeup)>,
+    /// The positions of the columns whose values are never shown, in order.
+    private: Vec<usize>,
+    pub(crate) roundings: Vec<(String, String)>,
     left_out: Vec<(String, RowLabel)>,
     pub(crate) time: Option<Time<'a>>,
     pub(crate) entities: Vec<Entities>,
@@ -58,22 +67,52 @@ pub struct Cells<'c> {
 
 impl<'a> Comparison<'a> {
     /// There must be a column, and each must hold one type of cell.
-    pub(crate) fn of_columns(
-        columns: Vec<(String, [Column<'a>; 2])>,
-        left_out: Vec<(String, RowLabel)>,
-    ) -> Self {
-        let (names, mut columns): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
-        let coded = columns.iter_mut().filter(|both| both.iter().any(|one| one.levels().is_some()));
+    pub(crate) fn of_columns(columns: Vec<Tested<'a>>, left_out: Vec<(String, RowLabel)>) -> Self {
+        let (count, mut further) = (columns.len(), Vec::new());
+        let mut all = Self { left_out, ..Self::of_parts(Vec::new(), Vec::new()) };
+        for (place, Tested { name, cells, is_private, derived }) in columns.into_iter().enumerate()
+        {
+            all.names.push(name);
+            all.parts.push(cells);
+            all.private.extend(is_private.then_some(place));
+            let Some(Derived { content, aspects, coordinates, items, is_embedded }) =
+                derived.map(|derived| *derived)
+            else {
+                continue;
+            };
+            let (aspects, measured): (Vec<_>, Vec<_>) = aspects.into_iter().unzip();
+            let first = count + further.len() + aspects.len();
+            let aspects = (count + further.len()..).zip(aspects).collect();
+            let is_dense = is_embedded || matches!(content, Content::Vector | Content::Image);
+            further.extend(measured.into_iter().chain(coordinates));
+            all.makeups.push((
+                place,
+                Makeup {
+                    content,
+                    aspects,
+                    coordinates: first..count + further.len(),
+                    is_dense,
+                    items,
+                },
+            ));
+        }
+        let coded =
+            all.parts.iter_mut().filter(|both| both.iter().any(|one| one.levels().is_some()));
         Vec::from_iter(coded).into_par_iter().for_each(share_levels);
-        Self { names, columns, left_out, time: None, entities: Vec::new() }
+        all.parts.extend(further);
+        all
+    }
+
+    fn of_parts(names: Vec<String>, parts: Vec<[Column<'a>; 2]>) -> Self {
+        let (makeups, private, roundings, left_out, entities) = Default::default();
+        Self { names, parts, makeups, private, roundings, left_out, time: None, entities }
     }
 
     /// All columns of two arrays, named by their numbers from `first`.
     pub fn of_pooled(pooled: &'a Pooled, first: usize) -> mmd_core::Result<Self> {
         let [x, y] = pooled.samples("the default test")?.map(Column::each_of);
         let names = (first..).take(x.len()).map(|number| number.to_string()).collect();
-        let columns = x.into_iter().zip(y).map(Into::into).collect();
-        Ok(Self { names, columns, left_out: Vec::new(), time: None, entities: Vec::new() })
+        Ok(Self::of_parts(names, x.into_iter().zip(y).map(Into::into).collect()))
     }
 
     /// The names of the columns that are tested.
@@ -83,7 +122,56 @@ impl<'a> Comparison<'a> {
 
     /// Each of them, in the reference and in the current table. Categories have one list of levels.
     pub fn columns(&self) -> &[[Column<'a>; 2]] {
-        &self.columns
+        &self.parts[..self.names.len()]
+    }
+
+    /// The columns, followed by the parts that stand for any text, list, vector or image among them.
+    pub fn parts(&self) -> &[[Column<'a>; 2]] {
+        &self.parts
+    }
+
+    /// The position and the makeup of each column that holds no plain numbers or levels.
+    pub fn makeups(&self) -> &[(usize, Makeup)] {
+        &self.makeups
+    }
+
+    /// The makeup of the column at this position, unless it holds plain numbers or levels.
+    pub fn makeup(&self, column: usize) -> Option<&Makeup> {
+        self.makeups
+            .binary_search_by_key(&column, |(column, _)| *column)
+            .ok()
+            .map(|k| &self.makeups[k].1)
+    }
+
+    /// The position of the column that this part belongs to.
+    ///
+    /// # Panics
+    /// If the part is out of range.
+    pub fn owner(&self, part: usize) -> usize {
+        match part < self.names.len() {
+            true => part,
+            false => {
+                self.makeups
+                    [self.makeups.partition_point(|(_, makeup)| makeup.coordinates.end <= part)]
+                .0
+            }
+        }
+    }
+
+    /// Whether the values of the column at this position may tell whose a row is, so that none should be shown.
+    pub fn is_private(&self, column: usize) -> bool {
+        self.private.binary_search(&column).is_ok()
+    }
+
+    /// The columns that one sample holds at a coarser precision: each name, and what was found as a predicate.
+    pub fn roundings(&self) -> &[(String, String)] {
+        &self.roundings
+    }
+
+    /// Rounds each column of two arrays to the precision of the coarser one, as reading does with tables.
+    pub fn at_one_precision(mut self) -> Self {
+        self.roundings.extend(precision::level_all(self.names.par_iter().zip(&mut self.parts)));
+        self
     }
 
     /// The columns that were taken for row labels.
@@ -103,31 +191,38 @@ impl<'a> Comparison<'a> {
 
     /// The rows of the reference and of the current table.
     pub fn sizes(&self) -> (usize, usize) {
-        (self.columns[0][0].rows(), self.columns[0][1].rows())
+        (self.parts[0][0].rows(), self.parts[0][1].rows())
     }
 
     /// Both tables as arrays, for a test that takes only complete numbers.
     pub fn samples(&self) -> Result<[Sample<'_>; 2]> {
+        if let Some(&(column, _)) = self.makeups.first() {
+            return Err(Error::NotNumeric {
+                name: self.names[column].clone(),
+                side: SIDES[0],
+                row: 0,
+            });
+        }
         let side = |k: usize| {
             let unfit = |(name, both): (&String, &[Column; 2])| {
                 let row = if both[k].levels().is_some() { 0 } else { both[k].first_gap()? };
                 Some(Error::NotNumeric { name: name.clone(), side: SIDES[k], row })
             };
-            let error = self.names.par_iter().zip(&self.columns).find_map_first(unfit);
+            let error = self.names.par_iter().zip(&self.parts).find_map_first(unfit);
             error.map_or_else(
-                || Ok(Column::stack(&Vec::from_iter(self.columns.iter().map(|both| &both[k])))),
+                || Ok(Column::stack(&Vec::from_iter(self.parts.iter().map(|both| &both[k])))),
                 Err,
             )
         };
         Ok([side(0)?, side(1)?])
     }
 
-    /// The column at this position, in all rows or in these `rows` of each table.
+    /// The column or [part](Self::parts) at this position, in all rows or in these `rows` of each table.
     ///
     /// # Panics
     /// If the column or a row is out of range.
     pub fn cells(&self, column: usize, rows: Option<&[Vec<usize>; 2]>) -> Cells<'_> {
-        let both = &self.columns[column];
+        let both = &self.parts[column];
         let sizes = [0, 1].map(|side| rows.map_or(both[side].rows(), |rows| rows[side].len()));
         let mut values = Vec::with_capacity(sizes[0] + sizes[1]);
         for (side, cells) in both.iter().enumerate() {

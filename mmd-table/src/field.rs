@@ -180,6 +180,11 @@ impl<'a> Field<'a> {
         self.words.as_ref().and_then(Column::codes).unwrap_or_default()
     }
 
+    /// A cell as text, unless it is missing.
+    pub(crate) fn text(&self, row: usize) -> Option<String> {
+        self.words.as_ref().and_then(|words| words.text(row)).or_else(|| self.values.text(row))
+    }
+
     pub(crate) fn has_values(&self) -> bool {
         self.values.holds().is_some()
     }

@@ -3,15 +3,18 @@
 use foldhash::{HashMap, HashSet};
 use mmd_core::kernels::LARGEST_VALUE;
 
-use crate::cells::Missing;
+use crate::both::Both;
+use crate::cells::{Missing, is_list};
 use crate::column::Column;
 use crate::error::{Error, Result, SIDES, require};
 use crate::field::{Cause, Field, Flaw};
+use crate::lists;
+use crate::makeup::Content;
 use crate::names::{holders, key, names_period, stem};
 use crate::origin::{Origin, Settled};
 use crate::part::Part;
 use crate::reading::Reading;
-use crate::roles::RowLabel;
+use crate::roles::{RowLabel, is_personal, is_text};
 use crate::settle::settle;
 
 /// A column, in every part of both samples.
@@ -30,6 +33,31 @@ pub(crate) struct Pair<'a> {
     pub sides: [Option<Settled<'a>>; 2],
     /// Why it only labels the rows, if it was looked at and does.
     pub label: Option<RowLabel>,
+    /// Whether it holds text or lists.
+    pub content: Option<Content>,
+    /// Whether its values may tell whose a row is.
+    pub is_private: bool,
+}
+
+/// What the options say of a column.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Declared {
+    pub is_categorical: bool,
+    pub is_text: bool,
+    /// Whether its name and its cells should decide its role. Those of an array do not.
+    pub has_a_role: bool,
+    /// Whether it is tested by its values, whatever its role.
+    pub is_tested: bool,
+    /// Whether the test takes free text.
+    pub takes_text: bool,
+}
+
+impl<'a> Pair<'a> {
+    /// Its cells in both samples, if they are sound.
+    pub fn sound(&self) -> Option<[&Column<'a>; 2]> {
+        let [Some(x), Some(y)] = &self.sides else { return None };
+        (x.flaw.is_none() && y.flaw.is_none()).then_some([&x.cells, &y.cells])
+    }
 }
 
 /// Gives names to the parts that have none: those of the first part that does, or else numbers.
@@ -84,39 +112,8 @@ pub(crate) fn name_columns(
         }
         part.names = Some(names);
     }
-    widen_empty_lists(parts);
+    lists::unify(parts, reading);
     Ok(note)
-}
-
-/// A file in which every list of a column is null does not show their length, so it gets that of another.
-fn widen_empty_lists(parts: &mut [Vec<Part>; 2]) {
-    let is_empty =
-        |field: &Field| field.flaw.is_none() && !field.has_values() && field.levels().is_empty();
-    let (mut empty, mut places) = (HashSet::default(), HashMap::<String, Vec<String>>::default());
-    for part in parts.iter().flatten() {
-        let columns = part.names.iter().flatten().zip(&part.fields);
-        empty.extend(columns.filter(|(_, field)| is_empty(field)).map(|(name, _)| name.clone()));
-    }
-    for names in
-        parts.iter().flatten().filter_map(|part| part.names.as_ref()).filter(|_| !empty.is_empty())
-    {
-        let lists = names.chunk_by(|a, b| stem(a) == stem(b)).filter(|list| list.len() > 1);
-        places.extend(
-            lists
-                .filter(|list| empty.contains(stem(&list[0])))
-                .map(|list| (stem(&list[0]).into(), list.into())),
-        );
-    }
-    for part in parts.iter_mut().flatten().filter(|_| !places.is_empty()) {
-        let columns = part.names.take().into_iter().flatten().zip(std::mem::take(&mut part.fields));
-        let widened = columns.flat_map(|(name, field)| {
-            let names =
-                places.get(&name).filter(|_| is_empty(&field)).cloned().unwrap_or(vec![name]);
-            names.into_iter().map(move |name| (name, field.clone()))
-        });
-        let (names, fields) = widened.unzip();
-        (part.names, part.fields) = (Some(names), fields);
-    }
 }
 
 /// Every column of either sample, matched by name whatever its position, letter case or padding.
@@ -203,9 +200,8 @@ pub(crate) fn find(columns: &[Match], option: &'static str, names: &[String]) ->
 }
 
 impl<'a> Match<'a> {
-    /// Settles the column's type and joins the parts of each sample. If it `may_be_label`, looks
-    /// whether it only labels the rows.
-    pub fn into_pair(mut self, is_categorical: bool, may_be_label: bool) -> Pair<'a> {
+    /// Settles the column's type and joins the parts of each sample. Then finds its role.
+    pub fn into_pair(mut self, declared: Declared) -> Pair<'a> {
         // A key that is a period, or has no value in both samples, is how the samples were chosen.
         let keys =
             |side: usize| HashSet::from_iter(self.fields[side].iter().flat_map(Field::levels));
@@ -216,12 +212,41 @@ impl<'a> Match<'a> {
         let mut fields = Vec::from_iter(self.fields.iter_mut().flatten());
         let mut labels = fields.iter().filter_map(|field| field.label);
         let given = labels.find(|&label| label != RowLabel::Partition || chooses_samples);
-        settle(&self.name, &mut fields, is_categorical);
+        settle(&self.name, &mut fields, declared.is_categorical || declared.is_text);
 
-        let sides = self.fields.map(join);
-        let both = sides.each_ref().map(|side| side.as_ref().map(|side| &side.cells));
-        let look = || RowLabel::of(&self.name, both, self.is_first).or(given);
-        Pair { label: may_be_label.then(look).flatten(), name: self.name, sides }
+        let mut sides = self.fields.map(join);
+        let cells = Both(sides.each_ref().map(|side| side.as_ref().map(|side| &side.cells)));
+        let (name, is_open) = (self.name, declared.has_a_role && !declared.is_categorical);
+        let role = declared
+            .has_a_role
+            .then(|| RowLabel::of(&name, cells, self.is_first).or(given))
+            .flatten();
+        let are_lists = || {
+            cells
+                .each()
+                .flat_map(|cells| cells.levels().unwrap_or_default())
+                .all(|level| is_list(level))
+        };
+        let content = match role {
+            _ if declared.is_text => Some(Content::Text),
+            _ if is_open && cells.are_words() && are_lists() => Some(Content::List),
+            None | Some(RowLabel::Identifier)
+                if is_open && declared.takes_text && is_text(cells) =>
+            {
+                Some(Content::Text)
+            }
+            _ => None,
+        };
+        let label = role.filter(|_| content.is_none());
+        let is_private =
+            label == Some(RowLabel::Identifier) || declared.has_a_role && is_personal(&name, cells);
+        // A remark says how cells were made levels, and these are none.
+        sides
+            .iter_mut()
+            .flatten()
+            .filter(|_| content.is_some())
+            .for_each(|side| side.remark = None);
+        Pair { label: label.filter(|_| !declared.is_tested), name, sides, content, is_private }
     }
 }
 

@@ -92,6 +92,19 @@ pub(crate) fn suggests_structure(name: &str) -> bool {
     Owner::of(name).is_some() || words(name).iter().any(|word| TIME_WORDS.contains(&&**word))
 }
 
+/// Whether the name says that its cells tell who somebody is, or are a secret.
+pub(crate) fn names_personal_data(name: &str) -> bool {
+    #[rustfmt::skip]
+    const PERSONAL: [&str; 14] = [
+        "email", "mail", "phone", "mobile", "address", "ip", "ssn", "iban", "password", "token", "surname", "username",
+        "firstname", "lastname",
+    ];
+    let words = words(name);
+    let words = Vec::from_iter(words.iter().map(String::as_str));
+    words.iter().any(|word| PERSONAL.contains(word))
+        || matches!(words[..], [.., "first" | "last" | "full", "name"])
+}
+
 /// Whether the name says that its cells are versions or codes, even if they look like dates.
 pub(crate) fn denies_dates(name: &str) -> bool {
     const CODES: [&str; 7] = ["version", "release", "build", "code", "sku", "zip", "postcode"];

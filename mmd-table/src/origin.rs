@@ -1,5 +1,7 @@
 //! Where the rows of a sample came from, and the errors that point to one of them.
 
+use std::path::{Path, PathBuf};
+
 use mmd_core::kernels::{LARGEST_VALUE, Side};
 
 use crate::column::Column;
@@ -15,6 +17,8 @@ pub struct Origin {
     side: Side,
     /// Each part's file, number of rows, and the line of each row if it has lines.
     parts: Vec<(Option<String>, usize, Vec<u64>)>,
+    /// The file of each row, if they are images.
+    files: Vec<PathBuf>,
     is_array: bool,
     interface: Interface,
 }
@@ -41,7 +45,12 @@ impl Origin {
         let is_array = parts.iter().all(|part| part.row_shape.is_some());
         let take =
             |part: &mut Part| (part.file.clone(), part.rows, std::mem::take(&mut part.lines));
-        Self { path, side, parts: parts.iter_mut().map(take).collect(), is_array, interface }
+        let files = parts
+            .iter()
+            .flat_map(|part| &part.images)
+            .flat_map(|images| images.files.clone())
+            .collect();
+        Self { path, side, parts: parts.iter_mut().map(take).collect(), files, is_array, interface }
     }
 
     /// The file, folder or glob, unless the sample was in memory.
@@ -52,6 +61,11 @@ impl Origin {
     /// The line on which a row starts, if the sample is one file of lines. Rows count from 0.
     pub fn line(&self, row: usize) -> Option<u64> {
         if let [(_, _, lines)] = &self.parts[..] { lines.get(row).copied() } else { None }
+    }
+
+    /// The file of a row, if the sample is a folder of images.
+    pub fn file(&self, row: usize) -> Option<&Path> {
+        self.files.get(row).map(PathBuf::as_path)
     }
 
     /// What messages call the sample.

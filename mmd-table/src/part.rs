@@ -1,5 +1,8 @@
 //! One file of a sample, or a whole table in memory.
 
+use std::path::PathBuf;
+
+use crate::aspects::Described;
 use crate::field::Field;
 
 #[derive(Default)]
@@ -12,12 +15,19 @@ pub(crate) struct Part<'a> {
     pub fields: Vec<Field<'a>>,
     /// For an array, the dimensions of one row.
     pub row_shape: Option<Vec<usize>>,
+    /// For a folder of images, what is known of them besides the small copies that are its fields.
+    pub images: Option<Images>,
     /// In text or a sheet, the line on which each row starts.
     pub lines: Vec<u64>,
     /// The key and value of each folder such as `month=3` on the way to the file.
     pub keys: Vec<(String, Option<String>)>,
     /// What was skipped or assumed.
     pub notes: Vec<String>,
+}
+
+pub(crate) struct Images {
+    pub files: Vec<PathBuf>,
+    pub described: Vec<Described>,
 }
 
 impl<'a> Part<'a> {

@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 
 use crate::cells::{Decimal, Missing};
+use crate::embedding::Embedder;
 use crate::error::{Result, require};
 use crate::names::{holders, key, stem, suggests_structure};
 
@@ -78,6 +79,10 @@ pub struct Reading {
     pub ignore: Vec<String>,
     /// These columns are categories, whatever they hold.
     pub categorical: Vec<String>,
+    /// These columns are free text, whatever they hold.
+    pub text: Vec<String>,
+    /// A model that gives texts or images their vectors.
+    pub embedder: Option<Embedder>,
     /// If there are any, these columns are tested in the rows that have them, and the others are covariates.
     pub responses: Vec<String>,
     /// The column whose equal cells mark rows that belong together.
@@ -117,8 +122,8 @@ impl Reading {
 
     /// Whether any option names a column or a cell.
     pub fn names_anything(&self) -> bool {
-        let Self { columns, include, ignore, categorical, responses, missing, .. } = self;
-        [columns, include, ignore, categorical, responses, missing]
+        let Self { columns, include, ignore, categorical, text, responses, missing, .. } = self;
+        [columns, include, ignore, categorical, text, responses, missing]
             .iter()
             .any(|list| !list.is_empty())
             || self.group.is_some()
@@ -187,7 +192,8 @@ impl Wanted {
     fn new(reading: &Reading) -> Self {
         let holders = |name: &String| Vec::from_iter(holders(&key(name)).map(String::from));
         let tested = reading.columns.iter().chain(&reading.include).chain(&reading.responses);
-        let named = tested.clone().chain(&reading.ignore).chain(&reading.categorical);
+        let named =
+            tested.clone().chain(&reading.ignore).chain(&reading.categorical).chain(&reading.text);
         Self {
             only: (!reading.columns.is_empty()).then(|| tested.map(|name| key(name)).collect()),
             inner: named

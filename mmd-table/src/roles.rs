@@ -1,12 +1,16 @@
-//! Recognises a counter, an identifier or a timestamp, which differs between any two batches.
+//! Recognises free text, and a counter, an identifier or a timestamp, which differs between any two batches.
+//!
+//! The rules look at the [pooled cells](crate::both), so that no role depends on how the rows are divided.
 
 use std::fmt;
 
 use foldhash::HashSet;
 
+use crate::aspects::has_words;
+use crate::both::Both;
 use crate::cells::is_date;
 use crate::column::Column;
-use crate::names::{TIME_WORDS, denies_dates, words};
+use crate::names::{Owner, TIME_WORDS, denies_dates, names_personal_data, words};
 
 /// In fewer rows than this, cells may be consecutive or all different by chance.
 const ENOUGH_ROWS: usize = 10;
@@ -37,7 +41,7 @@ const NUMBERED: [&str; 16] = [
 pub enum RowLabel {
     /// An unnamed first column, or consecutive whole numbers in any order.
     Counter,
-    /// Text that is different in nearly every row, or mostly distinct cells under a name such as `user_id`.
+    /// Email addresses, codes that differ in nearly every row, or mostly distinct cells under a name such as `user_id`.
     Identifier,
     /// Dates or times, or numbers that stand for them under a name such as `created_at`.
     Timestamp,
@@ -63,18 +67,19 @@ impl fmt::Display for RowLabel {
 }
 
 impl RowLabel {
-    /// A rule must hold in each table that has the column, and none does on cells that are all missing.
-    /// `is_first` says that it is the first column of each.
-    pub(crate) fn of(name: &str, both: [Option<&Column>; 2], is_first: bool) -> Option<Self> {
-        let each = |rule: &dyn Fn(&Column) -> bool| {
-            both.iter().flatten().all(|cells| cells.holds().is_some() && rule(cells))
-        };
-        let is_key = || each(&is_whole) && (each(&identifies) || are_disjoint(both));
+    /// Whether its form and its missing cells are tested. Those of an index or a folder's name are the writer's own.
+    pub(crate) fn has_a_form(self) -> bool {
+        !matches!(self, Self::Index | Self::Partition)
+    }
+
+    /// `is_first` says that it is the first column of each table.
+    pub(crate) fn of(name: &str, cells: Both, is_first: bool) -> Option<Self> {
         let is_compound = |word: &str| {
             ["id", "key"]
                 .iter()
                 .any(|end| word.strip_suffix(end).is_some_and(|what| NUMBERED.contains(&what)))
         };
+        let is_key = || cells.is_whole() && (identifies(cells) || cells.are_disjoint());
         let words = words(name);
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         let by_name = match words[..] {
@@ -82,60 +87,84 @@ impl RowLabel {
             [] if is_first => Some(Self::Counter),
             ["unnamed:", "0", ..] | ["index", "level", _] => Some(Self::Counter),
             ["timestamp"] => Some(Self::Timestamp),
-            ["t" | "time"] if each(&ticks) => Some(Self::Timestamp),
-            ["index" | "idx"] | ["id", ..] | [.., "id" | "uuid" | "guid" | "key"] if is_key() => {
-                Some(Self::Identifier)
-            }
+            _ if cells.is_empty() => return None,
+            ["t" | "time"] if cells.each().all(ticks) => Some(Self::Timestamp),
+            // An index may be a measurement, whose values recur.
+            ["index" | "idx"] if cells.is_whole() && cells.are_unique() => Some(Self::Identifier),
+            ["id", ..] | [.., "id" | "uuid" | "guid" | "key"] if is_key() => Some(Self::Identifier),
             [.., word] if is_compound(word) && is_key() => Some(Self::Identifier),
             [.., what, "number" | "no" | "nr" | "num"]
-                if NUMBERED.contains(&what)
-                    && each(&|cells| is_whole(cells) && 4 * distinct(cells) > cells.rows()) =>
+                if NUMBERED.contains(&what) && cells.is_whole() && cells.are_distinct(0.125) =>
             {
                 Some(Self::Identifier)
             }
             _ if words.iter().any(|word| TIME_WORDS.contains(word))
-                && each(&|cells| stands_for_time(cells, &words)) =>
+                && stands_for_time(cells, &words) =>
             {
                 Some(Self::Timestamp)
             }
             _ => None,
         };
+        // One file may hold times where the other has text that could be read in two ways.
+        let others = Both(cells.0.map(|side| side.filter(|one| !one.holds_times())));
+        let is_dated = || others.is_empty() || others.mostly(0.9, is_date) && !denies_dates(name);
+        let is_unique_text =
+            || cells.are_words() && cells.count() >= 2 * ENOUGH_ROWS && cells.are_unique();
         by_name
+            .or_else(|| is_dated().then_some(Self::Timestamp))
+            .or_else(|| counts(cells).then_some(Self::Counter))
             .or_else(|| {
-                (each(&is_dated) && (each(&|cells| cells.holds_times()) || !denies_dates(name)))
-                    .then_some(Self::Timestamp)
+                (cells.mostly(0.9, is_email) || is_unique_text()).then_some(Self::Identifier)
             })
-            .or_else(|| each(&counts).then_some(Self::Counter))
-            .or_else(|| each(&is_unique_text).then_some(Self::Identifier))
     }
 }
 
-fn distinct(cells: &Column) -> usize {
-    match cells.levels() {
-        Some(levels) => levels.len(),
-        None => cells.present().map(f64::to_bits).collect::<HashSet<_>>().len(),
-    }
+/// Whether the cells are free text: several words each, and too varied to be levels.
+pub(crate) fn is_text(cells: Both) -> bool {
+    /// No name of a level has so many words.
+    const SENTENCE: usize = 7;
+    const MANY_LEVELS: usize = 50;
+    let has_levels = |levels: usize| cells.are_distinct(levels as f64 / cells.count() as f64);
+    cells.mostly(0.5, |text| has_words(text, 2))
+        && has_levels(ENOUGH_ROWS)
+        && (cells.are_unique()
+            || has_levels(MANY_LEVELS) && cells.are_distinct(0.25)
+            || cells.mostly(0.5, |text| has_words(text, SENTENCE)))
 }
 
-/// Categories are stored as whole numbers.
-fn is_whole(cells: &Column) -> bool {
-    cells.present().all(|value| value.fract() == 0.0)
+/// Whether the column is about persons, so that no value of it should be shown however many rows share it.
+pub(crate) fn is_personal(name: &str, cells: Both) -> bool {
+    /// A column such as `device` may hold a few kinds, and not the things themselves.
+    const FEW_KINDS: f64 = 20.0;
+    (names_personal_data(name) || Owner::of(name) == Some(Owner::Surely))
+        && cells.is_whole()
+        && cells.are_distinct(FEW_KINDS / cells.count() as f64)
 }
 
-fn counts(cells: &Column) -> bool {
-    let (rows, first) = (cells.rows(), cells.number(0));
-    let range = || cells.values().fold(first, f64::max) - cells.values().fold(first, f64::min);
-    // Most columns fail within a few rows.
-    let mut seen = HashSet::default();
-    let is_new = |value: f64| {
-        value.fract() == 0.0
-            && (value - first).abs() < rows as f64
-            && seen.insert((value - first) as i64)
+fn is_email(text: &str) -> bool {
+    text.split_once('@').is_some_and(|(user, host)| !user.is_empty() && host.contains('.'))
+        && !text.contains(' ')
+}
+
+/// Whether each table's numbers are consecutive, in any order. One of them may have lost some.
+fn counts(cells: Both) -> bool {
+    let runs = |cells: &Column| {
+        let (rows, first) = (cells.rows() as f64, cells.present().next().unwrap_or(0.0));
+        let range =
+            || cells.present().fold(first, f64::max) - cells.present().fold(first, f64::min);
+        // Most columns fail within a few rows.
+        let mut seen = HashSet::default();
+        let is_new = |value: f64| {
+            value.fract() == 0.0
+                && (value - first).abs() < rows
+                && seen.insert((value - first) as i64)
+        };
+        cells.levels().is_none()
+            && cells.rows() >= ENOUGH_ROWS
+            && cells.present().all(is_new)
+            && range() < rows
     };
-    cells.levels().is_none()
-        && rows >= ENOUGH_ROWS
-        && cells.values().all(is_new)
-        && range() == (rows - 1) as f64
+    cells.each().all(runs) && cells.each().any(|cells| cells.first_gap().is_none())
 }
 
 /// Whether the numbers rise by equal steps.
@@ -147,52 +176,31 @@ fn ticks(cells: &Column) -> bool {
         && steps.into_iter().all(|step| (step - first).abs() < 1e-3 * first)
 }
 
-/// Whether the cells are mostly distinct, or so long that they can only be keys.
-fn identifies(cells: &Column) -> bool {
-    cells.present().any(|value| value > 1e16) || 2 * distinct(cells) > cells.rows()
+/// Whether a value has under 2½ rows on average, or is so long that it can only be a key.
+fn identifies(cells: Both) -> bool {
+    cells.each().flat_map(Column::present).any(|value| value > 1e16) || cells.are_distinct(0.4)
 }
 
-/// Whether each table has many values, and hardly any of the other's, as with an order that has several rows.
-fn are_disjoint(both: [Option<&Column>; 2]) -> bool {
-    let [Some(first), Some(second)] = both.map(|cells| cells.map(Column::to_categories)) else {
-        return false;
-    };
-    let [first, second] =
-        [&first, &second].map(|cells| HashSet::from_iter(cells.levels().unwrap_or_default()));
-    let fewer = first.len().min(second.len());
-    fewer >= 2 * ENOUGH_ROWS && 10 * first.intersection(&second).count() < fewer
-}
-
-fn is_unique_text(cells: &Column) -> bool {
-    let filled = || cells.present().count();
-    cells.levels().is_some_and(|levels| 10 * levels.len() > 9 * (cells.rows() / 2))
-        && filled() >= ENOUGH_ROWS.max(cells.rows() / 2)
-        && 10 * distinct(cells) > 9 * filled()
-}
-
-/// Whether the cells are text with a time of day in it, or Unix times from 2001 to 2096 in the unit that the name has, if any.
+/// Whether the cells are text with a moment in it, or Unix times from 2001 to 2096 in the unit that the name has, if any.
 /// A date may also be a number such as 20240131, or the day number of a spreadsheet.
-fn stands_for_time(cells: &Column, words: &[&str]) -> bool {
-    if let Some(levels) = cells.levels() {
-        return mostly(levels, |level| {
-            level.contains(':') && level.contains(|c: char| c.is_ascii_digit())
-        });
+fn stands_for_time(cells: Both, words: &[&str]) -> bool {
+    if cells.are_words() {
+        let has_clock =
+            |text: &str| text.contains(':') && text.contains(|c: char| c.is_ascii_digit());
+        let has_year =
+            |text: &str| text.split(|c: char| !c.is_ascii_digit()).any(|run| run.len() == 4);
+        // A few slots such as 09:00-12:00 are levels.
+        return cells.mostly(0.9, has_clock)
+            && (cells.mostly(0.9, has_year) || cells.are_distinct(0.25));
     }
-    let within = |low: f64, high: f64| cells.present().all(|value| (low..high).contains(&value));
+    let within = |low: f64, high: f64| {
+        cells.each().flat_map(Column::present).all(|value| (low..high).contains(&value))
+    };
     let units = [("s", 1.0), ("ms", 1e3), ("us", 1e6), ("ns", 1e9)];
     let named = units.into_iter().find(|(name, _)| words.contains(name));
-    let is_date = words.contains(&"date") && !words.contains(&"to") && is_whole(cells);
+    let is_date = words.contains(&"date") && !words.contains(&"to") && cells.is_whole();
     units
         .into_iter()
         .any(|unit| named.is_none_or(|named| named == unit) && within(1e9 * unit.1, 4e9 * unit.1))
         || is_date && (within(1.9e7, 2.1e7) || within(3e4, 6e4))
-}
-
-fn is_dated(cells: &Column) -> bool {
-    cells.holds_times() || cells.levels().is_some_and(|levels| mostly(levels, is_date))
-}
-
-fn mostly(levels: &[String], rule: impl Fn(&str) -> bool) -> bool {
-    let tried = levels.iter().take(1000);
-    10 * tried.clone().filter(|level| rule(level)).count() > 9 * tried.len()
 }

@@ -3,11 +3,13 @@
 use mmd_core::kernels::{self, Side};
 use rayon::prelude::*;
 
+use crate::aspects::{Tested, of_images};
+use crate::assembly::{check_embedded, compare};
 use crate::comparison::Comparison;
 use crate::covariates::Covariates;
 use crate::error::{Error, Result, SIDES, require};
 use crate::labelled::divide;
-use crate::matching::{Match, Pair, find, match_columns, name_columns};
+use crate::matching::{Declared, Match, Pair, find, match_columns, name_columns};
 use crate::names::suggests_structure;
 use crate::origin::{Origin, Settled};
 use crate::part::Part;
@@ -86,14 +88,23 @@ fn choose<'a>(
         }
     }
     let mut notes = Vec::from_iter(parts.iter_mut().flat_map(|parts| notes_on(parts)));
+    if let Some(images) = of_images(&parts, origins, reading)? {
+        return Ok((
+            Comparison::of_columns(check_embedded(images, reading)?, Vec::new()),
+            None,
+            notes,
+        ));
+    }
     notes.extend(name_columns(&mut parts, origins, reading)?);
-    let ([responses, mut tested], structures) = select(parts, origins, reading)?;
+    let ([responses, all], structures) = select(parts, origins, reading)?;
 
     // If there is nothing but row labels, they stay.
-    let has_others = !responses.is_empty() || tested.iter().any(|pair| pair.label.is_none());
-    let labels = tested.extract_if(.., |pair| has_others && pair.label.is_some());
-    let left_out = Vec::from_iter(labels.filter_map(|pair| Some((pair.name, pair.label?))));
-    notes.extend(note_on_labels(&left_out, reading.interface));
+    let has_others = !responses.is_empty() || all.iter().any(|pair| pair.label.is_none());
+    let (labels, tested): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|pair| has_others && pair.label.is_some());
+    let left_out =
+        Vec::from_iter(labels.iter().filter_map(|pair| Some((pair.name.clone(), pair.label?))));
+    notes.extend(note_on_labels(&left_out, reading));
     if !responses.is_empty() {
         let (comparison, covariates) = partly_labelled(&responses, &tested, origins, &mut notes)?;
         return Ok((comparison, Some(covariates), notes));
@@ -121,18 +132,7 @@ fn choose<'a>(
             ))
         }));
     }
-    let columns = tested.into_iter().map(|Pair { name, sides, .. }| {
-        let both = sides.map(|side| side.expect("both samples have it").cells);
-        match both.each_ref().map(|cells| cells.holds()) {
-            [Some(first), Some(second)] if first != second => {
-                Err(Error::Kinds { name, kinds: [first, second] })
-            }
-            _ => Ok((name, both)),
-        }
-    });
-    let columns = columns.collect::<Result<Vec<_>>>()?;
-    (!columns.is_empty()).ok_or(Error::NothingLeft)?;
-    let mut comparison = Comparison::of_columns(columns, left_out);
+    let mut comparison = compare(tested, &labels, left_out, reading)?;
     (comparison.time, comparison.entities) = Structure::join(structures);
     Ok((comparison, None, notes))
 }
@@ -160,6 +160,7 @@ fn select<'a>(
         parts.iter().flatten().all(|part| part.row_shape.is_some() && part.file.is_none());
     let columns = match_columns(parts)?;
     let categorical = find(&columns, "categorical", &reading.categorical)?;
+    let text = find(&columns, "text", &reading.text)?;
     let responses = find(&columns, "responses", &reading.responses)?;
     let only = find(&columns, "columns", &reading.columns)?;
     let included = find(&columns, "include", &reading.include)?;
@@ -190,7 +191,13 @@ fn select<'a>(
         let (is_structure, may_be_label) =
             (asked.is_group || asked.is_time, !are_arrays && !reading.keeps_labels);
         (is_kept || is_structure || suggests_structure(&column.name)).then(|| {
-            let mut pair = column.into_pair(categorical[k], may_be_label && !asked.is_tested);
+            let mut pair = column.into_pair(Declared {
+                is_categorical: categorical[k],
+                is_text: text[k],
+                has_a_role: may_be_label,
+                is_tested: asked.is_tested,
+                takes_text: !reading.needs_numbers,
+            });
             let structure = (is_structure || may_be_label)
                 .then(|| Structure::of(&mut pair, asked, origins, reading.interface));
             let structure = structure
@@ -211,12 +218,18 @@ fn select<'a>(
     Ok((sorted, structures))
 }
 
-fn note_on_labels(left_out: &[(String, RowLabel)], interface: Interface) -> Option<String> {
+fn note_on_labels(left_out: &[(String, RowLabel)], reading: &Reading) -> Option<String> {
     let listed = Vec::from_iter(left_out.iter().map(|(name, label)| format!("{name:?} ({label})")));
     let (was, it) = if listed.len() == 1 { ("was", "it") } else { ("were", "one") };
-    let option = interface.option("include");
-    (!listed.is_empty())
-        .then(|| format!("{} {was} left out. Name {it} in {option} to test it.", listed.join(", ")))
+    let option = reading.interface.option("include");
+    let (but, what) =
+        match reading.needs_numbers || !left_out.iter().any(|(_, label)| label.has_a_form()) {
+            true => ("", "it"),
+            false => (", except as to form and missing cells", "its values"),
+        };
+    (!listed.is_empty()).then(|| {
+        format!("{} {was} left out{but}. Name {it} in {option} to test {what}.", listed.join(", "))
+    })
 }
 
 /// Those of the columns that one sample has.
@@ -251,7 +264,10 @@ fn partly_labelled(
         |side| divide(&origins[side], &in_sample(responses, side), &in_sample(covariates, side));
     let ((x, v), (y, w)) = (divide(0)?, divide(1)?);
     let names = responses.iter().map(|pair| pair.name.clone());
-    let columns = names.zip(x.into_iter().zip(y).map(Into::into)).collect();
+    let columns = names
+        .zip(x.into_iter().zip(y))
+        .map(|(name, both)| Tested::plain(name, both.into()))
+        .collect();
     Ok((Comparison::of_columns(columns, Vec::new()), [v, w]))
 }
 
@@ -298,7 +314,7 @@ impl Covariates {
         let origin = Origin::new(path, side, &mut parts[0], interface);
         name_columns(&mut parts, &[origin.clone(), origin.clone()], &reading)?;
         let columns =
-            match_columns(parts)?.into_iter().map(|column| column.into_pair(false, false));
+            match_columns(parts)?.into_iter().map(|column| column.into_pair(Declared::default()));
         let columns = Vec::from_iter(columns);
         (!columns.is_empty()).ok_or(Error::NothingLeft)?;
         Self::of_rows(&origin, &in_sample(&columns, 0), &Vec::from_iter(0..origin.rows()), labelled)

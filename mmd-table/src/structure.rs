@@ -1,5 +1,6 @@
 //! Finds the columns that say when each row came about, and whose it is.
 
+use crate::both::Both;
 use crate::column::Column;
 use crate::comparison::Time;
 use crate::entities::Entities;
@@ -31,12 +32,6 @@ pub(crate) struct Structure<'a> {
     pub entities: Option<Entities>,
 }
 
-/// Its cells in both samples, if they are sound.
-fn sound<'p, 'a>(pair: &'p Pair<'a>) -> Option<[&'p Column<'a>; 2]> {
-    let [Some(x), Some(y)] = &pair.sides else { return None };
-    (x.flaw.is_none() && y.flaw.is_none()).then_some([&x.cells, &y.cells])
-}
-
 impl<'a> Structure<'a> {
     /// Also labels the column, if it turns out to be a group or a time and was not named as one to test.
     pub fn of(
@@ -54,7 +49,7 @@ impl<'a> Structure<'a> {
                 .ok_or_else(|| Error::OneSided { name: name.clone(), lacking: SIDES[side] })?;
             origins[side].check_readable(&[(name, cells)])?;
         }
-        let Some(both) = sound(pair) else { return Ok(Self::default()) };
+        let Some(both) = pair.sound() else { return Ok(Self::default()) };
         let is_ordered = both[0].holds() == both[1].holds()
             && both[0].holds().is_some_and(|kind| kind != "categories");
         require!(
@@ -72,7 +67,9 @@ impl<'a> Structure<'a> {
 
         let owner = Owner::of(name);
         let may_own = asked.is_group
-            || !is_time && (owner.is_some() || pair.label == Some(RowLabel::Identifier));
+            || !is_time
+                && (owner.is_some() || pair.label == Some(RowLabel::Identifier))
+                && !Both(both.map(Some)).are_respelt();
         let entities = may_own.then(|| Entities::new(name, both, asked.is_group)).flatten();
         require!(
             entities.is_some() || !asked.is_group,
@@ -85,6 +82,7 @@ impl<'a> Structure<'a> {
             entities.as_ref().is_some_and(|found| found.is_named || found.dealing().is_lopsided());
         let label =
             asked.is_time.then_some(RowLabel::Timestamp).or(is_group.then_some(RowLabel::Group));
+        pair.is_private |= is_group;
         pair.label = pair.label.or(label.filter(|_| !asked.is_tested));
         Ok(Self { time, entities })
     }

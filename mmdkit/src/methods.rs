@@ -63,6 +63,7 @@ pub fn run(
         }
         report
     };
+    report.add_roundings(comparison);
     report.add_distributions(comparison);
     Ok(report)
 }

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use mmd_core::kernels::{Pooled, Side};
 use mmd_report::{Report, Run, Seconds};
-use mmd_table::{Comparison, Covariates, Interface, Reading, Samples, Source};
+use mmd_table::{Comparison, Covariates, Interface, Reading, Samples, Source, is_image_shape};
 
 use crate::choices::Method;
 use crate::error::{Error, Result};
@@ -23,8 +23,13 @@ pub fn test<'a>(
     let sources = [reference.into(), current.into()];
     options.check(false)?;
     let reading = options.reading()?;
+    let are_plain = |shape: &[usize]| {
+        !reading.names_anything()
+            && reading.embedder.is_none()
+            && (reading.needs_numbers || !is_image_shape(shape))
+    };
     in_pool(options, || match sources.each_ref().map(Source::as_array) {
-        [Some((x, one)), Some((y, other))] if one == other && !reading.names_anything() => {
+        [Some((x, one)), Some((y, other))] if one == other && are_plain(&one) => {
             on_arrays(&Pooled::new(x, y)?, x.columns(), options)
         }
         _ => on_sources(sources, None, &reading, options),
@@ -72,7 +77,10 @@ fn new_run(sizes: (usize, usize), columns: usize, options: &Options) -> Run {
 
 /// Two arrays need no matching, which on wide ones would take much of the time.
 fn on_arrays(pooled: &Pooled, columns: usize, options: &Options) -> Result<Report> {
-    let comparison = Comparison::of_pooled(pooled, options.caller.interface.first_column())?;
+    let mut comparison = Comparison::of_pooled(pooled, options.caller.interface.first_column())?;
+    if options.chosen_method() == Method::Auto {
+        comparison = comparison.at_one_precision();
+    }
     methods::run(
         &comparison,
         Some(pooled),
@@ -111,7 +119,10 @@ fn on_sources(
         for (rows, origin) in
             [&mut typical.reference, &mut typical.current].into_iter().zip(&origins)
         {
-            rows.iter_mut().for_each(|row| row.line = origin.line(row.row - 1));
+            for row in rows {
+                row.line = origin.line(row.row - 1);
+                row.file = origin.file(row.row - 1).map(|file| file.display().to_string());
+            }
         }
     }
     report.seconds = Some(Seconds { read, test: start.elapsed().as_secs_f64() - read });

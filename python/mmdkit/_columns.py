@@ -1,6 +1,7 @@
 """Hands one column of any library to Rust in the type that it has. Rust decides what it means."""
 
 import datetime as dt
+import json
 import math
 import re
 from decimal import Decimal
@@ -18,6 +19,8 @@ EXACT_BELOW = 2**53
 
 #: Objects of these types are values, and any other is text.
 VALUES = (Real, Decimal, np.bool_, dt.date, dt.time, dt.timedelta, np.datetime64, np.timedelta64)
+
+LISTS = (list, tuple, set, frozenset, np.ndarray)
 
 
 class Numbers(NamedTuple):
@@ -172,7 +175,7 @@ def _of_objects(name: str, every: list[Any]) -> Block:
         places = {cell: place for place, cell in enumerate(dict.fromkeys(every))}
     except TypeError:
         return _of_lists(name, every)
-    if any(isinstance(cell, tuple) for cell in places):
+    if any(isinstance(cell, tuple | frozenset) for cell in places):
         return _of_lists(name, every)
     codes = np.fromiter(map(places.__getitem__, every), np.int64, len(every))
     texts = [_spelt(cell) for cell in places]
@@ -182,19 +185,30 @@ def _of_objects(name: str, every: list[Any]) -> Block:
 
 
 def _of_lists(name: str, every: list[Any]) -> Block:
-    is_list = [isinstance(cell, list | tuple | np.ndarray) for cell in every]
+    is_list = [isinstance(cell, LISTS) for cell in every]
+    others = (cell for cell, kept in zip(every, is_list, strict=True) if not kept)
+    if any(_spelt(cell) for cell in others):
+        problem = "collections can be tested only if all are lists, tuples, sets or arrays"
+        return Block(name, Unread(problem, len(every)))
+    # An empty list is missing, as it is in Arrow.
+    is_list = [kept and len(cell) > 0 for cell, kept in zip(every, is_list, strict=True)]
     try:
-        if any(not kept and _spelt(cell) for cell, kept in zip(every, is_list, strict=True)):
-            raise ValueError
-        # An empty list is missing, as it is in Arrow.
-        is_list = [kept and len(cell) > 0 for cell, kept in zip(every, is_list, strict=True)]
         found = np.array([cell for cell, kept in zip(every, is_list, strict=True) if kept], float)
     except (TypeError, ValueError):
-        problem = "collections can be tested only if they are lists of numbers of one length"
-        return Block(name, Unread(problem, len(every)))
+        cells = zip(every, is_list, strict=True)
+        texts = [json.dumps(_items(cell)) if kept else None for cell, kept in cells]
+        return Block(name, Texts(texts, are_strings=True))
     numbers = np.full((len(every), *found.shape[1:]), np.nan)
     numbers[is_list] = found
     return Block(name, matrix(numbers))
+
+
+def _items(cell: Any) -> Any:
+    """A list's items as text. Those of a set are sorted, since their order changes between runs."""
+    if not isinstance(cell, LISTS):
+        return _spelt(cell)
+    items = [_items(item) for item in cell]
+    return sorted(items, key=str) if isinstance(cell, set | frozenset) else items
 
 
 def _spelt(cell: Any) -> str | None:

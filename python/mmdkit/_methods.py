@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native, _samples
 from ._dask import Session
+from ._embedding import Models, embedding
 from ._options import Kernel, Marks, Names, Options, settings
 from ._progress import progress_line
 from ._regressors import Regressor, fit_predict
@@ -24,6 +25,7 @@ def _run(given: Mapping[str, Any], covariates: tuple[Any, Any] | None = None) ->
     chosen, model, client = settings(given), given["regressor"], given["client"]
     is_own = model is not None and not isinstance(model, str)
     regressor = (type(model).__name__, fit_predict(model)) if is_own else None
+    embed = None if given["embed"] is None else embedding(given["embed"])
     samples = _samples.pair(given["x"], given["y"], chosen)
     apart = None
     if covariates is not None:
@@ -33,7 +35,7 @@ def _run(given: Mapping[str, Any], covariates: tuple[Any, Any] | None = None) ->
     try:
         with progress_line(given["progress"]) as show:
             cluster = None if session is None else (session, session.cores)
-            return Result(_native.test(samples, apart, chosen, show, regressor, cluster))
+            return Result(_native.test(samples, apart, chosen, show, regressor, embed, cluster))
     finally:
         if session is not None:
             session.close()
@@ -51,6 +53,8 @@ def test(
     include: Names = None,
     ignore: Names = None,
     categorical: Names = None,
+    text: Names = None,
+    embed: Models | None = None,
     group: str | int | None = None,
     time: str | int | None = None,
     independent: bool = False,
@@ -73,10 +77,11 @@ def test(
 ) -> Result:
     """Tests whether `x` and `y` come from the same distribution, and says where they differ.
 
-    Columns may hold numbers in any units, categories and missing cells. If nothing has changed, the
-    test rejects with probability at most `alpha`. Where rows depend on each other, as in a time
-    series or with several rows for each user, it finds that out and allows for it. Each argument is
-    the option of `mmd test` that has its name.
+    Columns may hold numbers in any units, categories, text, lists, vectors and missing cells, and a
+    sample may be images. If nothing has changed, the test rejects with probability at most `alpha`.
+    Where rows depend on each other, as in a time series or with several rows for each user, it
+    finds that out and allows for it. Each argument but `embed`, `progress` and `client` is the
+    option of `mmd test` that has its name.
 
     Args:
         x: The reference, with one observation a row: a pandas, Polars, Arrow or DuckDB table, a
@@ -87,10 +92,13 @@ def test(
         alpha: The level. It must be at least 1 / (permutations + 1).
         permutations: The number of random relabelings.
         seed: The same data and seed give the same result.
-        columns: Test only these. By default, all but counters, identifiers and timestamps.
+        columns: Test only these. By default, all but the values of identifiers and timestamps.
         include: Test these as well as the default ones.
         ignore: Leave these out.
         categorical: Test these as categories, although they hold numbers.
+        text: Test these as free text, although they look like categories or identifiers.
+        embed: A function, or a model with `encode`, that gives a vector for each of some texts or
+            images. A dict gives a model for each column of text that it names.
         group: Move the rows that share a value of this column together, such as one user's.
         time: Put the rows in the order of this column, and move blocks of them.
         independent: Move single rows, even if they look dependent.

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._dask import Session
+from ._embedding import Embed
 from ._options import Settings
 from ._regressors import FitPredict
 from ._samples import Data
@@ -33,5 +34,6 @@ def test(
     settings: Settings,
     show: Callable[[int, int], None],
     regressor: tuple[str, FitPredict] | None,
+    embed: Embed | None,
     cluster: tuple[Session, int] | None,
 ) -> Found: ...

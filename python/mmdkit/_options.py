@@ -55,6 +55,7 @@ class Settings(NamedTuple):
     include: list[str]
     ignore: list[str]
     categorical: list[str]
+    text: list[str]
     responses: list[str]
     regressor: str | None
     group: str | None
@@ -108,7 +109,7 @@ def settings(given: Mapping[str, Any]) -> Settings:
     method, threads, explain, kernel, bandwidth, regressor = (
         given[name] for name in ("method", "threads", "explain", "kernel", "bandwidth", "regressor")
     )
-    columns = _texts(given["columns"])
+    columns, embed = _texts(given["columns"]), given["embed"]
     if given["columns"] is not None and not columns:
         raise ValueError("columns is empty, so no column is left to test")
     return Settings(
@@ -127,6 +128,8 @@ def settings(given: Mapping[str, Any]) -> Settings:
         include=_texts(given["include"]),
         ignore=_texts(given["ignore"]),
         categorical=_texts(given["categorical"]),
+        # A column that has a model of its own is text.
+        text=_texts(given["text"]) + (_texts(embed) if isinstance(embed, Mapping) else []),
         responses=_texts(given["responses"]),
         regressor=regressor if isinstance(regressor, str) else None,
         group=None if given["group"] is None else str(given["group"]),

@@ -24,7 +24,7 @@ class Feature(NamedTuple):
     distance: float
     #: The clearest changes, in words.
     effect: str
-    #: The levels that only the second sample has.
+    #: If it drifted, up to 20 levels that only the second sample has, in 10 rows or more.
     new_levels: list[str]
 
 

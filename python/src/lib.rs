@@ -2,6 +2,7 @@
 
 mod cluster;
 mod data;
+mod embedder;
 mod options;
 mod outcome;
 mod regressor;

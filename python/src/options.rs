@@ -22,6 +22,7 @@ pub struct Settings {
     include: Vec<String>,
     ignore: Vec<String>,
     categorical: Vec<String>,
+    text: Vec<String>,
     responses: Vec<String>,
     regressor: Option<String>,
     group: Option<String>,
@@ -48,6 +49,7 @@ impl Settings {
             .include(self.include)
             .ignore(self.ignore)
             .categorical(self.categorical)
+            .text(self.text)
             .responses(self.responses)
             .independent(self.independent)
             .missing(self.missing)

@@ -23,7 +23,7 @@ impl Found {
     }
 
     fn json(&self) -> String {
-        serde_json::to_string(&self.0).expect("a report has only strings for keys")
+        self.0.json()
     }
 
     fn summary(&self) -> String {

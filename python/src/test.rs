@@ -6,6 +6,7 @@ use pyo3::prelude::*;
 
 use crate::cluster::Session;
 use crate::data::Data;
+use crate::embedder::embedder;
 use crate::options::Settings;
 use crate::outcome::Found;
 use crate::raised;
@@ -13,7 +14,7 @@ use crate::regressor::Function;
 use crate::runner::run;
 
 /// `covariates` are those of xssMMD, if they are given apart. `regressor` is the name and the function of
-/// the caller's own, and `cluster` is a session and its number of cores.
+/// the caller's own, `embed` is the function that `_embedding.py` makes, and `cluster` is a session and its number of cores.
 #[pyfunction]
 pub fn test(
     samples: [Data; 2],
@@ -21,6 +22,7 @@ pub fn test(
     settings: Settings,
     show: Bound<PyAny>,
     regressor: Option<(String, Py<PyAny>)>,
+    embed: Option<Py<PyAny>>,
     cluster: Option<(Py<PyAny>, usize)>,
 ) -> PyResult<Found> {
     let mut options = settings.options()?;
@@ -31,6 +33,9 @@ pub fn test(
         options = options.on_progress(caller.receiver());
         if let Some((name, function)) = regressor {
             options = options.own_regressor(name, Function(Arc::new(function), caller.clone()));
+        }
+        if let Some(function) = embed {
+            options = options.embed(embedder(function, caller.clone()));
         }
         if let Some((session, cores)) = cluster {
             let (session, caller) = (Arc::new(session), caller.clone());

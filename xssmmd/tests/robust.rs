@@ -92,7 +92,9 @@ fn with_useless_covariates_it_is_mostly_the_permutation_test() {
         }
         found.details.is_exact
     };
-    assert!((0..100).filter(is_exact).count() >= 65);
+    let exact = (0..1000).filter(is_exact).count();
+    println!("{exact} of 1000 were exact");
+    assert!(exact >= 650, "{exact}");
 }
 
 /// The power of the permutation test, of the published form and of the default, on the same data.

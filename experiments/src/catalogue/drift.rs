@@ -17,18 +17,28 @@ use crate::samplers::{correlated, laplace, mixture, normal, perturbed, uniform};
 use crate::table::{Data, Setting, Table};
 
 /// So many rows of the reference or, if the flag is set, of the drifted sample.
-trait Sampler: Fn(usize, bool, &mut ChaCha8Rng) -> Rows + Send + Sync + 'static {}
+pub trait Sampler: Fn(usize, bool, &mut ChaCha8Rng) -> Rows + Send + Sync + 'static {}
 impl<S: Fn(usize, bool, &mut ChaCha8Rng) -> Rows + Send + Sync + 'static> Sampler for S {}
 
 /// At sizes that rise from `least` by factors of √2 until they pass `most`.
-fn scenario(name: &str, (least, most): (usize, usize), sampler: impl Sampler) -> Vec<Setting> {
+fn scenario(name: &str, sizes: (usize, usize), sampler: impl Sampler) -> Vec<Setting> {
+    dressed(name, sizes, sampler, |data| data)
+}
+
+/// The same, with something added to each repetition's data.
+pub fn dressed(
+    name: &str,
+    (least, most): (usize, usize),
+    sampler: impl Sampler,
+    dress: impl Fn(Data) -> Data + Copy + Sync + 'static,
+) -> Vec<Setting> {
     let sampler = Arc::new(sampler);
     let steps = (2.0 * (most as f64 / least as f64).log2()).ceil() as i32;
     let setting = |step: i32| {
         let (n, sampler) = ((least as f64 * 2_f64.sqrt().powi(step)).round(), Arc::clone(&sampler));
         let setting = Setting::new(format!("{name};n={n}"), move |draws| {
             let rng = &mut draws.own();
-            Data::new(sampler(n as usize, false, rng), sampler(n as usize, true, rng))
+            Data::new(sampler(n as usize, false, rng), sampler(n as usize, true, rng)).map(dress)
         });
         setting.at(n)
     };
@@ -36,7 +46,7 @@ fn scenario(name: &str, (least, most): (usize, usize), sampler: impl Sampler) ->
 }
 
 /// Rows of independent standard normals, each of which `shape` may change.
-fn shaped(columns: usize, shape: fn(&mut [f64], bool, &mut ChaCha8Rng)) -> impl Sampler {
+pub fn shaped(columns: usize, shape: fn(&mut [f64], bool, &mut ChaCha8Rng)) -> impl Sampler {
     move |rows: usize, drifted: bool, rng: &mut ChaCha8Rng| {
         let mut table = normal(rows, columns, 0.0, rng);
         table.values.chunks_mut(columns).for_each(|row| shape(row, drifted, rng));
@@ -45,18 +55,18 @@ fn shaped(columns: usize, shape: fn(&mut [f64], bool, &mut ChaCha8Rng)) -> impl 
 }
 
 /// `value` in the drifted sample, and 0 in the reference.
-fn by(value: f64, drifted: bool) -> f64 {
+pub fn by(value: f64, drifted: bool) -> f64 {
     if drifted { value } else { 0.0 }
 }
 
 /// Gives independent standard normals the correlations ρ^|i − j|.
-fn chain(row: &mut [f64], correlation: f64) {
+pub fn chain(row: &mut [f64], correlation: f64) {
     for k in 1..row.len() {
         row[k] = correlation * row[k - 1] + (1.0 - correlation * correlation).sqrt() * row[k];
     }
 }
 
-fn table(
+pub fn table(
     name: &str,
     title: &str,
     protocol: &str,
@@ -113,13 +123,13 @@ fn scenarios(digits: impl Sampler) -> [Vec<Setting>; 12] {
         scenario("mean_sparse", (100, 280), shaped(50, |row, y, _| row[0] += by(0.5, y))),
         scenario(
             "scale",
-            (25, 140),
+            (18, 140),
             shaped(50, |row, y, _| row.iter_mut().for_each(|v| *v *= 1.0 + by(0.07, y))),
         ),
         scenario("var_one", (50, 280), shaped(20, |row, y, _| row[0] *= 1.0 + by(0.7, y))),
         scenario(
             "corr_break",
-            (50, 280),
+            (25, 280),
             shaped(10, |row, y, rng| {
                 chain(row, 0.8);
                 if rng.random_bool(by(0.6, y)) {
@@ -142,7 +152,7 @@ fn scenarios(digits: impl Sampler) -> [Vec<Setting>; 12] {
         ),
         scenario(
             "outliers",
-            (100, 400),
+            (70, 400),
             shaped(10, |row, y, rng| {
                 if rng.random_bool(by(0.08, y)) {
                     row.iter_mut().for_each(|v| *v *= 3.0);
@@ -160,8 +170,8 @@ fn scenarios(digits: impl Sampler) -> [Vec<Setting>; 12] {
     ]
 }
 
-pub fn unseen() -> Result<Vec<Table>> {
-    let protocol = "These were written after the views and their weights were fixed. In Y:
+pub fn more() -> Result<Vec<Table>> {
+    let protocol = "The views' weights were chosen with these and the power suite in sight. In Y:
 
 | Scenario | Drift |
 |---|---|
@@ -176,8 +186,8 @@ pub fn unseen() -> Result<Vec<Table>> {
 | ring | d = 3, two columns on a ring of radius 1 ± 0.1; the radius is 1.05 |
 | copula | d = 5, uniform; in 35% of rows two columns are equal |";
     let table = table(
-        "drift-unseen",
-        "Scenarios that it was not tuned on",
+        "drift-more",
+        "Ten more scenarios",
         protocol,
         [
             scenario(

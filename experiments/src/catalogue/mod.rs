@@ -2,15 +2,18 @@
 
 mod alarms;
 mod cifar;
+mod covariance;
 mod dependence;
 mod drift;
 #[cfg(test)]
 mod example;
+mod failing_loudly;
 mod gaussian;
 mod htru2;
 mod laplace;
 mod learned;
 mod level;
+mod mixed;
 mod mnist;
 mod perturbed;
 mod xss_paper;
@@ -37,7 +40,7 @@ pub enum Part {
     Trained(&'static [&'static str], fn(&Store, Training) -> Result<Vec<Table>>),
 }
 
-pub const EXPERIMENTS: [Experiment; 13] = [
+pub const EXPERIMENTS: [Experiment; 15] = [
     Experiment {
         name: "gaussian",
         title: "Gaussian mixtures, Bonferroni's rule, the spectral limit, and xssMMD on Gaussian covariates",
@@ -99,7 +102,24 @@ pub const EXPERIMENTS: [Experiment; 13] = [
     Experiment {
         name: "drift",
         title: "The default test against MMD-FUSE and MMDAgg",
-        parts: &[OnData(&["drift-suite", "drift-sketch"], drift::suite), Synthetic(drift::unseen)],
+        parts: &[
+            OnData(&["drift-suite", "drift-sketch"], drift::suite),
+            Synthetic(drift::more),
+            Synthetic(mixed::tables),
+        ],
+    },
+    Experiment {
+        name: "covariance",
+        title: "Changes of covariance in many columns, and Blob",
+        parts: &[Synthetic(covariance::tables)],
+    },
+    Experiment {
+        name: "failing-loudly",
+        title: "Noise, warps and missing classes in images",
+        parts: &[
+            OnData(&["failing-loudly-mnist"], failing_loudly::mnist),
+            OnData(&["failing-loudly-cifar"], failing_loudly::cifar),
+        ],
     },
     Experiment {
         name: "dependence",

@@ -30,8 +30,18 @@ const NEW_SET: Source = Source {
 };
 
 pub fn test_set(store: &Store) -> Result<Vec<Image>> {
+    Ok(labelled_test_set(store)?.1)
+}
+
+/// The class of each image, and the images.
+pub fn labelled_test_set(store: &Store) -> Result<(Vec<u8>, Vec<Image>)> {
     let bytes = store.read(&TEST_SET)?;
-    Ok(bytes.as_chunks::<{ 1 + 3 * PLANE }>().0.iter().map(|[_label, image @ ..]| *image).collect())
+    Ok(bytes
+        .as_chunks::<{ 1 + 3 * PLANE }>()
+        .0
+        .iter()
+        .map(|[class, image @ ..]| (*class, *image))
+        .unzip())
 }
 
 /// CIFAR-10.1, version 4.

@@ -9,6 +9,7 @@ use mmd_core::prelude::*;
 use mmd_core::{Estimator, Outcome, Result, mmd2};
 use mmd_drift::Auto;
 use mmd_fuse::Fuse;
+use mmd_table::{Reading, Samples};
 use xssmmd::Error::{NoOverlap, TooSelective};
 use xssmmd::{CrossTest, Forest, KernelRegression, Ridge, XMmd, XssMmd};
 
@@ -143,7 +144,13 @@ pub fn defaults() -> [Method; 2] {
 
 pub fn auto() -> Method {
     Method::new("default auto", |trial| {
-        Ok(Auto::default().seed(trial.seed).test_pooled(trial.data.coordinates()?)?.into())
+        let (test, pooled) = (Auto::default().seed(trial.seed), trial.data.coordinates()?);
+        let Some(form) = &trial.data.form else { return Ok(test.test_pooled(pooled)?.into()) };
+        let samples =
+            Samples::read(pooled.samples("the default test")?.map(form), &Reading::default());
+        let samples =
+            samples.map_err(|error| mmd_core::Error::Method { message: error.to_string() })?;
+        Ok(test.compare(&samples.comparison)?.into())
     })
 }
 

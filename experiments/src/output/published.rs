@@ -9,7 +9,8 @@ pub struct Published {
     pub setting: String,
     pub method: String,
     pub power: f64,
-    pub repetitions: usize,
+    /// It is blank where it is not known.
+    pub repetitions: Option<usize>,
 }
 
 pub fn all() -> Result<Vec<Published>> {

@@ -66,8 +66,9 @@ pub fn all<'t>(table: &'t Table, verdicts: &Verdicts) -> Result<Vec<Rate<'t>>> {
             let power = verdicts.iter().filter(|verdict| verdict.reject).count() as f64
                 / repetitions as f64;
             let [low, high] = interval(power, repetitions);
-            let z = theirs
-                .map(|theirs| z_score((power, repetitions), (theirs.power, theirs.repetitions)));
+            let z = theirs.and_then(|theirs| {
+                Some(z_score((power, repetitions), (theirs.power, theirs.repetitions?)))
+            });
             let published = theirs.map(|theirs| theirs.power);
             rates.push(Rate { setting, method, null, repetitions, power, low, high, published, z });
         }
@@ -77,24 +78,37 @@ pub fn all<'t>(table: &'t Table, verdicts: &Verdicts) -> Result<Vec<Rate<'t>>> {
 
 pub fn render(table: &Table, verdicts: &Verdicts) -> Result<Rendered> {
     let rates = all(table, verdicts)?;
-    let (cells, summary) = (grid(table, &rates), summary(table, &rates));
+    let (cells, summary) = (grid(table, &rates)?, summary(table, &rates));
     Ok(Rendered { csv: csv(&rates)?, cells, summary, svg: figures::rates(table, &rates)? })
 }
 
 /// A table of one setting is turned on its side.
-fn grid(table: &Table, rates: &[Rate]) -> Vec<Vec<String>> {
-    let names = table.methods.iter().map(|method| spaced(&method.name));
+fn grid(table: &Table, rates: &[Rate]) -> Result<Vec<Vec<String>>> {
+    let quoted = table.quoted.iter().map(|name| format!("{name} (published)"));
+    let (names, known) =
+        (table.methods.iter().map(|method| spaced(&method.name)).chain(quoted), published::all()?);
     let mut rows = vec![Vec::from_iter(std::iter::once(String::new()).chain(names))];
     for row in rates.chunks(table.methods.len()) {
         let label = spaced(row[0].setting)
             + if row[0].null && !rates.iter().all(|r| r.null) { " (null)" } else { "" };
-        rows.push(std::iter::once(label).chain(row.iter().map(Rate::cell)).collect());
+        let quote = |&method: &&str| {
+            let key = (table.published, row[0].setting, method);
+            let found =
+                known.iter().find(|p| (Some(&*p.experiment), &*p.setting, &*p.method) == key);
+            found.map_or(String::new(), |found| found.power.to_string())
+        };
+        rows.push(
+            std::iter::once(label)
+                .chain(row.iter().map(Rate::cell))
+                .chain(table.quoted.iter().map(quote))
+                .collect(),
+        );
     }
     if let [names, cells] = &rows[..] {
         rows =
             names.iter().zip(cells).map(|(name, cell)| vec![name.clone(), cell.clone()]).collect();
     }
-    rows
+    Ok(rows)
 }
 
 fn summary(table: &Table, rates: &[Rate]) -> String {

@@ -20,7 +20,7 @@ pub struct Dependence {
     pub description: String,
     /// Facts about the rows that need no test.
     pub findings: Vec<Finding>,
-    /// What is known of each column. It is empty if nothing is.
+    /// What is known of each [part](mmd_table::Comparison::parts). It is empty if nothing is.
     pub(crate) columns: Vec<Likeness>,
     /// Shorter blocks for the scores of single columns that are quick. With a few long ones, a change in such a
     /// column would raise many of the null values too.
@@ -148,14 +148,16 @@ impl Dependence {
         self.columns.get(column).copied().unwrap_or_default()
     }
 
-    /// What holds for a statistic of all columns: the strongest of their dependence.
-    pub(crate) fn of_all(&self) -> Likeness {
-        self.columns.iter().fold(Likeness::default(), |all, one| Likeness {
-            inflation: all.inflation.max(one.inflation),
-            memory: one.memory.map(|memory| memory.max(all.memory.unwrap_or(1.0))),
-            excess: all.excess.max(one.excess),
-            is_weighted: all.is_weighted || one.is_weighted,
-            ..Likeness::default()
+    /// What holds for a statistic of these `parts`: the strongest of their dependence.
+    pub(crate) fn of_parts(&self, parts: std::ops::Range<usize>) -> Likeness {
+        self.columns.get(parts).into_iter().flatten().fold(Likeness::default(), |all, one| {
+            Likeness {
+                inflation: all.inflation.max(one.inflation),
+                memory: one.memory.map(|memory| memory.max(all.memory.unwrap_or(1.0))),
+                excess: all.excess.max(one.excess),
+                is_weighted: all.is_weighted || one.is_weighted,
+                ..Likeness::default()
+            }
         })
     }
 }

@@ -26,6 +26,7 @@ pub use found::{Dependence, Finding};
 use grouping::Grouping;
 use groups::{Kinship, effective_rows, share_their_time};
 use outages::Outage;
+pub(crate) use probes::{sum_of, threshold};
 use serial::{Search, Serial};
 
 /// Rows are weighted if that adds this share to their effective number.
@@ -39,7 +40,7 @@ const BLOCKS_AN_OUTAGE: f64 = 12.0;
 
 struct Chooser<'c> {
     comparison: &'c Comparison<'c>,
-    /// The columns that are looked at, and their positions.
+    /// The [parts](Comparison::parts) that are looked at, and their positions.
     columns: Vec<&'c [Column<'c>; 2]>,
     places: Vec<usize>,
     sizes: (usize, usize),
@@ -71,7 +72,7 @@ impl Dependence {
 
 impl<'c> Chooser<'c> {
     fn new(comparison: &'c Comparison<'c>, most: usize) -> Self {
-        let all = comparison.columns();
+        let all = comparison.parts();
         let places = Vec::from_iter((0..all.len()).step_by(all.len().div_ceil(most.max(1))));
         Self {
             comparison,
@@ -79,6 +80,12 @@ impl<'c> Chooser<'c> {
             places,
             sizes: comparison.sizes(),
         }
+    }
+
+    /// Whether the `k`th of the parts that are looked at is the column of this `name` itself, and not just its form.
+    fn holds_values_of(&self, k: usize, name: &String) -> bool {
+        self.comparison.names().get(self.places[k]) == Some(name)
+            && self.comparison.makeup(self.places[k]).is_none()
     }
 
     fn findings(&self, copies: &Copies) -> Vec<Finding> {
@@ -110,7 +117,7 @@ impl<'c> Chooser<'c> {
         let time = self.comparison.time();
         let search = Search { columns: &self.columns, time, sizes: self.sizes };
         // Rows that agree in the columns that are looked at may differ in others.
-        let all = Vec::from_iter(self.comparison.columns());
+        let all = Vec::from_iter(self.comparison.parts());
         let (mut copies, serial) = rayon::join(|| Copies::new(&all), || search.serial());
         let mut findings = self.findings(&copies);
         let grouping = self.entities().or_else(|| {
@@ -129,7 +136,9 @@ impl<'c> Chooser<'c> {
         });
         let is_time_named = time.is_some_and(|time| time.is_named);
         let outages: Vec<_> = match grouping.is_some() || serial.is_ok() {
-            true => self.columns.par_iter().map(|both| Outage::find(both)).collect(),
+            true => {
+                self.places.par_iter().map(|&part| Outage::find(self.comparison, part)).collect()
+            }
             false => Vec::new(),
         };
         let found = match (grouping, serial) {
@@ -163,9 +172,12 @@ impl<'c> Chooser<'c> {
             }
             (Some(grouping), _) => self.by_groups(grouping, None),
         };
-        for (outage, &place) in outages.iter().zip(&self.places) {
-            let name = &self.comparison.names()[place];
-            findings.extend(outage.as_ref().map(|outage| outage.finding(name, self.sizes.1)));
+        for (outage, name) in
+            outages.iter().zip(self.places.iter().map(|&part| self.comparison.names().get(part)))
+        {
+            findings.extend(
+                outage.as_ref().zip(name).map(|(outage, name)| outage.finding(name, self.sizes.1)),
+            );
         }
         Dependence { findings: [findings, found.findings].concat(), ..found }
     }
@@ -184,7 +196,7 @@ impl<'c> Chooser<'c> {
     /// The entity column whose rows belong together, or of several the one that matters most.
     fn entities(&self) -> Option<Grouping> {
         let grouping = |entities: &Entities| {
-            let is_own = |k: usize| self.comparison.names()[self.places[k]] == entities.name;
+            let is_own = |k: usize| self.holds_values_of(k, &entities.name);
             let (kinship, dealing) =
                 (Kinship::new(&self.columns, entities, is_own), entities.dealing());
             let is_lopsided = dealing.is_lopsided() || kinship.changes;
@@ -278,7 +290,7 @@ impl<'c> Chooser<'c> {
                 excess: (1.0 + other / inflation) * grouping.excess(correlation),
                 is_weighted,
                 is_quick: false,
-                is_group: grouping.name.as_ref() == Some(&self.comparison.names()[self.places[k]]),
+                is_group: grouping.name.as_ref().is_some_and(|name| self.holds_values_of(k, name)),
             }
         };
         let columns = Vec::from_iter(

@@ -1,7 +1,8 @@
 //! A column in both tables, as bars to draw.
 
-use mmd_table::Comparison;
+use mmd_table::{Comparison, Content};
 
+use super::portrait::{Portrait, Subject, of_aspect};
 use super::tally::{Entry, Tally};
 
 /// The most levels or distinct values that get a bar each.
@@ -29,6 +30,8 @@ pub struct Distribution {
     pub edges: Vec<String>,
     /// What is in no bin, by name: levels, a few distinct values, far tails, infinities and missing cells.
     pub bars: Vec<(String, [f64; 2])>,
+    /// What is shown of a column that holds no plain numbers or levels, such as "brightness".
+    pub caption: Option<String>,
 }
 
 fn total<'e>(entries: impl IntoIterator<Item = &'e Entry>) -> [f64; 2] {
@@ -43,13 +46,54 @@ impl Distribution {
     /// # Panics
     /// If there is none.
     pub fn new(comparison: &Comparison, column: usize) -> Self {
-        let (mut tally, mut found) = (Tally::new(comparison, column), Self::default());
-        let mut others = Vec::new();
-        if tally.levels.is_some() {
-            let mut entries = std::mem::take(&mut tally.entries);
+        Self::of_column(comparison, column, true)
+    }
+
+    /// As [`new`](Self::new), but it names no word of a text and no item of a list.
+    pub fn summary(comparison: &Comparison, column: usize) -> Self {
+        Self::of_column(comparison, column, false)
+    }
+
+    fn of_column(comparison: &Comparison, column: usize, names_items: bool) -> Self {
+        let Some(makeup) = comparison.makeup(column) else {
+            return Self::of(Tally::new(comparison, column));
+        };
+        let clearest = Portrait::new(comparison, column, makeup, names_items).0.into_iter().next();
+        let (caption, found) = match clearest.map_or(Subject::Own, |found| found.subject) {
+            Subject::Aspect(part, aspect) => {
+                (aspect.name, Self::of(of_aspect(comparison, part, aspect)))
+            }
+            Subject::Items(bars) => ("rows that hold each", Self { bars, ..Self::default() }),
+            Subject::Projection(cells) => {
+                ("place along that direction, in std. dev.", Self::of(Tally::of(&cells)))
+            }
+            Subject::Own => {
+                let own = Tally::new(comparison, column);
+                let has_forms = makeup.content == Content::Label && own.levels.is_some();
+                (
+                    if has_forms { "form" } else { "presence" },
+                    Self::of(Tally { is_private: !has_forms, ..own }),
+                )
+            }
+        };
+        Self { caption: Some(caption.into()), ..found }
+    }
+
+    fn of(mut tally: Tally) -> Self {
+        let (mut found, mut others) = (Self::default(), Vec::new());
+        if tally.is_private {
+            found.add(&tally, "present".into(), tally.present);
+            tally.entries.clear();
+        } else if tally.levels.is_some() {
+            let mut entries;
+            (entries, others) = std::mem::take(&mut tally.entries)
+                .into_iter()
+                .partition(|entry| tally.may_name(entry));
             let larger = |entry: &Entry| tally.shares(entry.1).into_iter().fold(0.0, f64::max);
             entries.sort_by(|a, b| larger(b).total_cmp(&larger(a)));
-            others = entries.split_off(if entries.len() > BARS { BARS - 1 } else { entries.len() });
+            others.extend(
+                entries.drain(if entries.len() > BARS { BARS - 1 } else { entries.len() }..),
+            );
             tally.entries = entries;
         }
         match tally.entries.len() > BARS {
@@ -59,7 +103,11 @@ impl Distribution {
                 .iter()
                 .for_each(|entry| found.add(&tally, tally.name(entry.0), entry.1)),
         }
-        found.add(&tally, format!("{} others", others.len()), total(&others));
+        found.add(
+            &tally,
+            format!("{} other{}", others.len(), if others.len() > 1 { "s" } else { "" }),
+            total(&others),
+        );
         tally
             .infinite
             .iter()

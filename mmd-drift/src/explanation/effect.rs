@@ -2,20 +2,21 @@
 //!
 //! Each way to describe it gets a rough z-score, and the clearest are told.
 
-use mmd_table::Format;
+use mmd_table::{Format, plain_spelling};
 
-use super::tally::{Entry, Tally};
+use super::tally::{Entry, Tally, shortened};
+use crate::wild::wild_ends;
 
 /// At most this many changes are told. All but the first must reach [`CLEAR`], and this share of the first.
 const TOLD: usize = 2;
-const CLEAR: f64 = 3.0;
-const COMPARABLE: f64 = 0.3;
+pub(super) const CLEAR: f64 = 3.0;
+pub(super) const COMPARABLE: f64 = 0.3;
 
 /// The levels that are named in a list, and the most letters shown of one.
 const LISTED: usize = 3;
-const LETTERS: usize = 30;
+pub(super) const LETTERS: usize = 30;
 
-type Change = (f64, String);
+pub(super) type Change = (f64, String);
 
 /// Where rows depend on each other, the variance of the column's sums is `inflation` times as large.
 pub(super) fn describe(tally: &Tally, inflation: f64) -> String {
@@ -26,8 +27,18 @@ pub(super) fn describe(tally: &Tally, inflation: f64) -> String {
     let mut told = Vec::new();
     if tally.levels.is_some() {
         told.extend(by_level(tally, &mut changes));
-    } else if !tally.present.contains(&0.0) {
-        changes.extend(by_value(tally));
+    } else if tally.is_private {
+        let values = by_value(tally).into_iter().map(|(z, _)| z).reduce(f64::max);
+        changes.extend(values.map(|z| (z, "other values".into())));
+    } else {
+        match wild(tally).filter(|(z, _)| *z >= CLEAR * inflation.sqrt()) {
+            // They would pass for a change of spread, so only a shift of the others is told beside them.
+            Some((_, wild)) => {
+                told.push(wild);
+                changes.extend(location(tally, shift(tally)));
+            }
+            None => changes.extend(by_value(tally)),
+        }
     }
     changes.sort_by(|a, b| b.0.total_cmp(&a.0));
     let least =
@@ -40,34 +51,25 @@ pub(super) fn describe(tally: &Tally, inflation: f64) -> String {
     if told.is_empty() { "no change".into() } else { told.join("; ") }
 }
 
-fn z_of_shares(counts: [f64; 2], totals: [f64; 2]) -> f64 {
+pub(super) fn z_of_shares(counts: [f64; 2], totals: [f64; 2]) -> f64 {
     let pooled = (counts[0] + counts[1]) / (totals[0] + totals[1]);
     let error = (pooled * (1.0 - pooled) * (1.0 / totals[0] + 1.0 / totals[1])).sqrt();
     if error > 0.0 { (counts[1] / totals[1] - counts[0] / totals[0]).abs() / error } else { 0.0 }
 }
 
-fn share(tally: &Tally, what: &str, counts: [f64; 2]) -> Option<Change> {
+pub(super) fn share(tally: &Tally, what: &str, counts: [f64; 2]) -> Option<Change> {
     let z = z_of_shares(counts, tally.rows);
     (z > 0.0).then(|| (z, format!("{what} {}", Format::Share.change(tally.shares(counts)))))
 }
 
-fn short(tally: &Tally, value: f64) -> String {
-    let name = tally.name(value);
-    if name.chars().count() > LETTERS {
-        name.chars().take(LETTERS - 1).chain(['…']).collect()
-    } else {
-        name
-    }
+fn short(tally: &Tally, entry: &Entry) -> Option<String> {
+    tally.may_name(entry).then(|| shortened(&tally.name(entry.0), LETTERS))
 }
 
 /// Adds the changes in the levels' shares, and returns what must be said of new levels.
 fn by_level(tally: &Tally, changes: &mut Vec<Change>) -> Option<String> {
     let (gone, new) = (tally.only_in(0), tally.only_in(1));
-    let plain = |value| {
-        String::from_iter(
-            tally.name(value).to_lowercase().chars().filter(|c| !" .,_-'\"".contains(*c)),
-        )
-    };
+    let plain = |value| plain_spelling(&tally.name(value));
     let commonest = new.first().map(|new| plain(new.0));
     let respelt = commonest.and_then(|new| gone.iter().find(|gone| plain(gone.0) == new));
     let is_told = |&(_, counts): &Entry| counts[0] == 0.0 || respelt.is_some() && counts[1] == 0.0;
@@ -82,20 +84,22 @@ fn by_level(tally: &Tally, changes: &mut Vec<Change>) -> Option<String> {
         clearest.insert(clearest.partition_point(|(other, _)| *other >= z), (z, entry));
         clearest.truncate(if tally.entries.len() == 2 { 1 } else { TOLD });
     }
-    let told =
-        |(z, entry): (f64, &Entry)| Some((z, share(tally, &short(tally, entry.0), entry.1)?.1));
+    let told = |(z, entry): (f64, &Entry)| {
+        Some((z, share(tally, &short(tally, entry).unwrap_or("one level".into()), entry.1)?.1))
+    };
     changes.extend(clearest.into_iter().filter_map(told));
 
-    let mut names =
-        Vec::from_iter(new.iter().take(LISTED).map(|entry| short(tally, entry.0))).join(", ");
-    if new.len() > LISTED {
-        names += &format!(" and {} more", new.len() - LISTED);
-    }
-    let rows = Format::Share.write(new.iter().map(|entry| entry.1[1]).sum::<f64>() / tally.rows[1]);
-    let spelling =
-        respelt.map(|old| format!(", perhaps {} respelt", short(tally, old.0))).unwrap_or_default();
+    let names = Vec::from_iter(new.iter().take(LISTED).filter_map(|entry| short(tally, entry)));
     let plural = if new.len() > 1 { "s" } else { "" };
-    (!new.is_empty()).then(|| format!("new level{plural}: {names} ({rows} of rows{spelling})"))
+    let levels = match (names.join(", "), new.len() - names.len()) {
+        (_, count) if names.is_empty() => format!("{count} new level{plural}"),
+        (names, 0) => format!("new level{plural}: {names}"),
+        (names, more) => format!("new levels: {names} and {more} more"),
+    };
+    let rows = Format::Share.write(new.iter().map(|entry| entry.1[1]).sum::<f64>() / tally.rows[1]);
+    let old = respelt.map(|old| short(tally, old).unwrap_or("old ones".into()));
+    let spelling = old.map(|old| format!(", perhaps {old} respelt")).unwrap_or_default();
+    (!new.is_empty()).then(|| format!("{levels} ({rows} of rows{spelling})"))
 }
 
 /// Each table's mean of `of(side, position, value)`.
@@ -116,14 +120,60 @@ fn compare(tally: &Tally, of: impl Fn(usize, usize, f64) -> f64) -> ([f64; 2], f
     (means, if error > 0.0 { (means[1] - means[0]).abs() / error } else { 0.0 })
 }
 
-/// Both tables have values.
-fn by_value(tally: &Tally) -> Vec<Change> {
+/// The clearer change in the share of wild values, of the two ends.
+fn wild(tally: &Tally) -> Option<Change> {
+    let (entries, count) = (&tally.entries, tally.entries.len());
+    (count > 2 && !tally.present.contains(&0.0)).then_some(())?;
+    let rows = tally.present[0] + tally.present[1];
+    let (median, _) =
+        tally.cumulative().find(|(_, [before, after])| 2.0 * (before + after) >= rows)?;
+    let [low, high] =
+        wild_ends(count, rows, median, |k| (entries[k].0, entries[k].1[0] + entries[k].1[1]));
+    let ends = [(&entries[..low], "or less"), (&entries[count - high..], "or more")];
+    let change = |(wild, beyond): (&[Entry], &str)| {
+        let inner = if beyond == "or less" { wild.last() } else { wild.first() }?.0;
+        let counts = [0, 1].map(|side| wild.iter().map(|(_, counts)| counts[side]).sum());
+        let what = if wild.len() > 1 {
+            format!("{} {beyond}", tally.format.write(inner))
+        } else {
+            tally.name(inner)
+        };
+        share(tally, &format!("share of {what}:"), counts)
+    };
+    ends.into_iter().filter_map(change).max_by(|a, b| a.0.total_cmp(&b.0))
+}
+
+/// The z-score of the change in the values' mean rank, and whether that rose.
+pub(super) fn shift(tally: &Tally) -> (f64, bool) {
+    let ranks = tally
+        .cumulative()
+        .zip(&tally.entries)
+        .map(|((_, up_to), (_, own))| up_to[0] + up_to[1] - (own[0] + own[1]) / 2.0);
+    let ranks: Vec<f64> = ranks.collect();
+    let ([before, after], z) = compare(tally, |_, k, _| ranks[k]);
+    (z, after > before)
+}
+
+/// That shift in words, if there are any for it.
+fn location(tally: &Tally, (z, has_risen): (f64, bool)) -> Option<Change> {
+    let medians = [0, 1].map(|side| tally.quantile(side, 0.5));
+    // With ties or skew, the medians may not show the direction in which the values moved.
+    let follows = |[before, after]: [f64; 2]| before != after && (after > before) == has_risen;
+    let (name, values) = [("median", medians), ("mean", mean(tally, |_, _, value| value))]
+        .into_iter()
+        .find(|(_, values)| follows(*values))?;
+    Some((z, format!("{name} {}", tally.format.change(values))))
+}
+
+/// The changes of a column of numbers. There are none unless both tables have values.
+pub(super) fn by_value(tally: &Tally) -> Vec<Change> {
     let z = |entry: &Entry| z_of_shares(entry.1, tally.present);
     let of_present = |what: String, entry: &Entry| {
         let shares = [0, 1].map(|side| entry.1[side] / tally.present[side]);
         (z(entry), format!("share {what} {}", Format::Share.change(shares)))
     };
     match tally.entries[..] {
+        _ if tally.present.contains(&0.0) => return Vec::new(),
         [_] => return Vec::new(),
         [(low, [_, 0.0]), (high, [0.0, _])] | [(high, [0.0, _]), (low, [_, 0.0])] => {
             return vec![(
@@ -137,23 +187,10 @@ fn by_value(tally: &Tally) -> Vec<Change> {
         _ => {}
     }
 
-    let medians = [0, 1].map(|side| tally.quantile(side, 0.5));
-    let ranks = tally
-        .cumulative()
-        .zip(&tally.entries)
-        .map(|((_, up_to), (_, own))| up_to[0] + up_to[1] - (own[0] + own[1]) / 2.0);
-    let ranks: Vec<f64> = ranks.collect();
-    let ((by_rank, moved), averages) =
-        (compare(tally, |_, k, _| ranks[k]), mean(tally, |_, _, value| value));
-    // With ties or skew, the medians may not show the direction in which the values moved.
-    let follows = |[before, after]: [f64; 2]| {
-        before != after && (after > before) == (by_rank[1] > by_rank[0])
-    };
-    let location =
-        [("median", medians), ("mean", averages)].into_iter().find(|(_, values)| follows(*values));
-    let mut changes = Vec::from_iter(
-        location.map(|(name, values)| (moved, format!("{name} {}", tally.format.change(values)))),
-    );
+    let (medians, averages) =
+        ([0, 1].map(|side| tally.quantile(side, 0.5)), mean(tally, |_, _, value| value));
+    let (moved, has_risen) = shift(tally);
+    let mut changes = Vec::from_iter(location(tally, (moved, has_risen)));
 
     let range = tally.entries[tally.entries.len() - 1].0 - tally.entries[0].0;
     let (gaps, stretched) = compare(tally, |side, _, value| (value - medians[side]).abs() / range);

@@ -2,6 +2,8 @@
 
 mod distribution;
 mod effect;
+mod portrait;
+mod projection;
 mod tally;
 mod typical;
 
@@ -13,8 +15,12 @@ use crate::dependence::Dependence;
 use crate::outcome::AutoDetails;
 use crate::views::View;
 pub use distribution::Distribution;
+use portrait::Portrait;
 use tally::Tally;
 pub use typical::Typical;
+
+/// The most new levels that are named.
+const NEW_LEVELS: usize = 20;
 
 /// Where the drift is and how large, in plain terms. The crate's first example shows its use.
 #[derive(Clone, Debug)]
@@ -45,11 +51,14 @@ pub struct Feature {
     pub drifted: bool,
     /// From 0 to 1, the largest difference between the tables in the share of rows that are below some
     /// value or missing (Kolmogorov's distance), or in some set of levels (total variation).
+    /// For text, lists, vectors and images, it is that of the clearest changes.
     pub distance: f64,
     /// The clearest changes, such as "median 10.2 → 11.4", "missing 0% → 38%" or "new level: c (12%)".
     pub effect: String,
-    /// The levels that only the current table has, the commonest first.
+    /// If it drifted, up to 20 levels that only the current table has and many rows share, the commonest first.
     pub new_levels: Vec<String>,
+    /// The number of all levels that only the current table has.
+    pub new_level_count: usize,
 }
 
 impl Explanation {
@@ -89,10 +98,11 @@ impl Explanation {
             views.find(|&view| view != View::Columns || !columns.is_empty()).unwrap_or(View::Joint);
         explanation.view = columns.is_empty().then_some(view);
         columns.extend(correlation.iter().flat_map(|pair| pair.columns));
+        let changed = columns.clone();
         if !matches!(view, View::Columns | View::Correlations) || columns.is_empty() {
             columns = explanation.features.iter().map(|feature| feature.column).collect();
         }
-        explanation.typical = Some(Typical::new(comparison, columns, view, details)?);
+        explanation.typical = Some(Typical::new(comparison, columns, &changed, view, details)?);
         Ok(explanation)
     }
 
@@ -118,15 +128,37 @@ impl Explanation {
         rejects: bool,
     ) -> Self {
         let feature = |(column, &p_value): (usize, &f64)| {
-            let tally = Tally::new(comparison, column);
+            let (name, drifted) = (comparison.names()[column].clone(), rejects && p_value <= alpha);
+            let (mut new_levels, mut new_level_count) = (Vec::new(), 0);
+            let (effect, distance) = match comparison.makeup(column) {
+                Some(makeup) => {
+                    let inflation = dependence.of_parts(makeup.parts()).inflation;
+                    Portrait::new(comparison, column, makeup, drifted).describe(inflation, drifted)
+                }
+                None => {
+                    let tally = Tally::new(comparison, column);
+                    let new = tally.only_in(1);
+                    let named = new
+                        .iter()
+                        .take(NEW_LEVELS)
+                        .filter(|entry| drifted && tally.may_name(entry));
+                    (new_levels, new_level_count) =
+                        (named.map(|entry| tally.name(entry.0)).collect(), new.len());
+                    (
+                        effect::describe(&tally, dependence.of_column(column).inflation),
+                        tally.distance(),
+                    )
+                }
+            };
             Feature {
                 column,
-                name: comparison.names()[column].clone(),
+                name,
                 p_value,
-                drifted: rejects && p_value <= alpha,
-                distance: tally.distance().min(1.0),
-                effect: effect::describe(&tally, dependence.of_column(column).inflation),
-                new_levels: tally.only_in(1).iter().map(|&(value, _)| tally.name(value)).collect(),
+                drifted,
+                distance: distance.min(1.0),
+                effect,
+                new_levels,
+                new_level_count,
             }
         };
         let mut features: Vec<Feature> = p_values.par_iter().enumerate().map(feature).collect();

@@ -1,8 +1,18 @@
 //! How often each value of a column occurs in each table.
 
-use mmd_table::{Column, Comparison, Format};
+use mmd_table::{Column, Comparison, Content, Format, MANY_ROWS};
 
 use crate::sorted::{are_alike, sort_present};
+
+/// The most letters that are shown of a level or a word.
+const LETTERS: usize = 60;
+
+pub(super) fn shortened(name: &str, letters: usize) -> String {
+    match name.chars().nth(letters) {
+        Some(_) => name.chars().take(letters - 1).chain(['…']).collect(),
+        None => name.into(),
+    }
+}
 
 /// A value, and its count in each table.
 pub(super) type Entry = (f64, [f64; 2]);
@@ -17,6 +27,8 @@ pub(super) struct Tally<'c> {
     pub infinite: [Entry; 2],
     pub levels: Option<&'c [String]>,
     pub format: Format,
+    /// Whether no value may be shown, however many rows have it.
+    pub is_private: bool,
 }
 
 /// Each distinct one of the sorted `values`, with its count. If there are very many, a few neighbours
@@ -79,7 +91,15 @@ fn count_values(both: &[Column; 2]) -> (Vec<Entry>, [Entry; 2]) {
 
 impl<'c> Tally<'c> {
     pub fn new(comparison: &'c Comparison, column: usize) -> Self {
-        let both = &comparison.columns()[column];
+        let is_text =
+            comparison.makeup(column).is_some_and(|makeup| makeup.content == Content::Text);
+        Self {
+            is_private: is_text || comparison.is_private(column),
+            ..Self::of(&comparison.columns()[column])
+        }
+    }
+
+    pub fn of(both: &'c [Column; 2]) -> Self {
         let levels = both[0].levels();
         let (entries, infinite) = match levels {
             Some(levels) => (count_levels(both, levels.len()), Default::default()),
@@ -89,14 +109,19 @@ impl<'c> Tally<'c> {
         let format =
             if both.iter().any(Column::holds_times) { Format::Time } else { Format::Number };
         let rows = both.each_ref().map(|cells| cells.rows() as f64);
-        Self { entries, rows, present, infinite, levels, format }
+        Self { entries, rows, present, infinite, levels, format, is_private: false }
     }
 
-    /// A level, or a value in full.
+    /// Whether its name may be shown. A level that few rows have might tell whose they are.
+    pub fn may_name(&self, (_, [before, after]): &Entry) -> bool {
+        !self.is_private && (self.levels.is_none() || before + after >= MANY_ROWS as f64)
+    }
+
+    /// A level, which may be cut short, or a value in full.
     pub fn name(&self, value: f64) -> String {
         match &self.levels {
             Some(levels) if levels[value as usize].is_empty() => "\"\"".into(),
-            Some(levels) => levels[value as usize].clone(),
+            Some(levels) => shortened(&levels[value as usize], LETTERS),
             None => self.format.write_to(value, value * 1e-5),
         }
     }

@@ -8,14 +8,19 @@ use mmd_core::{Resampling, Result, Scheme};
 use mmd_table::Comparison;
 use rayon::prelude::*;
 
-use crate::coordinates::Coordinates;
+use super::tally::Tally;
+use crate::coordinates::{Coordinates, listed};
+use crate::covariance::Covariance;
 use crate::encoding::{NormalScores, encode};
 use crate::outcome::AutoDetails;
-use crate::spaces::{Covariance, Space};
+use crate::spaces::Space;
 use crate::views::View;
 
 /// The rows that are listed for each table.
 const LISTED: usize = 5;
+
+/// The most columns whose cells are given.
+const SHOWN: usize = 8;
 
 /// The witness is built on at most this many rows of each table, and evaluated on at most this many.
 const ANCHORS: usize = 500;
@@ -30,6 +35,9 @@ pub struct Typical {
     pub rows: [Vec<usize>; 2],
     /// The positions of the columns that were looked at, the most drifted first.
     pub columns: Vec<usize>,
+    /// Up to 8 of them, each with its cells in those rows of each table, of which a missing one is `None`. They are
+    /// columns of plain numbers or levels that changed, and that do not tell whose a row is.
+    pub cells: Vec<(usize, [Vec<Option<String>>; 2])>,
     /// How large the change is as a whole: the chance that the witness of half of the rows puts another
     /// current row above another reference row, from 0.5 for no change to 1 for no overlap.
     pub auc: f64,
@@ -60,10 +68,11 @@ fn folds(chosen: &[Vec<usize>; 2], resampling: &Resampling, sizes: (usize, usize
 }
 
 impl Typical {
-    /// Finds the typical rows in these `columns`. `view` is the view that saw the most drift.
+    /// Finds the typical rows in these `columns`, of which some have `changed`. `view` is the view that saw the most drift.
     pub(super) fn new(
         comparison: &Comparison,
         columns: Vec<usize>,
+        changed: &[usize],
         view: View,
         details: &AutoDetails,
     ) -> Result<Self> {
@@ -72,16 +81,20 @@ impl Typical {
             .map(|rows| Draw::new(0, 0).choose(&mut Vec::from_iter(0..rows), CANDIDATES).to_vec());
         let (m, n) = (chosen[0].len(), chosen[1].len());
         let normal = NormalScores::new(m + n);
-        let encoded = columns.par_iter().filter_map(|&k| {
+        let further =
+            columns.iter().filter_map(|&k| comparison.makeup(k)).flat_map(|makeup| makeup.parts());
+        let parts = Vec::from_iter(columns.iter().copied().chain(further));
+        let encoded = parts.par_iter().filter_map(|&k| {
             Some((k, encode(comparison.cells(k, Some(&chosen)), &normal, None)?.1))
         });
-        let coordinates = Coordinates::new(comparison, encoded.collect(), Vec::new(), m + n);
+        let mut coordinates = Coordinates::new(comparison, encoded.collect(), Vec::new(), m + n);
+        coordinates.arrange(comparison, &listed(0..ANCHORS.min(m + n)), |_| 1.0);
         let (space, points) = match view {
-            View::Whitened | View::Correlations => {
+            View::Whitened | View::Correlations | View::Covariance | View::Residuals => {
                 let covariances = Covariance::of_blocks(&coordinates);
-                (View::Whitened, Space::whitened(&coordinates, &covariances).points())
+                (View::Whitened, Space::whitened(&coordinates, &covariances).into_points())
             }
-            _ => (View::Joint, Space::scaled(&coordinates).points()),
+            _ => (View::Joint, Space::scaled(&coordinates).into_points()),
         };
         let are_all = columns.len() == comparison.names().len();
         let best = details
@@ -134,8 +147,36 @@ impl Typical {
             }
             rows.into_iter().map(|row| chosen[side][row - side * m]).collect()
         });
-        Ok(Self { rows, columns, auc: auc.max(0.5) })
+        let may_show = |&&k: &&usize| comparison.makeup(k).is_none() && !comparison.is_private(k);
+        let cells = changed
+            .iter()
+            .filter(may_show)
+            .take(SHOWN)
+            .map(|&k| (k, cells(comparison, k, &rows)))
+            .collect();
+        Ok(Self { rows, columns, cells, auc: auc.max(0.5) })
     }
+}
+
+/// The cells of a column in these `rows` of each table, as far as they may be shown.
+fn cells(
+    comparison: &Comparison,
+    column: usize,
+    rows: &[Vec<usize>; 2],
+) -> [Vec<Option<String>>; 2] {
+    let both = &comparison.columns()[column];
+    let tally = both[0].levels().map(|_| Tally::new(comparison, column));
+    [0, 1].map(|side| {
+        let cell = |&row: &usize| {
+            let (text, code) = (both[side].text(row)?, both[side].number(row));
+            let level = |tally: &Tally| match tally.may_name(&tally.entries[code as usize]) {
+                true => tally.name(code),
+                false => "(a rare level)".into(),
+            };
+            Some(tally.as_ref().map_or(text, level))
+        };
+        rows[side].iter().map(cell).collect()
+    })
 }
 
 /// The share of pairs in which the current value is the larger. A tie counts half.

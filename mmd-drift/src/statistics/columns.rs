@@ -17,17 +17,18 @@ const MOMENTS: usize = 2;
 const WAVES: usize = 8;
 
 /// Each way for an ordered column to change, as the functions that see it, with its prior weight:
-/// location, scale, both, and two degrees of fineness in shape. These weights and the next two are
+/// location, scale, both, and two degrees of fineness in shape. These weights and the next three are
 /// choices, not derived: with [`ANY_BINS`] these sum to 1, and the simplest changes get the most.
 const CHANGES: [(std::ops::Range<usize>, f64); 5] =
     [(0..1, 0.35), (1..2, 0.2), (0..2, 0.1), (2..6, 0.15), (2..10, 0.15)];
 
-/// The weights of a change in any bins, and in the share of missing cells.
+/// The weights of a change in any bins, in the share of missing cells, and in that of wild values.
 const ANY_BINS: f64 = 0.05;
 const MISSING: f64 = 0.3;
+const WILD: f64 = 1.0;
 
 /// The bins that are counted together. An ordered column has no more.
-const BATCH: usize = 32;
+pub(super) const BATCH: usize = 32;
 
 /// Memory that one thread reuses from column to column. Each list is made of runs that have one
 /// value for each labeling.
@@ -61,13 +62,33 @@ impl Best {
 }
 
 /// How one column's sums are made and standardised.
-struct Sums<'d> {
+pub(super) struct Sums<'d> {
     divisions: &'d Divisions<'d>,
     is_weighted: bool,
     calibration: Option<Calibration>,
 }
 
-impl Sums<'_> {
+impl<'d> Sums<'d> {
+    pub fn new(divisions: &'d Divisions, likeness: Likeness) -> Self {
+        Self {
+            divisions,
+            is_weighted: likeness.is_weighted,
+            calibration: Calibration::new(divisions, likeness),
+        }
+    }
+
+    /// Replaces `counts` by a run for each of these `sets` of rows: its centred count under each labeling.
+    #[inline(always)]
+    pub fn count(&self, sets: &[&[u32]], counts: &mut Vec<f32>) {
+        counts.clear();
+        self.divisions.centred_counts(sets, self.is_weighted, counts);
+        if let Some(calibration) = &self.calibration {
+            for counts in counts.chunks_mut(self.divisions.labelings()) {
+                calibration.centre(counts);
+            }
+        }
+    }
+
     /// The standardiser of these `sums`, whose terms have these pooled `squares` and `cubes`.
     #[inline(always)]
     fn standardiser(&self, sums: &[f32], squares: f64, cubes: f64) -> Standardiser {
@@ -78,10 +99,11 @@ impl Sums<'_> {
         }
     }
 
+    /// The standardiser of the `counts` of a set of so many `rows`.
     #[inline(always)]
-    fn of_bin(&self, Bin { place, .. }: &Bin, counts: &[f32]) -> Standardiser {
+    pub fn of_set(&self, rows: usize, counts: &[f32]) -> Standardiser {
         let (m, n) = self.divisions.sizes();
-        let (size, share) = (place.len() as f64, place.len() as f64 / (m + n) as f64);
+        let (size, share) = (rows as f64, rows as f64 / (m + n) as f64);
         self.standardiser(counts, size * (1.0 - share), size * (1.0 - share) * (1.0 - 2.0 * share))
     }
 }
@@ -93,11 +115,7 @@ pub(crate) fn scores(
     likeness: Likeness,
     scratch: &mut Scratch,
 ) -> Vec<f32> {
-    let sums = Sums {
-        divisions,
-        is_weighted: likeness.is_weighted,
-        calibration: Calibration::new(divisions, likeness),
-    };
+    let sums = Sums::new(divisions, likeness);
     let mut best = Best { scores: vec![f32::MIN; divisions.labelings()], weights: 0.0 };
     vectorised(
         #[inline(always)]
@@ -116,7 +134,7 @@ pub(crate) fn scores(
 /// Looks at the bins without their order. An ordered column's centred counts are left in the scratch.
 #[inline(always)]
 fn by_bins(column: &Encoded, sums: &Sums, scratch: &mut Scratch, best: &mut Best) {
-    let Scratch { counts, all_bins, largest, .. } = scratch;
+    let Scratch { counts, all_bins, largest, one, .. } = scratch;
     let divisions = sums.divisions;
     let ((m, n), labelings, bins) = (divisions.sizes(), divisions.labelings(), column.bins.len());
     for sums in [&mut *all_bins, &mut *largest] {
@@ -124,20 +142,15 @@ fn by_bins(column: &Encoded, sums: &Sums, scratch: &mut Scratch, best: &mut Best
         sums.resize(labelings, 0.0);
     }
     for batch in column.bins.chunks(BATCH) {
-        counts.clear();
-        divisions.centred_counts(
+        sums.count(
             &Vec::from_iter(batch.iter().map(|bin| &column.rows[bin.place.clone()])),
-            sums.is_weighted,
             counts,
         );
         for (bin, counts) in batch.iter().zip(counts.chunks_mut(labelings)) {
             let share = bin.place.len() as f64 / (m + n) as f64;
-            if let Some(calibration) = &sums.calibration {
-                calibration.centre(counts);
-            }
             let (weight, each) =
                 (1.0 - share as f32, counts.iter().zip(&mut *all_bins).zip(&mut *largest));
-            sums.of_bin(bin, counts).specialise(
+            sums.of_set(bin.place.len(), counts).specialise(
                 #[inline(always)]
                 |standardiser| {
                     for ((count, all_bins), largest) in each {
@@ -162,10 +175,12 @@ fn by_bins(column: &Encoded, sums: &Sums, scratch: &mut Scratch, best: &mut Best
     let weight = if column.is_ordered { ANY_BINS } else { 1.0 };
     best.offer(all_bins, bins - 1, weight, shortfall);
     best.offer(largest, 1, weight, -(bins as f64).ln());
-    if column.is_ordered && column.bins[bins - 1].means.is_none() {
-        let missing = &mut counts[(bins - 1) * labelings..];
-        sums.of_bin(&column.bins[bins - 1], missing).apply(missing);
-        best.offer(missing, 1, MISSING, 0.0);
+    for (bin, counts) in column.bins.iter().zip(counts.chunks(labelings)) {
+        if column.is_ordered && (bin.is_wild || bin.means.is_none()) {
+            counts.clone_into(one);
+            sums.of_set(bin.place.len(), counts).apply(one);
+            best.offer(one, 1, if bin.is_wild { WILD } else { MISSING }, 0.0);
+        }
     }
 }
 

@@ -1,10 +1,13 @@
 //! The statistics that the views are scored from, under every labeling. Several views share each pass.
 
 pub(crate) mod columns;
+pub(crate) mod composite;
+mod items;
 pub(crate) mod kernels;
 pub(crate) mod sketch;
 mod standardiser;
 pub(crate) mod sums;
+pub(crate) mod terms;
 
 /// What the passes over the rows found. Each list of numbers has one for each labeling, the observed first.
 pub(crate) struct Statistics {
@@ -13,10 +16,14 @@ pub(crate) struct Statistics {
     pub columns: Option<Vec<f64>>,
     /// Whether some columns were scored on shorter blocks than the other statistics.
     pub has_short_blocks: bool,
-    /// The scores of the sums over rows, if at least two columns are ordered.
-    pub sums: Option<sums::Scores>,
-    /// The kernels on the scaled points, from the narrowest.
-    pub scaled: Vec<kernels::Standard>,
-    /// The kernels on the whitened points, from the narrowest.
-    pub whitened: Vec<kernels::Standard>,
+    /// Whether the labelings move groups or blocks.
+    pub is_resampled: bool,
+    /// The scores of the sums over rows.
+    pub sums: sums::Scores,
+    /// Whether any pair of columns is clearly correlated in the pooled rows.
+    pub has_correlations: bool,
+    /// The kernels on the scaled points.
+    pub scaled: kernels::Seen,
+    /// The kernels on the whitened points.
+    pub whitened: kernels::Seen,
 }

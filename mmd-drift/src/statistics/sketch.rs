@@ -10,7 +10,7 @@ use mmd_core::kernels::{Family, Kernel, Metric, Pooled, Profile, Sample};
 use mmd_core::{Divisions, Result};
 use rayon::prelude::*;
 
-use super::kernels::{Standard, bandwidths, standardised};
+use super::kernels::{Seen, Standard, bandwidths, standardised};
 use super::standardiser::Calibration;
 use crate::dependence::Likeness;
 use crate::spaces::{Space, inverse_root};
@@ -50,13 +50,15 @@ struct Landmarks {
     norms: Vec<f32>,
     bandwidths: [f64; USED],
     width: usize,
+    is_clumpy: bool,
 }
 
 impl Landmarks {
     fn new(space: &Space, learning: &[u32]) -> Result<Self> {
         let (pilot, width) = (space.gather(&learning[..PILOT]), space.width());
         let (first, rest) = pilot.split_at(2 * width);
-        let all = bandwidths(&Pooled::new(Sample::new(first, width)?, Sample::new(rest, width)?)?)?;
+        let (all, is_clumpy) =
+            bandwidths(&Pooled::new(Sample::new(first, width)?, Sample::new(rest, width)?)?)?;
         let values = pilot[..LANDMARKS * width].to_vec();
         let norms = Vec::from_iter(
             values.chunks(width).map(|row| row.iter().map(|value| value * value).sum::<f32>()),
@@ -64,7 +66,13 @@ impl Landmarks {
         // Distances come from dot products, which in single precision cannot resolve less than about
         // √ε = 3.5 × 10⁻⁴ of the points' norm. The floor is six times that.
         let finest = 2e-3 * f64::from(norms.iter().sum::<f32>() / norms.len() as f32).sqrt();
-        Ok(Self { values, norms, bandwidths: std::array::from_fn(|k| all[k].max(finest)), width })
+        Ok(Self {
+            values,
+            norms,
+            bandwidths: std::array::from_fn(|k| all[k].max(finest)),
+            width,
+            is_clumpy,
+        })
     }
 
     /// The number of values that each row has: one for each bandwidth and landmark, its coordinates, and its squared norm.
@@ -140,7 +148,7 @@ pub(crate) fn on_landmarks(
     learning: &[u32],
     divisions: &Divisions,
     likeness: Likeness,
-) -> Result<Vec<Standard>> {
+) -> Result<Seen> {
     let landmarks = Landmarks::new(space, learning)?;
     let (count, labelings, (m, n)) = (LANDMARKS, divisions.labelings(), divisions.sizes());
     let sums = divisions.centred_sums(landmarks.features(), |rows, features| {
@@ -197,5 +205,5 @@ pub(crate) fn on_landmarks(
         squares(&mut coordinates.iter().map(Vec::as_slice)),
         &norms[0],
     ));
-    Ok(standards)
+    Ok(Seen { kernels: standards, is_clumpy: landmarks.is_clumpy })
 }

@@ -1,17 +1,16 @@
 //! The correlations view, which sees that a correlation between columns changed.
 
-use super::definition::Definition;
-use crate::soft_maximum::soft_maximum;
+use super::definition::{Definition, any_of};
 use crate::statistics::Statistics;
 
 pub(super) const VIEW: Definition = Definition {
     name: "correlations",
     finding: "a correlation between columns changed",
-    weight: 0.5,
+    weight: |statistics| if statistics.has_correlations { 1.6 } else { 0.1 },
     score,
 };
 
 /// The score is the log mean exp of 0.45z² over the most correlated pairs of columns.
 fn score(statistics: &Statistics) -> Option<Vec<f64>> {
-    Some(soft_maximum(&statistics.sums.as_ref()?.pairs))
+    any_of(&statistics.sums.pairs)
 }

@@ -4,9 +4,12 @@
 
 mod columns;
 mod correlations;
+mod covariance;
 mod definition;
+mod extremes;
 mod joint;
 mod local;
+mod residuals;
 mod row_means;
 mod spread;
 mod whitened;
@@ -53,6 +56,12 @@ views! {
     Spread => spread::VIEW,
     /// The narrowest kernel, which sees changes within clumps of rows.
     Local => local::VIEW,
+    /// Each row's distance from the centre, which sees outliers.
+    Extremes => extremes::VIEW,
+    /// Each row's fit to the pooled covariance, which adds up small changes in many correlations.
+    Covariance => covariance::VIEW,
+    /// What is left of a column when the others have predicted it.
+    Residuals => residuals::VIEW,
 }
 
 impl View {

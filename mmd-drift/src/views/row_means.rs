@@ -1,16 +1,16 @@
 //! The row means view, which sees that the columns rose or fell together.
 
-use super::definition::Definition;
+use super::definition::{Definition, any_of};
 use crate::statistics::Statistics;
 
 pub(super) const VIEW: Definition = Definition {
     name: "row means",
     finding: "the columns rose or fell together",
-    weight: 0.25,
+    weight: |_| 0.4,
     score,
 };
 
 /// The score is 0.45z², for the sum of all normal scores over the smaller sample.
 fn score(statistics: &Statistics) -> Option<Vec<f64>> {
-    Some(statistics.sums.as_ref()?.row_means.iter().map(|&score| score.into()).collect())
+    any_of(&statistics.sums.row_means)
 }

@@ -1,17 +1,16 @@
 //! The whitened view, which sees that the columns moved in a way that their correlations do not explain.
 
 use super::definition::Definition;
-use crate::soft_maximum::soft_maximum;
 use crate::statistics::Statistics;
 
 pub(super) const VIEW: Definition = Definition {
     name: "whitened",
     finding: "the columns moved in a way that their correlations do not explain",
-    weight: 1.0,
+    weight: |statistics| if statistics.has_correlations { 2.5 } else { 0.4 },
     score,
 };
 
 /// The score is the log mean exp of the standardised MMD², over the kernels on the whitened points.
 fn score(statistics: &Statistics) -> Option<Vec<f64>> {
-    Some(soft_maximum(&Vec::from_iter(statistics.whitened.iter().map(|kernel| &kernel.mmd2))))
+    Some(statistics.whitened.mmd2())
 }

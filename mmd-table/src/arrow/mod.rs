@@ -1,4 +1,5 @@
-//! Arrow tables. A field of a struct is a column, and so is each place of a list whose length never varies.
+//! Arrow tables. A field of a struct is a column, and so is each place of a list of numbers whose length never varies.
+//! Any other list is written in one cell.
 
 mod nested;
 mod values;

@@ -7,9 +7,8 @@ use arrow_array::{Array, ArrayRef};
 use arrow_schema::DataType;
 
 use super::values::Values;
-use crate::field::{Cause, Field, Flaw};
-
-const UNEVEN: &str = "lists can be tested only if they hold numbers and all have one length";
+use crate::cells::spell_list;
+use crate::field::Field;
 
 /// One end of a column's tree of structs and lists.
 #[derive(Clone)]
@@ -96,7 +95,6 @@ fn lists(array: &dyn Array) -> (ArrayRef, Vec<Range<usize>>) {
 pub fn fields(leaf: &Leaf, chunks: &[ArrayRef]) -> Vec<(String, Field<'static>)> {
     let rows = chunks.iter().map(|chunk| chunk.len()).sum();
     let whole = |field| vec![(leaf.name.clone(), field)];
-    let uneven = |row| whole(Field::flawed(rows, Flaw::new(row, Cause::Type, UNEVEN)));
     let mut values = Values::new(&leaf.kind, rows);
     if leaf.path.is_empty() {
         chunks.iter().for_each(|chunk| values.push(chunk));
@@ -110,25 +108,25 @@ pub fn fields(leaf: &Leaf, chunks: &[ArrayRef]) -> Vec<(String, Field<'static>)>
     let (mut all, mut length, mut shape) =
         (Vec::from_iter(chunks.iter().map(start)), 1, Vec::new());
     for step in &leaf.path {
-        let (per_row, mut next, mut seen) = (shape.iter().product::<usize>(), None, 0);
+        let mut next = None;
         for runs in &mut all {
             let mut starts = Vec::from_iter(runs.elements(length));
             runs.array = match *step {
                 Some(field) => runs.array.as_struct().column(field).clone(),
                 None => {
                     let (items, ranges) = lists(&runs.array);
-                    for (k, start) in starts.iter_mut().enumerate() {
+                    for start in &mut starts {
                         let list =
                             start.map(|place| &ranges[place]).filter(|list| !list.is_empty());
                         if list.is_some_and(|list| *next.get_or_insert(list.len()) != list.len()) {
-                            return uneven((seen + k) / per_row);
+                            return whole(spelt(leaf, chunks));
                         }
                         *start = list.map(|list| list.start);
                     }
                     items
                 }
             };
-            (seen, runs.starts) = (seen + starts.len(), starts);
+            runs.starts = starts;
         }
         length = next.unwrap_or(1);
         shape.extend(step.is_none().then_some(length));
@@ -147,7 +145,45 @@ pub fn fields(leaf: &Leaf, chunks: &[ArrayRef]) -> Vec<(String, Field<'static>)>
         1 => whole(values.finish()),
         width => match values.finish_as_rows(width) {
             Some(sample) => Field::lists(&leaf.name, &shape, sample),
-            None => uneven(0),
+            None => whole(spelt(leaf, chunks)),
         },
     }
+}
+
+/// A column with all of each row's items in one cell.
+fn spelt(leaf: &Leaf, chunks: &[ArrayRef]) -> Field<'static> {
+    let mut cells = Vec::new();
+    for chunk in chunks {
+        // Each element at this depth, with its row.
+        let (mut array, mut elements) =
+            (chunk.clone(), Vec::from_iter((0..chunk.len()).map(|row| (row, row))));
+        for step in &leaf.path {
+            elements.retain(|&(_, place)| array.is_valid(place));
+            array = match *step {
+                Some(field) => array.as_struct().column(field).clone(),
+                None => {
+                    let (items, ranges) = lists(&array);
+                    let within = |&(row, place): &(usize, usize)| {
+                        ranges[place].clone().map(move |item| (row, item))
+                    };
+                    elements = elements.iter().flat_map(within).collect();
+                    items
+                }
+            };
+        }
+        let places = || elements.iter().map(|&(_, place)| place);
+        let (first, end) = (places().min().unwrap_or(0), places().max().map_or(0, |last| last + 1));
+        let mut values = Values::new(&leaf.kind, end - first);
+        values.push(&array.slice(first, end - first));
+        let (items, start) = (values.finish(), cells.len());
+        if let Some(flaw) = items.flaw {
+            return Field::unreadable(chunks.iter().map(|chunk| chunk.len()).sum(), flaw.problem);
+        }
+        cells.resize(start + chunk.len(), None);
+        for list in elements.chunk_by(|a, b| a.0 == b.0) {
+            cells[start + list[0].0] =
+                spell_list(list.iter().map(|&(_, place)| items.text(place - first)));
+        }
+    }
+    Field::strings(cells)
 }

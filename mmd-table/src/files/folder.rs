@@ -17,7 +17,7 @@ const VERSIONED: [(&str, &str); 3] =
 
 /// The parts of a folder or glob in natural order, with the folder that they are all below.
 pub struct Parts {
-    root: PathBuf,
+    pub root: PathBuf,
     pub files: Vec<PathBuf>,
 }
 

@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow};
 
 thread_local!(static IS_READING: Cell<bool> = const { Cell::new(false) });
 
-/// The libraries for Parquet, xlsx and NPY panic on some damaged files. While `read` runs, a panic on
+/// The libraries for Parquet, xlsx, NPY and images panic on some damaged files. While `read` runs, a panic on
 /// this thread prints nothing. Other panics still go to the hook that was there before.
 pub fn without_panics<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
     static QUIET: Once = Once::new();

@@ -3,6 +3,8 @@
 mod folder;
 mod guard;
 mod gzip;
+#[cfg(feature = "image")]
+mod images;
 mod limits;
 #[cfg(feature = "npy")]
 mod npy;
@@ -28,7 +30,9 @@ use guard::without_panics;
 use limits::NO_DATA;
 
 /// How files start that are not read, and what to do with them.
-const OTHER_FORMATS: [(&[u8], &str); 9] = [
+const OTHER_FORMATS: [(&[u8], &str); 11] = [
+    (b"\x89PNG", "one image, but a sample of images is a folder of them"),
+    (b"\xff\xd8\xff", "one image, but a sample of images is a folder of them"),
     (
         b"\xd0\xcf\x11\xe0",
         "an xls workbook or an encrypted one; save it as xlsx, without a password",
@@ -54,17 +58,22 @@ pub fn paths(path: &Path) -> Vec<PathBuf> {
 /// Each part of a file, a folder or a glob.
 pub fn read(path: &Path, hints: &Hints) -> Result<Vec<Part<'static>>> {
     match Parts::find(path).map_err(|error| failed(path.display(), &error))? {
-        Some(found) => read_parts(&found, hints),
+        Some(found) => read_parts(path, &found, hints),
         None => Ok(vec![read_file(path, hints)?]),
     }
 }
 
 pub fn read_list(files: Vec<PathBuf>, hints: &Hints) -> Result<Vec<Part<'static>>> {
-    read_parts(&Parts::listed(files), hints)
+    let found = Parts::listed(files);
+    read_parts(&found.root, &found, hints)
 }
 
 /// Parts with no rows are left out.
-fn read_parts(found: &Parts, hints: &Hints) -> Result<Vec<Part<'static>>> {
+fn read_parts(name: &Path, found: &Parts, hints: &Hints) -> Result<Vec<Part<'static>>> {
+    #[cfg(feature = "image")]
+    if let Some(images) = images::read(name, &found.files)? {
+        return Ok(vec![images]);
+    }
     let read = |file: &PathBuf| match read_file(file, hints) {
         Err(Error::File { message, .. }) if message == NO_DATA => None,
         Ok(part) => (part.rows > 0).then(|| Ok(Part { keys: found.keys(file), ..part })),

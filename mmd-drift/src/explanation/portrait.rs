@@ -1,0 +1,175 @@
+//! The change in a column of labels, text, lists, vectors or images, in a few words and one picture.
+
+use mmd_table::{Aspect, Column, Comparison, Content, Format, Item, MANY_ROWS, Makeup};
+
+use super::effect::{CLEAR, COMPARABLE, LETTERS, by_value, share, shift, z_of_shares};
+use super::projection::project;
+use super::tally::{Entry, Tally, shortened};
+use crate::dependence::threshold;
+
+/// The most changes that are told, and the most words that are named as having risen or fallen.
+const TOLD: usize = 3;
+const NAMED: usize = 5;
+
+/// A change that is more telling goes before a clearer one, if it has this share of that one's z-score.
+const NEARLY: f64 = 0.6;
+
+/// What a picture of a change shows.
+pub(super) enum Subject {
+    /// The column's own part.
+    Own,
+    Aspect(usize, Aspect),
+    /// Words or items, with the share of each table's rows that hold them.
+    Items(Vec<(String, [f64; 2])>),
+    Projection(Box<[Column<'static>; 2]>),
+}
+
+pub(super) struct Trait {
+    z: f64,
+    words: String,
+    distance: f64,
+    pub subject: Subject,
+}
+
+/// A column's changes, the clearest first.
+pub(super) struct Portrait(pub Vec<Trait>);
+
+pub(super) fn of_aspect<'c>(comparison: &'c Comparison, part: usize, aspect: Aspect) -> Tally<'c> {
+    Tally { format: aspect.format, ..Tally::of(&comparison.parts()[part]) }
+}
+
+impl Portrait {
+    /// Words and items are named only if the column `has_drifted`.
+    pub fn new(comparison: &Comparison, column: usize, makeup: &Makeup, has_drifted: bool) -> Self {
+        let own = Tally::new(comparison, column);
+        let mut traits = of_own_part(&own, makeup.content);
+        let mut families: Vec<Vec<Trait>> = Vec::new();
+        let mut names = Vec::new();
+        for &(part, aspect) in &makeup.aspects {
+            let family =
+                names.iter().position(|&name| name == aspect.family).unwrap_or_else(|| {
+                    names.push(aspect.family);
+                    families.push(Vec::new());
+                    names.len() - 1
+                });
+            families[family].extend(measured(&of_aspect(comparison, part, aspect), part, aspect));
+        }
+        traits.extend(families.into_iter().filter_map(|family| {
+            // The clearest of many is clear by chance.
+            let by_chance = threshold(0.5, family.len()) - threshold(0.5, 1);
+            let z = family.iter().map(|found| found.z).reduce(f64::max)?;
+            let first = family.into_iter().find(|found| found.z >= NEARLY * z)?;
+            Some(Trait { z: z - by_chance.max(0.0), ..first })
+        }));
+        if has_drifted && !comparison.is_private(column) {
+            let kind = if makeup.content == Content::Text { "words" } else { "items" };
+            traits.extend(of_items(&makeup.items, kind, &own));
+        }
+        if makeup.is_dense {
+            let (cells, gap) = project(comparison, column, makeup.coordinates.clone());
+            let tally = Tally::of(&cells);
+            if gap > 0.0 && !tally.present.contains(&0.0) {
+                // It says less than an aspect does.
+                let z =
+                    shift(&tally).0 * if makeup.content == Content::Vector { 1.0 } else { NEARLY };
+                let (words, distance) =
+                    (format!("moved by {gap:.1} std. dev. along one direction"), tally.distance());
+                traits.push(Trait {
+                    z,
+                    words,
+                    distance,
+                    subject: Subject::Projection(cells.into()),
+                });
+            }
+        }
+        traits.sort_by(|a, b| b.z.total_cmp(&a.z));
+        Self(traits)
+    }
+
+    /// The changes in words, and the largest distance among them. Where rows depend on each other, the variance of
+    /// the column's sums is `inflation` times as large.
+    pub fn describe(&self, inflation: f64, has_drifted: bool) -> (String, f64) {
+        let Some(first) = self.0.first() else { return ("no change".into(), 0.0) };
+        if has_drifted && first.z < NEARLY * CLEAR {
+            return ("changed as a whole, in no one respect".into(), first.distance);
+        }
+        let least = (CLEAR * inflation.sqrt()).max(COMPARABLE * first.z).min(first.z);
+        let told = Vec::from_iter(self.0.iter().take(TOLD).filter(|found| found.z >= least));
+        let words = Vec::from_iter(told.iter().map(|found| &*found.words)).join("; ");
+        (words, told.iter().map(|found| found.distance).fold(0.0, f64::max))
+    }
+}
+
+/// Its missing cells, and a label's clearest form or the share of texts that recur.
+fn of_own_part(own: &Tally, content: Content) -> Vec<Trait> {
+    let blank = if content == Content::List { "missing or empty" } else { "missing" };
+    let mut changes = Vec::from_iter(share(own, blank, own.missing()));
+    // Missing cells push every level's share down, which is no news.
+    let z = |entry: &Entry| z_of_shares(entry.1, own.present);
+    let risen = own
+        .entries
+        .iter()
+        .filter(|(_, [before, after])| after * own.present[0] > before * own.present[1]);
+    if let (Some(levels), Some(entry)) = (own.levels, risen.max_by(|a, b| z(a).total_cmp(&z(b)))) {
+        let what = match (content, &*levels[entry.0 as usize]) {
+            (Content::Label, form) => format!("form ({form})"),
+            (_, "") => "texts that few rows share".into(),
+            _ => "one repeated text".into(),
+        };
+        changes.extend(share(own, &what, entry.1).map(|(_, words)| (z(entry), words)));
+    }
+    Vec::from_iter(changes.into_iter().map(|(z, words)| Trait {
+        z,
+        words,
+        distance: own.distance(),
+        subject: Subject::Own,
+    }))
+}
+
+fn measured(tally: &Tally, part: usize, aspect: Aspect) -> Option<Trait> {
+    let changes = by_value(tally);
+    let z = changes.iter().map(|(z, _)| *z).reduce(f64::max)?;
+    let (_, change) = changes.iter().find(|(own, _)| *own >= NEARLY * z)?;
+    let (moved, has_risen) = shift(tally);
+    let words = match aspect.directions[usize::from(has_risen)] {
+        _ if moved < COMPARABLE * z => format!("{}: {change}", aspect.name),
+        "" => return None,
+        direction => format!("{direction} ({}: {change})", aspect.name),
+    };
+    Some(Trait { z, words, distance: tally.distance(), subject: Subject::Aspect(part, aspect) })
+}
+
+/// The words or items that clearly rose and fell, or else the one that changed most.
+fn of_items(items: &[Item], kind: &str, own: &Tally) -> Option<Trait> {
+    (!own.present.contains(&0.0)).then_some(())?;
+    let counted = items.iter().filter(|item| item.rows.len() >= MANY_ROWS).map(|item| {
+        let before = item.rows.partition_point(|&row| f64::from(row) < own.rows[0]);
+        let counts = [before, item.rows.len() - before].map(|count| count as f64);
+        (
+            z_of_shares(counts, own.present),
+            &item.name,
+            [0, 1].map(|side| counts[side] / own.present[side]),
+        )
+    });
+    let mut all = Vec::from_iter(counted);
+    all.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+    let (z, clear) = (all.first().filter(|first| first.0 > 0.0)?.0, threshold(0.025, all.len()));
+    let [rose, fell] = [true, false].map(|has_risen| {
+        let own = all.iter().filter(|(own, _, [before, after])| {
+            *own >= clear.min(z) && (after > before) == has_risen
+        });
+        Vec::from_iter(own.take(NAMED).map(|&(_, name, shares)| (shortened(name, LETTERS), shares)))
+    });
+    let list = |(verb, items): (&str, &Vec<(String, [f64; 2])>)| {
+        let ((first, shares), rest) = items.split_first()?;
+        let rest = String::from_iter(rest.iter().map(|(name, _)| format!(", {name}")));
+        Some(format!("{kind} that {verb}: {first} ({}){rest}", Format::Share.change(*shares)))
+    };
+    let words =
+        Vec::from_iter([("rose", &rose), ("fell", &fell)].into_iter().filter_map(list)).join("; ");
+    let shown = [rose, fell].concat();
+    let distance =
+        shown.iter().map(|(_, [before, after])| (after - before).abs()).fold(0.0, f64::max);
+    // The clearest of many is clear by chance.
+    Some(Trait { z: z - (clear - CLEAR).max(0.0), words, distance, subject: Subject::Items(shown) })
+}

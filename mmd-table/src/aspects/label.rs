@@ -1,0 +1,131 @@
+//! The form of an identifier: what is left of it without its value.
+
+use foldhash::HashMap;
+
+use super::presence;
+use crate::column::Column;
+use crate::makeup::MANY_ROWS;
+use crate::roles::RowLabel;
+
+/// A label is tested only if so many rows lack its commonest form. Fewer could show nothing.
+const FEWEST_ODD: usize = 3;
+
+/// The punctuation that is told apart.
+const MARKS: &[u8] = b"-_.:/@#+ ";
+
+/// The kinds of character in an identifier. It has no counts, since those of a counter's digits change with its value.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct Form {
+    lower: bool,
+    upper: bool,
+    digits: bool,
+    /// A bit for each of [`MARKS`], and one for all other characters.
+    marks: u16,
+    /// The length of a code such as a hash, in which letters follow digits.
+    length: Option<u8>,
+}
+
+impl Form {
+    fn of(text: &str) -> Self {
+        let (mut form, mut is_code, mut after_digit) = (Self::default(), false, false);
+        for letter in text.chars() {
+            is_code |= after_digit && letter.is_ascii_alphabetic();
+            after_digit = letter.is_ascii_digit();
+            match letter {
+                _ if after_digit => form.digits = true,
+                _ if letter.is_uppercase() => form.upper = true,
+                _ if letter.is_alphabetic() => form.lower = true,
+                _ => {
+                    form.marks |= 1
+                        << MARKS
+                            .iter()
+                            .position(|&mark| letter == mark.into())
+                            .unwrap_or(MARKS.len())
+                }
+            }
+        }
+        Self { length: is_code.then(|| text.len().min(255) as u8), ..form }
+    }
+
+    fn words(self) -> String {
+        let letters = [[None, Some("capitals")], [Some("small letters"), Some("mixed case")]];
+        let marks =
+            (0..MARKS.len()).filter(|k| self.marks >> k & 1 == 1).map(|k| char::from(MARKS[k]));
+        let marks = Some(String::from_iter(marks)).filter(|marks| !marks.is_empty());
+        let words = [
+            letters[usize::from(self.lower)][usize::from(self.upper)].map(String::from),
+            self.digits.then(|| "digits".into()),
+            marks.map(|marks| format!("{marks:?}")),
+            (self.marks >> MARKS.len() == 1).then(|| "other signs".into()),
+            self.length.map(|length| format!("length {length}")),
+        ];
+        let words = Vec::from_iter(words.into_iter().flatten());
+        if words.is_empty() { "no characters".into() } else { words.join(", ") }
+    }
+}
+
+/// Each cell's form, as a category, unless nearly all are alike. A time has none, and can only be missing.
+pub fn forms(label: RowLabel, both: [&Column; 2]) -> Option<[Column<'static>; 2]> {
+    let forms = match label {
+        _ if !label.has_a_form() => return None,
+        RowLabel::Timestamp => both.map(presence),
+        _ => {
+            let placeholder = (label != RowLabel::Counter).then(|| placeholder(both)).flatten();
+            both.map(|cells| of_cells(cells, placeholder))
+        }
+    };
+    let mut counts = HashMap::<Option<&str>, usize>::default();
+    for cells in &forms {
+        let (levels, mut own) =
+            (cells.levels().unwrap_or_default(), vec![0; cells.levels().map_or(1, <[_]>::len)]);
+        cells.present().for_each(|code| own[code as usize] += 1);
+        *counts.entry(None).or_default() += cells.rows() - own.iter().sum::<usize>();
+        for (code, count) in own.into_iter().enumerate() {
+            *counts.entry(Some(levels.get(code).map_or("", |level| level))).or_default() += count;
+        }
+    }
+    let odd = counts.values().sum::<usize>() - counts.values().max()?;
+    (odd >= FEWEST_ODD).then_some(forms)
+}
+
+/// What an identifier's cell holds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Value<'c> {
+    Text(&'c str),
+    Number(u64),
+}
+
+fn of_cells(cells: &Column, placeholder: Option<Value>) -> Column<'static> {
+    let mut names = vec!["a placeholder".to_owned(), "digits".into()];
+    let mut known = HashMap::default();
+    let mut code = |level: &String| match placeholder == Some(Value::Text(level)) {
+        true => 0,
+        false => *known.entry(Form::of(level)).or_insert_with_key(|form| {
+            names.push(form.words());
+            names.len() as u32 - 1
+        }),
+    };
+    let of_levels = cells.levels().map(|levels| Vec::from_iter(levels.iter().map(&mut code)));
+    let form = |value: f64| match &of_levels {
+        _ if value.is_nan() => None,
+        Some(of_levels) => Some(of_levels[value as usize]),
+        None => Some(u32::from(placeholder != Some(Value::Number(value.to_bits())))),
+    };
+    Column::coded(names, cells.values().map(form)).expect("each form has a name")
+}
+
+/// A value such as "unknown" or 0, which has many times the rows of any other.
+fn placeholder<'c>(both: [&'c Column; 2]) -> Option<Value<'c>> {
+    let mut pooled = HashMap::<Value, usize>::default();
+    for cells in both {
+        for value in cells.present() {
+            let value = cells.levels().map_or(Value::Number(value.to_bits()), |levels| {
+                Value::Text(&levels[value as usize])
+            });
+            *pooled.entry(value).or_default() += 1;
+        }
+    }
+    let (value, count) = pooled.iter().max_by_key(|&(value, count)| (count, value))?;
+    let second = pooled.iter().filter(|(other, _)| *other != value).map(|(_, count)| *count).max();
+    (*count >= MANY_ROWS * second.unwrap_or(1)).then_some(*value)
+}
