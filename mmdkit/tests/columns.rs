@@ -171,8 +171,14 @@ fn a_few_wild_values_are_found_and_named() {
                 (0..count).for_each(|k| y.values[3 * k * step] = wild);
                 let [x, y] = [x, y].map(|rows| Sample::from_vec(rows.values, 3).unwrap());
                 let report = mmdkit::test(x, y, &Options::default()).unwrap();
-                let first = &report.explained.unwrap().features[0];
-                first.drifted && first.effect.starts_with(&format!("share of {name}: 0% → "))
+                let explained = report.explained.unwrap();
+                let (first, typical) = (
+                    &explained.features[0],
+                    explained.typical.iter().flat_map(|rows| &rows.current),
+                );
+                first.drifted
+                    && first.effect.starts_with(&format!("share of {name}: 0% → "))
+                    && typical.map(|found| found.row).eq((0..5).map(|k| 1 + k * step))
             };
             let found = (0..10).filter(is_named).count();
             assert!(found >= 9, "{found} of 10, with {count} of {rows} rows {step} apart");

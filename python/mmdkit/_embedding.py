@@ -45,7 +45,9 @@ def _vectors(found: Any) -> Vectors:
         values = np.empty(0, np.float32)
     if values.ndim == 0 or values.size == 0:
         kind = type(found).__name__
-        raise TypeError(f"embed returned a {kind}, but it must give a row of numbers for each input")
+        raise TypeError(
+            f"embed returned a {kind}, but it must give a row of numbers for each input"
+        )
     return np.ascontiguousarray(values.reshape(len(values), -1))
 
 

@@ -2,6 +2,8 @@
 //!
 //! Each way to describe it gets a rough z-score, and the clearest are told.
 
+use std::ops::RangeInclusive;
+
 use mmd_table::{Format, plain_spelling};
 
 use super::tally::{Entry, Tally, shortened};
@@ -31,9 +33,9 @@ pub(super) fn describe(tally: &Tally, inflation: f64) -> String {
         let values = by_value(tally).into_iter().map(|(z, _)| z).reduce(f64::max);
         changes.extend(values.map(|z| (z, "other values".into())));
     } else {
-        match wild(tally).filter(|(z, _)| *z >= CLEAR * inflation.sqrt()) {
+        match wild(tally).filter(|((z, _), _)| *z >= CLEAR * inflation.sqrt()) {
             // They would pass for a change of spread, so only a shift of the others is told beside them.
-            Some((_, wild)) => {
+            Some(((_, wild), _)) => {
                 told.push(wild);
                 changes.extend(location(tally, shift(tally)));
             }
@@ -120,8 +122,8 @@ fn compare(tally: &Tally, of: impl Fn(usize, usize, f64) -> f64) -> ([f64; 2], f
     (means, if error > 0.0 { (means[1] - means[0]).abs() / error } else { 0.0 })
 }
 
-/// The clearer change in the share of wild values, of the two ends.
-fn wild(tally: &Tally) -> Option<Change> {
+/// The clearer change in the share of wild values, of the two ends, and the range of those values.
+pub(super) fn wild(tally: &Tally) -> Option<(Change, RangeInclusive<f64>)> {
     let (entries, count) = (&tally.entries, tally.entries.len());
     (count > 2 && !tally.present.contains(&0.0)).then_some(())?;
     let rows = tally.present[0] + tally.present[1];
@@ -138,9 +140,12 @@ fn wild(tally: &Tally) -> Option<Change> {
         } else {
             tally.name(inner)
         };
-        share(tally, &format!("share of {what}:"), counts)
+        Some((
+            share(tally, &format!("share of {what}:"), counts)?,
+            wild[0].0..=wild[wild.len() - 1].0,
+        ))
     };
-    ends.into_iter().filter_map(change).max_by(|a, b| a.0.total_cmp(&b.0))
+    ends.into_iter().filter_map(change).max_by(|(a, _), (b, _)| a.0.total_cmp(&b.0))
 }
 
 /// The z-score of the change in the values' mean rank, and whether that rose.

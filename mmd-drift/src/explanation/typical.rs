@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use mmd_core::kernels::engine::Draw;
 use mmd_core::kernels::{Kernel, Metric, kernel_means, median_heuristic};
 use mmd_core::{Resampling, Result, Scheme};
-use mmd_table::Comparison;
+use mmd_table::{Column, Comparison};
 use rayon::prelude::*;
 
+use super::effect::{CLEAR, wild};
 use super::tally::Tally;
 use crate::coordinates::{Coordinates, listed};
 use crate::covariance::Covariance;
@@ -18,6 +19,9 @@ use crate::views::View;
 
 /// The rows that are listed for each table.
 const LISTED: usize = 5;
+
+/// Below this AUC the witness has seen next to nothing, as when only a few values are wild.
+const FAINT: f64 = 0.56;
 
 /// The most columns whose cells are given.
 const SHOWN: usize = 8;
@@ -137,7 +141,7 @@ impl Typical {
         let are_equal = |i: usize, j: usize| {
             (0..sample.columns()).all(|k| sample.get(i, k) == sample.get(j, k))
         };
-        let rows = [0, 1].map(|side| {
+        let mut rows = [0, 1].map(|side| {
             ranked[side].sort_by(|a, b| b.0.total_cmp(&a.0));
             let mut rows: Vec<usize> = Vec::new();
             for &(_, row) in ranked[side].iter().take_while(|(excess, _)| *excess > 0.0) {
@@ -147,6 +151,11 @@ impl Typical {
             }
             rows.into_iter().map(|row| chosen[side][row - side * m]).collect()
         });
+        if auc < FAINT
+            && let Some(wild) = changed.first().and_then(|&k| wild_rows(comparison, k))
+        {
+            rows = wild;
+        }
         let may_show = |&&k: &&usize| comparison.makeup(k).is_none() && !comparison.is_private(k);
         let cells = changed
             .iter()
@@ -156,6 +165,16 @@ impl Typical {
             .collect();
         Ok(Self { rows, columns, cells, auc: auc.max(0.5) })
     }
+}
+
+/// The first rows of each table that have wild values in this column, if the share of those has clearly changed.
+fn wild_rows(comparison: &Comparison, column: usize) -> Option<[Vec<usize>; 2]> {
+    let tally = Some(Tally::new(comparison, column)).filter(|tally| tally.levels.is_none())?;
+    let (_, range) = wild(&tally).filter(|((z, _), _)| *z >= CLEAR)?;
+    let rows = |cells: &Column| {
+        (0..cells.rows()).filter(|&row| range.contains(&cells.number(row))).take(LISTED).collect()
+    };
+    Some(comparison.columns()[column].each_ref().map(rows))
 }
 
 /// The cells of a column in these `rows` of each table, as far as they may be shown.
