@@ -1,6 +1,7 @@
 """Text, lists and images, with and without a model that embeds them."""
 
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -112,22 +113,16 @@ def test_a_sentence_model(tables):
     assert not mmdkit.test(tables[0], again, embed=model, alpha=0.001).reject
 
 
-def test_an_image_model(tmp_path):
-    timm, torch, image = (pytest.importorskip(name) for name in ("timm", "torch", "PIL.Image"))
-    model = timm.create_model("hf-hub:timm/resnet18.a1_in1k", pretrained=True, num_classes=0).eval()
-    prepare = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
-    rng, counts = np.random.default_rng(0), []
-    for name, shade in [("x", 250), ("y", 120)]:
-        (tmp_path / name).mkdir()
+def test_the_models_of_the_manual(root, tmp_path, monkeypatch):
+    *_, image = (pytest.importorskip(name) for name in ("sentence_transformers", "timm", "PIL.Image"))
+    monkeypatch.chdir(tmp_path)
+    rng, names = np.random.default_rng(0), {}
+    for month, shade in [("may", 250), ("june", 120)]:
+        (tmp_path / "photos" / month).mkdir(parents=True)
         for k, pixels in enumerate(pictures(rng, shade, 15)):
-            image.fromarray(pixels).save(tmp_path / name / f"{k}.png")
-
-    @torch.no_grad()
-    def embed(images):
-        counts.append(len(images))
-        return model(torch.stack([prepare(one) for one in images]))
-
-    embedded, plain = (mmdkit.test(tmp_path / "x", tmp_path / "y", embed=e) for e in (embed, None))
-    assert embedded.reject
-    assert sum(counts) == 30
-    assert embedded.statistic != plain.statistic
+            image.fromarray(pixels).save(f"photos/{month}/{k}.png")
+    page = (root / "docs/columns.md").read_text("utf-8")
+    for block in re.findall(r"```python\n(.*?)```", page, re.S):
+        exec(block, names)
+    assert names["result"].reject
+    assert names["result"].statistic != mmdkit.test("photos/may", "photos/june").statistic
