@@ -238,12 +238,12 @@ pub fn more() -> Result<Vec<Table>> {
             ),
             scenario(
                 "imputed",
-                (100, 1100),
+                (70, 780),
                 shaped(8, |row, y, rng| row[2] *= f64::from(!rng.random_bool(by(0.2, y)))),
             ),
             scenario(
                 "clipped",
-                (50, 400),
+                (35, 280),
                 shaped(6, |row, y, rng| {
                     row.iter_mut().for_each(|v| *v = rng.sample(Exp1));
                     row[1] = if y { row[1].min(1.5) } else { row[1] };
@@ -259,7 +259,7 @@ pub fn more() -> Result<Vec<Table>> {
             ),
             scenario(
                 "slope",
-                (100, 1100),
+                (70, 780),
                 shaped(6, |row, y, _| {
                     row[5] = row[0] + (1.0 - by(0.25, y)) * row[1] + 0.5 * row[5]
                 }),

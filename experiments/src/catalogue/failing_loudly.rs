@@ -144,7 +144,7 @@ stored decisions of antoninschrab/FL-MMDAgg.";
         let settings = [10, 20, 50, 100, 200, 500].map(|rows| setting(rows, false));
         let ([_, agg], table) = (
             defaults(),
-            Table::new(name, title, 540).protocol(protocol).published(name).quoted(&["MMDAgg"]),
+            Table::new(name, title, 270).protocol(protocol).published(name).quoted(&["MMDAgg"]),
         );
         vec![table.settings(settings).settings([setting(100, true)]).methods([agg, auto()])]
     }

@@ -14,6 +14,12 @@ const NAMED: usize = 5;
 /// A change that is more telling goes before a clearer one, if it has this share of that one's z-score.
 const NEARLY: f64 = 0.6;
 
+/// If no change has this z-score, the clearest is as likely to be chance as to be what the test saw.
+const FAINT: f64 = 2.3;
+
+/// What the search for the best value or cut adds to a z-score by chance.
+const SEARCHED: f64 = 1.0;
+
 /// What a picture of a change shows.
 pub(super) enum Subject {
     /// The column's own part.
@@ -66,14 +72,19 @@ impl Portrait {
             traits.extend(of_items(&makeup.items, kind, &own));
         }
         if makeup.is_dense {
-            let (cells, gap) = project(comparison, column, makeup.coordinates.clone());
+            let (cells, gap) = project(comparison, column, makeup.coordinates.clone(), has_drifted);
             let tally = Tally::of(&cells);
             if gap > 0.0 && !tally.present.contains(&0.0) {
                 // It says less than an aspect does.
                 let z =
                     shift(&tally).0 * if makeup.content == Content::Vector { 1.0 } else { NEARLY };
-                let (words, distance) =
-                    (format!("moved by {gap:.1} std. dev. along one direction"), tally.distance());
+                let (words, distance) = (
+                    format!(
+                        "moved by {gap:.*} std. dev. along one direction",
+                        if gap < 1.0 { 2 } else { 1 }
+                    ),
+                    tally.distance(),
+                );
                 traits.push(Trait {
                     z,
                     words,
@@ -90,7 +101,7 @@ impl Portrait {
     /// the column's sums is `inflation` times as large.
     pub fn describe(&self, inflation: f64, has_drifted: bool) -> (String, f64) {
         let Some(first) = self.0.first() else { return ("no change".into(), 0.0) };
-        if has_drifted && first.z < NEARLY * CLEAR {
+        if has_drifted && first.z < FAINT {
             return ("changed as a whole, in no one respect".into(), first.distance);
         }
         let least = (CLEAR * inflation.sqrt()).max(COMPARABLE * first.z).min(first.z);
@@ -136,6 +147,7 @@ fn measured(tally: &Tally, part: usize, aspect: Aspect) -> Option<Trait> {
         "" => return None,
         direction => format!("{direction} ({}: {change})", aspect.name),
     };
+    let z = moved.max(z - SEARCHED);
     Some(Trait { z, words, distance: tally.distance(), subject: Subject::Aspect(part, aspect) })
 }
 

@@ -3,9 +3,14 @@
 use std::ops::Range;
 
 use mmd_table::{Column, Comparison};
+use rayon::prelude::*;
 
-/// The most rows of each table that are projected.
-const ROWS: usize = 2000;
+/// The most rows of each table that are projected, for a column that drifted and for another. A slight move in many
+/// dimensions shows only in many rows.
+const ROWS: [usize; 2] = [50_000, 2000];
+
+/// The parts are shared among so many tasks, whose sums are added in order.
+const TASKS: usize = 8;
 
 /// The rows are cut into so many runs, which take turns in two halves. Rows that are alike because they are
 /// neighbours then mostly share a half, and each half still spans a file that is sorted.
@@ -24,43 +29,47 @@ pub(super) fn project(
     comparison: &Comparison,
     column: usize,
     parts: Range<usize>,
+    has_drifted: bool,
 ) -> ([Column<'static>; 2], f64) {
     let rows = comparison.columns()[column].each_ref().map(|cells| {
-        let rows = (0..cells.rows()).step_by(cells.rows().div_ceil(ROWS));
+        let rows =
+            (0..cells.rows()).step_by(cells.rows().div_ceil(ROWS[usize::from(!has_drifted)]));
         Vec::from_iter(rows.filter(|&row| !cells.number(row).is_nan()))
     });
     let halves = Vec::from_iter(rows.iter().enumerate().flat_map(|(side, rows)| {
         (0..rows.len()).map(move |k| [side, k * RUNS.min(rows.len()) / rows.len() % 2])
     }));
-    let means = |values: &[f64], half: usize| {
-        [0, 1].map(|side| {
-            mean(
-                values
-                    .iter()
-                    .zip(&halves)
-                    .filter(|(_, own)| **own == [side, half])
-                    .map(|(value, _)| *value),
-            )
-        })
+    let mut counts = [[0.0_f64; 2]; 2];
+    halves.iter().for_each(|&[side, half]| counts[half][side] += 1.0);
+    // For each half, each table's mean.
+    let means = |values: &[f64]| {
+        let mut sums = [[0.0; 2]; 2];
+        values.iter().zip(&halves).for_each(|(value, &[side, half])| sums[half][side] += value);
+        [0, 1].map(|half| [0, 1].map(|side| sums[half][side] / counts[half][side].max(1.0)))
     };
-    let mut places = vec![0.0; halves.len()];
-    for part in parts {
-        let mut values = comparison.cells(part, Some(&rows)).values;
-        let centre = mean(values.iter().copied().filter(|value| !value.is_nan()));
-        values
-            .iter_mut()
-            .for_each(|value| *value = if value.is_nan() { 0.0 } else { *value - centre });
-        let variance = mean(values.iter().map(|value| value * value)).max(f64::MIN_POSITIVE);
-        let weights = [1, 0]
-            .map(|other| means(&values, other))
-            .map(|[before, after]| (after - before) / variance);
-        for ((place, value), [_, half]) in places.iter_mut().zip(values).zip(&halves) {
-            *place += weights[*half] * value;
+    let of_parts = |parts: &[usize]| {
+        let mut places = vec![0.0; halves.len()];
+        for &part in parts {
+            let mut values = comparison.cells(part, Some(&rows)).values;
+            let centre = mean(values.iter().copied().filter(|value| !value.is_nan()));
+            values
+                .iter_mut()
+                .for_each(|value| *value = if value.is_nan() { 0.0 } else { *value - centre });
+            let variance = mean(values.iter().map(|value| value * value)).max(f64::MIN_POSITIVE);
+            let weights = means(&values).map(|[before, after]| (after - before) / variance);
+            for ((place, value), [_, half]) in places.iter_mut().zip(values).zip(&halves) {
+                *place += weights[1 - half] * value;
+            }
         }
-    }
+        places
+    };
+    let parts = Vec::from_iter(parts);
+    let sums: Vec<_> = parts.par_chunks(parts.len().div_ceil(TASKS)).map(of_parts).collect();
+    let mut places =
+        Vec::from_iter((0..halves.len()).map(|row| sums.iter().map(|sums| sums[row]).sum::<f64>()));
     let mut gap = 0.0;
     for half in [0, 1] {
-        let centres = means(&places, half);
+        let centres = means(&places)[half];
         let own = places.iter().zip(&halves).filter(|(_, [_, own])| *own == half);
         let variance = mean(own.map(|(place, [side, _])| (place - centres[*side]).powi(2)));
         // Without any spread within the tables, the gap is called 1000.

@@ -2,8 +2,9 @@
 
 use crate::makeup::Aspect;
 
-/// The side of the small copy.
-pub const THUMBNAIL: usize = 16;
+/// The side of the small copy of a colour picture, and of a grey one. Either has about 250 values.
+pub const THUMBNAIL: usize = 9;
+pub const GREY_THUMBNAIL: usize = 16;
 
 /// The descriptors are means over at most so many places across and down, each with its eight neighbours.
 const PLACES: usize = 32;

@@ -3,7 +3,7 @@
 use mmd_core::kernels::Sample;
 use rayon::prelude::*;
 
-use super::descriptors::{Described, Picture, THUMBNAIL};
+use super::descriptors::{Described, GREY_THUMBNAIL, Picture, THUMBNAIL};
 use super::{Derived, Tested, split};
 use crate::column::Column;
 use crate::embedding::{Embeddable, Embedder, Vectors};
@@ -116,7 +116,10 @@ pub fn of_images(
         return Ok(None);
     };
     let small = match layout(all[0]).filter(|_| folders.is_empty()) {
-        Some(one) => [one.height.min(THUMBNAIL), one.width.min(THUMBNAIL), one.colours],
+        Some(Layout { height, width, colours, .. }) => {
+            let side = if colours == 1 { GREY_THUMBNAIL } else { THUMBNAIL };
+            [height.min(side), width.min(side), colours]
+        }
         None => [THUMBNAIL, THUMBNAIL, 3],
     };
 
