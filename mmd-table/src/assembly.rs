@@ -41,7 +41,7 @@ pub(crate) fn compare<'a>(
         Tested::join_vectors(columns.into_iter().zip(contents).map(derive).collect::<Result<_>>()?);
     columns.par_extend(labels.par_iter().filter_map(Tested::of_label));
     let mut comparison = Comparison::of_columns(check_embedded(columns, reading)?, left_out);
-    comparison.roundings = roundings;
+    comparison.roundings.extend(roundings);
     Ok(comparison)
 }
 

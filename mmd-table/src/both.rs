@@ -6,6 +6,7 @@ use foldhash::HashSet;
 
 use crate::column::Column;
 use crate::entities::Entities;
+use crate::origin::Settled;
 
 /// So many values that all lean one way are no chance.
 const CLEARLY_MANY: usize = 20;
@@ -26,6 +27,10 @@ fn distinct<'p, 'a: 'p>(columns: impl Iterator<Item = &'p Column<'a>> + Clone) -
 }
 
 impl<'p, 'a> Both<'p, 'a> {
+    pub fn of(sides: &'p [Option<Settled<'a>>; 2]) -> Self {
+        Self(sides.each_ref().map(|side| side.as_ref().map(|side| &side.cells)))
+    }
+
     pub fn each(self) -> impl Iterator<Item = &'p Column<'a>> + Clone {
         self.0.into_iter().flatten()
     }

@@ -10,7 +10,7 @@ use crate::column::Column;
 use crate::entities::Entities;
 use crate::error::{Error, Result, SIDES};
 use crate::levels::{MISSING, recoded};
-use crate::makeup::{Content, Makeup};
+use crate::makeup::Makeup;
 use crate::precision;
 use crate::roles::RowLabel;
 
@@ -75,15 +75,24 @@ impl<'a> Comparison<'a> {
             all.names.push(name);
             all.parts.push(cells);
             all.private.extend(is_private.then_some(place));
-            let Some(Derived { content, aspects, coordinates, items, is_embedded }) =
-                derived.map(|derived| *derived)
+            let Some(Derived {
+                content,
+                aspects,
+                coordinates,
+                items,
+                is_dense,
+                rounding,
+                repeats,
+                ..
+            }) = derived.map(|derived| *derived)
             else {
                 continue;
             };
             let (aspects, measured): (Vec<_>, Vec<_>) = aspects.into_iter().unzip();
             let first = count + further.len() + aspects.len();
             let aspects = (count + further.len()..).zip(aspects).collect();
-            let is_dense = is_embedded || matches!(content, Content::Vector | Content::Image);
+            all.roundings.extend(rounding.map(|found| (all.names[place].clone(), found)));
+            all.entities.extend(repeats);
             further.extend(measured.into_iter().chain(coordinates));
             all.makeups.push((
                 place,

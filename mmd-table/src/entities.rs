@@ -64,6 +64,17 @@ impl Entities {
         })
     }
 
+    /// Texts or vectors that recur within one sample far more than chance would have them, as retweets and joined
+    /// descriptions do. The reference must show it, since repeats in the current sample alone are drift.
+    pub(crate) fn of_repeats(name: &str, both: [&Column; 2]) -> Option<Self> {
+        const FEWEST: usize = 5;
+        let own = |found: &Self| {
+            found.counts.iter().filter(|[before, after]| *before > 1 && *after == 0).count()
+        };
+        Self::new(name, both, false)
+            .filter(|found| own(found) >= FEWEST && found.dealing().is_lopsided())
+    }
+
     /// How they are dealt between the samples.
     pub fn dealing(&self) -> Dealing {
         let in_reference: u32 = self.counts.iter().map(|counts| counts[0]).sum();

@@ -14,7 +14,7 @@ use crate::names::{holders, key, names_period, stem};
 use crate::origin::{Origin, Settled};
 use crate::part::Part;
 use crate::reading::Reading;
-use crate::roles::{RowLabel, is_personal, is_text};
+use crate::roles::{RowLabel, is_personal, is_text, lists_addresses};
 use crate::settle::settle;
 
 /// A column, in every part of both samples.
@@ -201,7 +201,7 @@ pub(crate) fn find(columns: &[Match], option: &'static str, names: &[String]) ->
 
 impl<'a> Match<'a> {
     /// Settles the column's type and joins the parts of each sample. Then finds its role.
-    pub fn into_pair(mut self, declared: Declared) -> Pair<'a> {
+    pub fn into_pair(self, declared: Declared) -> Pair<'a> {
         // A key that is a period, or has no value in both samples, is how the samples were chosen.
         let keys =
             |side: usize| HashSet::from_iter(self.fields[side].iter().flat_map(Field::levels));
@@ -209,27 +209,33 @@ impl<'a> Match<'a> {
         let chooses_samples = self.fields.iter().flatten().all(is_key)
             && keys(0).is_disjoint(&keys(1))
             || self.fields.iter().flatten().any(is_key) && names_period(&self.name);
-        let mut fields = Vec::from_iter(self.fields.iter_mut().flatten());
+        let fields = Vec::from_iter(self.fields.iter().flatten());
         let mut labels = fields.iter().filter_map(|field| field.label);
         let given = labels.find(|&label| label != RowLabel::Partition || chooses_samples);
-        settle(&self.name, &mut fields, declared.is_categorical || declared.is_text);
-
-        let mut sides = self.fields.map(join);
-        let cells = Both(sides.each_ref().map(|side| side.as_ref().map(|side| &side.cells)));
+        let are_mixed = fields.iter().any(|field| !field.levels().is_empty())
+            && fields.iter().any(|field| field.has_values());
+        let spare =
+            (are_mixed && declared.has_a_role && !declared.is_tested).then(|| self.fields.clone());
         let (name, is_open) = (self.name, declared.has_a_role && !declared.is_categorical);
+        let settled = |mut fields: [Vec<Field<'a>>; 2], as_words: bool| {
+            settle(&name, &mut Vec::from_iter(fields.iter_mut().flatten()), as_words);
+            fields.map(join)
+        };
+        let mut sides = settled(self.fields, declared.is_categorical || declared.is_text);
         let role = declared
             .has_a_role
-            .then(|| RowLabel::of(&name, cells, self.is_first).or(given))
+            .then(|| RowLabel::of(&name, Both::of(&sides), self.is_first).or(given))
             .flatten();
-        let are_lists = || {
-            cells
-                .each()
-                .flat_map(|cells| cells.levels().unwrap_or_default())
-                .all(|level| is_list(level))
-        };
+        // A word among the numbers of an identifier is no error, but a form of its own.
+        if let (Some(spare), Some(RowLabel::Identifier | RowLabel::Counter)) = (spare, role)
+            && sides.iter().flatten().any(|side| side.flaw.is_some())
+        {
+            sides = settled(spare, true);
+        }
+        let cells = Both::of(&sides);
         let content = match role {
             _ if declared.is_text => Some(Content::Text),
-            _ if is_open && cells.are_words() && are_lists() => Some(Content::List),
+            _ if is_open && cells.mostly(0.5, is_list) => Some(Content::List),
             None | Some(RowLabel::Identifier)
                 if is_open && declared.takes_text && is_text(cells) =>
             {
@@ -238,8 +244,9 @@ impl<'a> Match<'a> {
             _ => None,
         };
         let label = role.filter(|_| content.is_none());
-        let is_private =
-            label == Some(RowLabel::Identifier) || declared.has_a_role && is_personal(&name, cells);
+        let is_private = label == Some(RowLabel::Identifier)
+            || content == Some(Content::List) && lists_addresses(cells)
+            || declared.has_a_role && is_personal(&name, cells);
         // A remark says how cells were made levels, and these are none.
         sides
             .iter_mut()

@@ -101,8 +101,11 @@ pub(crate) fn names_personal_data(name: &str) -> bool {
     ];
     let words = words(name);
     let words = Vec::from_iter(words.iter().map(String::as_str));
-    words.iter().any(|word| PERSONAL.contains(word))
-        || matches!(words[..], [.., "first" | "last" | "full", "name"])
+    words.iter().any(|word| {
+        ["", "s", "es"]
+            .iter()
+            .any(|end| word.strip_suffix(end).is_some_and(|stem| PERSONAL.contains(&stem)))
+    }) || matches!(words[..], [.., "first" | "last" | "full", "name"])
 }
 
 /// Whether the name says that its cells are versions or codes, even if they look like dates.

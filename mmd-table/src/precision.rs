@@ -109,7 +109,7 @@ pub(crate) fn level_all<'c, 'a: 'c>(
 }
 
 /// Rounds the finer sample where that is safe. Returns what was found, as a predicate.
-fn level_out(both: &mut [Column; 2]) -> Option<String> {
+pub(crate) fn level_out(both: &mut [Column; 2]) -> Option<String> {
     both.iter().all(|cells| matches!(cells.kind, Kind::Numbers | Kind::Durations)).then_some(())?;
     let residue = clear_residue(both);
     let looks_coarser = |side: usize, count: usize| {

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 
 use crate::aspects::has_words;
 use crate::both::Both;
-use crate::cells::is_date;
+use crate::cells::{is_date, list_items};
 use crate::column::Column;
 use crate::names::{Owner, TIME_WORDS, denies_dates, names_personal_data, words};
 
@@ -139,6 +139,12 @@ pub(crate) fn is_personal(name: &str, cells: Both) -> bool {
     (names_personal_data(name) || Owner::of(name) == Some(Owner::Surely))
         && cells.is_whole()
         && cells.are_distinct(FEW_KINDS / cells.count() as f64)
+}
+
+/// Whether any of these lists holds an email address.
+pub(crate) fn lists_addresses(cells: Both) -> bool {
+    let mut lists = cells.each().flat_map(|cells| cells.levels().unwrap_or_default());
+    lists.any(|list| list.contains('@') && list_items(list).iter().any(|item| is_email(item)))
 }
 
 fn is_email(text: &str) -> bool {

@@ -133,7 +133,8 @@ fn choose<'a>(
         }));
     }
     let mut comparison = compare(tested, &labels, left_out, reading)?;
-    (comparison.time, comparison.entities) = Structure::join(structures);
+    let repeats = std::mem::take(&mut comparison.entities);
+    (comparison.time, comparison.entities) = Structure::join(structures, repeats);
     Ok((comparison, None, notes))
 }
 

@@ -87,12 +87,12 @@ impl<'a> Structure<'a> {
         Ok(Self { time, entities })
     }
 
-    /// The time and the entities of a whole table. Of several times, the one that was named counts, or else the
-    /// first by which the reference is sorted, or else the first.
-    pub fn join(all: Vec<Self>) -> (Option<Time<'a>>, Vec<Entities>) {
+    /// The time and the entities of a whole table, with its `repeats` of texts and vectors. Of several times, the one
+    /// that was named counts, or else the first by which the reference is sorted, or else the first.
+    pub fn join(all: Vec<Self>, repeats: Vec<Entities>) -> (Option<Time<'a>>, Vec<Entities>) {
         let (times, entities): (Vec<_>, Vec<_>) =
             all.into_iter().map(|one| (one.time, one.entities)).unzip();
-        let mut entities = Vec::from_iter(entities.into_iter().flatten());
+        let mut entities = Vec::from_iter(entities.into_iter().flatten().chain(repeats));
         if entities.iter().any(|found| found.is_named) {
             entities.retain(|found| found.is_named);
         }

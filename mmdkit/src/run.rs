@@ -29,7 +29,7 @@ pub fn test<'a>(
             && (reading.needs_numbers || !is_image_shape(shape))
     };
     in_pool(options, || match sources.each_ref().map(Source::as_array) {
-        [Some((x, one)), Some((y, other))] if one == other && are_plain(&one) => {
+        [Some((x, one)), Some((y, other))] if one == other && are_plain(one) => {
             on_arrays(&Pooled::new(x, y)?, x.columns(), options)
         }
         _ => on_sources(sources, None, &reading, options),

@@ -125,6 +125,101 @@ fn an_identifier_is_tested_by_its_form() {
 }
 
 #[test]
+fn a_placeholder_is_a_form_and_a_counter_that_grows_longer_is_none() {
+    let id = |_, draw: &mut Draw| draw.below(1 << 30).to_string();
+    let date = |_, draw: &mut Draw| format!("2026-03-{:02}", 1 + draw.below(28));
+    for (name, cell, mark) in [
+        ("order_id", &id as Cell, "unknown"),
+        ("order_id", &id, "0"),
+        ("shipped", &date, "1970-01-01"),
+    ] {
+        let marked =
+            |row, draw: &mut Draw| if draw.below(3) == 0 { mark.into() } else { cell(row, draw) };
+        assert!(
+            effect(&change(200, name, cell, &marked, 0), name)
+                .starts_with("form (a placeholder) 0% → 3")
+        );
+    }
+    let invoice = |first: usize| move |row, _: &mut Draw| format!("2026A{}", first + row);
+    assert_eq!(change(200, "invoice_id", &invoice(800), &invoice(1000), 0).run.dimensions, 1);
+}
+
+#[test]
+fn one_damaged_cell_does_not_hide_a_vector() {
+    // The first place rises and the second falls, which no length, mean or extreme of a list shows.
+    let cell = |by: f64, draw: &mut Draw| {
+        format!(
+            "[{:.3}, {:.3}, {}",
+            normal(draw) + by,
+            normal(draw) - by,
+            &vector(10, 0.0, draw)[1..]
+        )
+    };
+    for damaged in ["[0.1, 0.2]", "error"] {
+        let after = |row, draw: &mut Draw| if row == 7 { damaged.into() } else { cell(-1.0, draw) };
+        assert!(
+            effect(&change(100, "emb", &|_, draw| cell(1.0, draw), &after, 0), "emb")
+                .starts_with("moved by")
+        );
+    }
+}
+
+#[test]
+fn the_level_holds_on_repeated_texts_and_vectors_bursts_of_a_word_and_rounded_lists() {
+    let p_value =
+        |name: &str, cell: &(dyn Fn(u64, usize, &mut Draw) -> String + Sync), seed: u64| {
+            let draw = &mut Draw::new(seed, 0);
+            let [x, y] = [2 * seed, 2 * seed + 1].map(|sample| {
+                csv(200, &[("x", &number), (name, &|row, draw| cell(sample, row, draw))], draw)
+            });
+            mmdkit::test(x, y, &quick(seed)).unwrap().p_value
+        };
+    let one_of_80 = |sample: u64, draw: &mut Draw| Draw::new(sample, 1 + draw.below(80) as u64);
+    let cases: [(&str, &(dyn Fn(u64, usize, &mut Draw) -> String + Sync)); 4] = [
+        ("repeats", &|sample, _, draw| phrase(&WORDS, 8, " ", &mut one_of_80(sample, draw))),
+        ("emb", &|sample, _, draw| vector(8, 0.0, &mut one_of_80(sample, draw))),
+        ("bursts", &|sample, row, draw| {
+            let topic = &mut Draw::new(sample, 1 + row as u64 / 12);
+            let word = if topic.below(4) == 0 { letters(5, topic) } else { "plain".into() };
+            format!("{} {word}", phrase(&WORDS, 12, " ", draw))
+        }),
+        ("sizes", &|sample, _, draw| {
+            let items = (0..1 + draw.below(5))
+                .map(|_| format!("{:.*}", 1 + sample as usize % 2 * 4, normal(draw)));
+            format!("[{}]", Vec::from_iter(items).join(", "))
+        }),
+    ];
+    for (name, cell) in cases {
+        level::by_repetition(0.05, 150, 2, |seed| p_value(name, cell, seed))
+            .unwrap_or_else(|error| panic!("{name}: {error}"));
+    }
+}
+
+#[test]
+fn lists_of_addresses_and_lines_in_brackets_show_no_cell() {
+    let addresses = |most: usize| {
+        move |_, draw: &mut Draw| {
+            format!(
+                "[{}]",
+                Vec::from_iter(
+                    (0..=draw.below(3)).map(|_| format!("secret{}@example.org", draw.below(most)))
+                )
+                .join(", ")
+            )
+        }
+    };
+    let report = change(300, "to", &addresses(20), &addresses(5), 0);
+    assert!(report.reject && !outputs(&report).contains("secret"));
+    let line = |word| {
+        move |_, draw: &mut Draw| format!("[WARN] {} {word} [ok]", phrase(&WORDS, 5, " ", draw))
+    };
+    assert!(
+        effect(&change(100, "log", &line("login"), &line("refund"), 0), "log")
+            .contains("words that rose: refund")
+    );
+}
+
+#[test]
 fn words_are_named_in_a_script_without_spaces() {
     let text = |last: &'static str| {
         move |_, draw: &mut Draw| {

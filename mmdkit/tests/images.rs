@@ -107,6 +107,29 @@ fn a_change_is_told_in_plain_words_with_its_typical_files() {
 }
 
 #[test]
+fn shared_subfolders_are_a_column_that_can_be_left_out() {
+    let (root, draw) = (tempfile::tempdir().unwrap(), &mut Draw::new(0, 0));
+    let [x, y] = ["reference", "current"].map(|name| root.path().join(name));
+    for sample in [&x, &y] {
+        std::fs::create_dir(sample).unwrap();
+        ["cats", "dogs"].into_iter().for_each(|class| fill(&sample.join(class), UNCHANGED, draw));
+    }
+    let columns =
+        |options: Options| mmdkit::test(&x, &y, &options).map(|report| report.run.dimensions);
+    assert_eq!(
+        [Options::default(), Options::default().ignore(["folder"])]
+            .map(|options| columns(options).unwrap()),
+        [2, 1]
+    );
+    assert!(
+        columns(Options::default().ignore(["7"]))
+            .unwrap_err()
+            .to_string()
+            .contains("only the columns")
+    );
+}
+
+#[test]
 fn a_damaged_file_is_an_error_that_names_it() {
     let (root, draw) = (tempfile::tempdir().unwrap(), &mut Draw::new(0, 0));
     let [reference, current] = ["reference", "current"].map(|name| root.path().join(name));

@@ -52,12 +52,12 @@ def _vectors(found: Any) -> Vectors:
 
 
 def embedding(models: Models) -> Embed:
-    """`models` is one for all texts and images, or one for each named column of text."""
+    """`models` is one for all texts and images, or one for each named column."""
     each = models.items() if isinstance(models, Mapping) else [(None, models)]
     functions = {None if name is None else _key(name): _function(model) for name, model in each}
 
     def embed(column: str | None, inputs: Any) -> Vectors | None:
-        function = functions.get(None) or functions.get(_key(column or ""))
+        function = functions.get(None) or functions.get(_key(column or "image"))
         if function is None:
             return None
         are_files = column is None and isinstance(inputs, list)

@@ -110,6 +110,7 @@ def settings(given: Mapping[str, Any]) -> Settings:
         given[name] for name in ("method", "threads", "explain", "kernel", "bandwidth", "regressor")
     )
     columns, embed = _texts(given["columns"]), given["embed"]
+    modelled = embed if isinstance(embed, Mapping) else None
     if given["columns"] is not None and not columns:
         raise ValueError("columns is empty, so no column is left to test")
     return Settings(
@@ -128,8 +129,8 @@ def settings(given: Mapping[str, Any]) -> Settings:
         include=_texts(given["include"]),
         ignore=_texts(given["ignore"]),
         categorical=_texts(given["categorical"]),
-        # A column that has a model of its own is text.
-        text=_texts(given["text"]) + (_texts(embed) if isinstance(embed, Mapping) else []),
+        # A column that has a model of its own is text, unless it is that of images.
+        text=_texts(given["text"]) + [name for name in _texts(modelled) if name != "image"],
         responses=_texts(given["responses"]),
         regressor=regressor if isinstance(regressor, str) else None,
         group=None if given["group"] is None else str(given["group"]),

@@ -14,6 +14,9 @@ const TOLD: usize = 2;
 pub(super) const CLEAR: f64 = 3.0;
 pub(super) const COMPARABLE: f64 = 0.3;
 
+/// A change in wild values is told from this z-score, which 5 of them in one of two equal samples have.
+pub(super) const WILD: f64 = 2.2;
+
 /// The levels that are named in a list, and the most letters shown of one.
 const LISTED: usize = 3;
 pub(super) const LETTERS: usize = 30;
@@ -33,7 +36,7 @@ pub(super) fn describe(tally: &Tally, inflation: f64) -> String {
         let values = by_value(tally).into_iter().map(|(z, _)| z).reduce(f64::max);
         changes.extend(values.map(|z| (z, "other values".into())));
     } else {
-        match wild(tally).filter(|((z, _), _)| *z >= CLEAR * inflation.sqrt()) {
+        match wild(tally).filter(|((z, _), _)| *z >= WILD * inflation.sqrt()) {
             // They would pass for a change of spread, so only a shift of the others is told beside them.
             Some(((_, wild), _)) => {
                 told.push(wild);

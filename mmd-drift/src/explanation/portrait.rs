@@ -62,10 +62,10 @@ impl Portrait {
         }
         traits.extend(families.into_iter().filter_map(|family| {
             // The clearest of many is clear by chance.
-            let by_chance = threshold(0.5, family.len()) - threshold(0.5, 1);
+            let by_chance = (family.len() as f64).ln() / CLEAR;
             let z = family.iter().map(|found| found.z).reduce(f64::max)?;
             let first = family.into_iter().find(|found| found.z >= NEARLY * z)?;
-            Some(Trait { z: z - by_chance.max(0.0), ..first })
+            Some(Trait { z: z - by_chance, ..first })
         }));
         if has_drifted && !comparison.is_private(column) {
             let kind = if makeup.content == Content::Text { "words" } else { "items" };
@@ -78,13 +78,12 @@ impl Portrait {
                 // It says less than an aspect does.
                 let z =
                     shift(&tally).0 * if makeup.content == Content::Vector { 1.0 } else { NEARLY };
-                let (words, distance) = (
-                    format!(
-                        "moved by {gap:.*} std. dev. along one direction",
-                        if gap < 1.0 { 2 } else { 1 }
-                    ),
-                    tally.distance(),
-                );
+                let words = match gap {
+                    ..1.0 => format!("moved by {gap:.2} std. dev. along one direction"),
+                    ..100.0 => format!("moved by {gap:.1} std. dev. along one direction"),
+                    _ => "moved far along one direction".into(),
+                };
+                let distance = tally.distance();
                 traits.push(Trait {
                     z,
                     words,
@@ -138,16 +137,19 @@ fn of_own_part(own: &Tally, content: Content) -> Vec<Trait> {
 }
 
 fn measured(tally: &Tally, part: usize, aspect: Aspect) -> Option<Trait> {
-    let changes = by_value(tally);
+    let mut changes = by_value(tally);
+    changes
+        .iter_mut()
+        .filter(|(_, words)| tally.entries.len() > 2 && words.starts_with("share"))
+        .for_each(|(z, _)| *z -= SEARCHED);
     let z = changes.iter().map(|(z, _)| *z).reduce(f64::max)?;
-    let (_, change) = changes.iter().find(|(own, _)| *own >= NEARLY * z)?;
+    let (_, change) = changes.iter().find(|(own, _)| *own >= z.min(NEARLY * z))?;
     let (moved, has_risen) = shift(tally);
     let words = match aspect.directions[usize::from(has_risen)] {
         _ if moved < COMPARABLE * z => format!("{}: {change}", aspect.name),
         "" => return None,
         direction => format!("{direction} ({}: {change})", aspect.name),
     };
-    let z = moved.max(z - SEARCHED);
     Some(Trait { z, words, distance: tally.distance(), subject: Subject::Aspect(part, aspect) })
 }
 

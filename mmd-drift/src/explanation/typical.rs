@@ -8,7 +8,7 @@ use mmd_core::{Resampling, Result, Scheme};
 use mmd_table::{Column, Comparison};
 use rayon::prelude::*;
 
-use super::effect::{CLEAR, wild};
+use super::effect::{WILD, wild};
 use super::tally::Tally;
 use crate::coordinates::{Coordinates, listed};
 use crate::covariance::Covariance;
@@ -170,7 +170,7 @@ impl Typical {
 /// The first rows of each table that have wild values in this column, if the share of those has clearly changed.
 fn wild_rows(comparison: &Comparison, column: usize) -> Option<[Vec<usize>; 2]> {
     let tally = Some(Tally::new(comparison, column)).filter(|tally| tally.levels.is_none())?;
-    let (_, range) = wild(&tally).filter(|((z, _), _)| *z >= CLEAR)?;
+    let (_, range) = wild(&tally).filter(|((z, _), _)| *z >= WILD)?;
     let rows = |cells: &Column| {
         (0..cells.rows()).filter(|&row| range.contains(&cells.number(row))).take(LISTED).collect()
     };

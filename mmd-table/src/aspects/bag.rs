@@ -3,8 +3,9 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::by_level;
+use super::{by_level, split};
 use crate::column::Column;
+use crate::levels::MISSING;
 use crate::makeup::Item;
 
 /// The commonest so many items are each counted. A change in rarer ones still moves the coordinates.
@@ -94,5 +95,29 @@ pub fn gather(
             m,
         )
     };
-    rayon::join(items, coordinates)
+    let (items, mut coordinates): (Vec<Item>, _) = rayon::join(items, coordinates);
+    if let Some(Item { rows, .. }) = in_bursts(&items, m) {
+        let mut marks =
+            Vec::from_iter(codes.iter().map(|&code| if code == MISSING { f32::NAN } else { 0.0 }));
+        rows.iter().for_each(|&row| marks[row as usize] = 1.0);
+        coordinates.extend(split(marks, 1, m));
+    }
+    (items, coordinates)
+}
+
+/// The item that most clearly comes in runs of neighbouring rows among the `m` of the reference, if one does. It gets
+/// a coordinate of its own, since the search for dependence would not see it in the others.
+fn in_bursts(items: &[Item], m: usize) -> Option<&Item> {
+    /// The chance that independent rows have such an item.
+    const BY_CHANCE: f64 = 1e-4;
+    let surprise = |item: &Item| {
+        let rows = &item.rows[..item.rows.partition_point(|&row| (row as usize) < m)];
+        let found = rows.array_windows().filter(|&&[row, next]| row + 1 == next).count() as f64;
+        let expected = (rows.len() as f64).powi(2) / m as f64;
+        // This is Chernoff's bound on the tail of a Poisson count.
+        if found > expected { found * (found / expected).ln() - found + expected } else { 0.0 }
+    };
+    let (surprise, item) =
+        items.iter().map(|item| (surprise(item), item)).max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (surprise > (items.len() as f64 / BY_CHANCE).ln()).then_some(item)
 }

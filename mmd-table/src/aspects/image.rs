@@ -7,11 +7,16 @@ use super::descriptors::{Described, GREY_THUMBNAIL, Picture, THUMBNAIL};
 use super::{Derived, Tested, split};
 use crate::column::Column;
 use crate::embedding::{Embeddable, Embedder, Vectors};
-use crate::error::{Result, require};
+use crate::error::{Error, Result, require};
 use crate::makeup::Content;
+use crate::names::key;
 use crate::origin::Origin;
 use crate::part::Part;
 use crate::reading::Reading;
+
+/// The names of the column of images, and of that of their subfolders.
+const IMAGE: &str = "image";
+const FOLDER: &str = "folder";
 
 /// An array holds images only if each side has so many pixels, and neither is over 4 times the other.
 const SMALLEST: usize = 8;
@@ -93,12 +98,20 @@ pub fn of_images(
         return Ok(None);
     }
     let is_sound = |part: &&Part| part.fields.iter().all(|field| field.flaw.is_none());
-    let are_alike = arrays.iter().all(|part| part.row_shape == arrays[0].row_shape);
-    if reading.needs_numbers
-        || reading.names_anything()
-        || !are_alike
-        || !arrays.iter().all(is_sound)
-    {
+    // Options that name the columns of an array mean its pixels.
+    let Reading { columns: only, ignore, include, .. } = reading;
+    let is_own = |name: &String| [IMAGE, FOLDER].contains(&&*key(name));
+    let others =
+        Reading { columns: Vec::new(), ignore: Vec::new(), include: Vec::new(), ..reading.clone() };
+    let names_others =
+        others.names_anything() || ![only, ignore, include].into_iter().flatten().all(is_own);
+    require!(
+        folders.is_empty() || !names_others,
+        "a folder of images has only the columns {IMAGE:?} and {FOLDER:?}, which {} and {} can name",
+        reading.interface.option("columns"),
+        reading.interface.option("ignore")
+    );
+    if reading.needs_numbers || names_others || !arrays.iter().all(is_sound) {
         return Ok(None);
     }
     let columns = Vec::from_iter(
@@ -115,13 +128,15 @@ pub fn of_images(
     let Some([offset, factor]) = scale(&Vec::from_iter(of_arrays), has_channels) else {
         return Ok(None);
     };
-    let small = match layout(all[0]).filter(|_| folders.is_empty()) {
-        Some(Layout { height, width, colours, .. }) => {
-            let side = if colours == 1 { GREY_THUMBNAIL } else { THUMBNAIL };
-            [height.min(side), width.min(side), colours]
-        }
-        None => [THUMBNAIL, THUMBNAIL, 3],
+    let layouts = || all.iter().filter_map(|part| layout(part));
+    let colours = layouts().map(|one| one.colours).fold(1, usize::max);
+    let side = if colours == 1 { GREY_THUMBNAIL } else { THUMBNAIL };
+    let side = if folders.is_empty() {
+        layouts().map(|one| one.height.min(one.width)).fold(side, usize::min)
+    } else {
+        side
     };
+    let small = [side, side, colours];
 
     let (mut described, mut pixels) = (Vec::new(), Vec::new());
     for (part, rows) in all.iter().zip(&samples) {
@@ -162,12 +177,13 @@ pub fn of_images(
         ..Derived::new(Content::Image)
     };
     let cells = origins.each_ref().map(|origin| Column::numbers(vec![0.0; origin.rows()]));
-    Ok(Some(
-        [Tested::plain("image".into(), cells).with(derived)]
-            .into_iter()
-            .chain(classes(parts))
-            .collect(),
-    ))
+    let has = |names: &[String], column: &Tested| names.iter().any(|name| key(name) == column.name);
+    let tested =
+        [Tested::plain(IMAGE.into(), cells).with(derived)].into_iter().chain(classes(parts));
+    let kept = Vec::from_iter(
+        tested.filter(|column| !has(ignore, column) && (only.is_empty() || has(only, column))),
+    );
+    if kept.is_empty() { Err(Error::NothingLeft) } else { Ok(Some(kept)) }
 }
 
 /// The folder of each image as a category, if most images are in folders that both samples have.
@@ -184,7 +200,7 @@ fn classes(parts: &[Vec<Part>; 2]) -> Option<Tested<'static>> {
         .map(|cells| foldhash::HashSet::from_iter(cells.levels().unwrap_or_default()));
     let shared = x.intersection(&y).count();
     (shared > 1 && 2 * shared > x.len().min(y.len()))
-        .then(|| Tested::plain("folder".into(), cells.clone()))
+        .then(|| Tested::plain(FOLDER.into(), cells.clone()))
 }
 
 fn embed(parts: &[&Part], samples: &[Sample], embedder: &Embedder) -> Result<Option<Vectors>> {

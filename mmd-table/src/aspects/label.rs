@@ -2,13 +2,20 @@
 
 use foldhash::HashMap;
 
-use super::presence;
 use crate::column::Column;
 use crate::makeup::MANY_ROWS;
 use crate::roles::RowLabel;
 
 /// A label is tested only if so many rows lack its commonest form. Fewer could show nothing.
 const FEWEST_ODD: usize = 3;
+
+/// A shorter code may be a counter, which grows longer by itself.
+const LONG_CODE: usize = 16;
+
+/// The times that programs write for "unknown", in seconds: 1970 and 1900 at their start, and the years 1 and 9999.
+fn is_unknown(time: f64) -> bool {
+    time == 0.0 || time == -2_208_988_800.0 || !(-6e10..2.5e11).contains(&time)
+}
 
 /// The punctuation that is told apart.
 const MARKS: &[u8] = b"-_.:/@#+ ";
@@ -21,15 +28,15 @@ struct Form {
     digits: bool,
     /// A bit for each of [`MARKS`], and one for all other characters.
     marks: u16,
-    /// The length of a code such as a hash, in which letters follow digits.
+    /// The length of a long code such as a hash, in which letters follow digits again and again.
     length: Option<u8>,
 }
 
 impl Form {
     fn of(text: &str) -> Self {
-        let (mut form, mut is_code, mut after_digit) = (Self::default(), false, false);
+        let (mut form, mut turns, mut after_digit) = (Self::default(), 0, false);
         for letter in text.chars() {
-            is_code |= after_digit && letter.is_ascii_alphabetic();
+            turns += usize::from(after_digit && letter.is_ascii_alphabetic());
             after_digit = letter.is_ascii_digit();
             match letter {
                 _ if after_digit => form.digits = true,
@@ -44,7 +51,10 @@ impl Form {
                 }
             }
         }
-        Self { length: is_code.then(|| text.len().min(255) as u8), ..form }
+        Self {
+            length: (turns > 1 && text.len() >= LONG_CODE).then(|| text.len().min(255) as u8),
+            ..form
+        }
     }
 
     fn words(self) -> String {
@@ -64,11 +74,20 @@ impl Form {
     }
 }
 
-/// Each cell's form, as a category, unless nearly all are alike. A time has none, and can only be missing.
+/// Each cell's form, as a category, unless nearly all are alike.
 pub fn forms(label: RowLabel, both: [&Column; 2]) -> Option<[Column<'static>; 2]> {
     let forms = match label {
         _ if !label.has_a_form() => return None,
-        RowLabel::Timestamp => both.map(presence),
+        RowLabel::Timestamp => both.map(|cells| {
+            let form = |time: f64| {
+                (!time.is_nan()).then(|| u32::from(cells.holds_times() && is_unknown(time)))
+            };
+            Column::coded(
+                vec!["a time".to_owned(), "a placeholder".into()],
+                cells.values().map(form),
+            )
+            .expect("each form has a name")
+        }),
         _ => {
             let placeholder = (label != RowLabel::Counter).then(|| placeholder(both)).flatten();
             both.map(|cells| of_cells(cells, placeholder))

@@ -7,6 +7,9 @@ use crate::cells::{list_items, list_number};
 use crate::column::Column;
 use crate::levels::{MISSING, normalised};
 use crate::makeup::{Aspect, Content};
+use crate::precision::level_out;
+
+const NEARLY_ALL: f64 = 0.7;
 
 const ASPECTS: [Aspect; 4] = [
     Aspect::new("length", "length", ["shorter", "longer"]),
@@ -26,17 +29,42 @@ fn measure(list: &str) -> [f32; ASPECTS.len()] {
     [items.len() as f32, mean as f32, largest, smallest]
 }
 
-/// Gives `visit` each item in one spelling. Fractions are measurements, and no items.
-fn each_item(list: &str, visit: &mut dyn FnMut(&str)) {
+/// Gives `visit` each item in one spelling. If any list `has_fractions`, numbers are measurements and no items.
+fn each_item(list: &str, has_fractions: bool, visit: &mut dyn FnMut(&str)) {
     for item in list_items(list) {
         match list_number(&item) {
             Some(value) if value.is_nan() => visit("null"),
-            Some(value) if value.abs() < 1e15 => {
-                (value.fract() == 0.0).then(|| visit(&(value + 0.0).to_string())).unwrap_or(())
-            }
+            Some(_) if has_fractions => {}
+            Some(value) if value.abs() < 1e15 => visit(&(value + 0.0).to_string()),
             _ => visit(&normalised(&item)),
         }
     }
+}
+
+/// The places of the lists that have the usual length, if nearly all have one length and hold fractions. They are
+/// then vectors of which a few are damaged.
+fn places(
+    levels: &[String],
+    lengths: &[f32],
+    codes: &[u32],
+    m: usize,
+) -> Option<Vec<[Column<'static>; 2]>> {
+    let mut own =
+        Vec::from_iter(codes.iter().filter_map(|&code| lengths.get(code as usize).copied()));
+    own.sort_unstable_by(f32::total_cmp);
+    let usual = *own.get(own.len() / 2)?;
+    let count = own.iter().filter(|&&length| length == usual).count();
+    (usual > 1.0 && count as f64 > NEARLY_ALL * own.len() as f64).then_some(())?;
+    let numbers = |(level, &length): (&String, &f32)| match length == usual {
+        true => Vec::from_iter(
+            list_items(level)
+                .iter()
+                .map(|item| list_number(item).map_or(f32::NAN, |value| value as f32)),
+        ),
+        false => vec![f32::NAN; usual as usize],
+    };
+    let values: Vec<f32> = levels.par_iter().zip(lengths).flat_map_iter(numbers).collect();
+    Some(by_level(&values, usual as usize, codes, m))
 }
 
 /// Also returns a column that shows where a list is missing or empty.
@@ -44,13 +72,28 @@ pub fn derive(both: &[Column; 2]) -> ([Column<'static>; 2], Derived<'static>) {
     let (pooled, m) = (Column::concat(both), both[0].rows());
     let levels = pooled.levels().unwrap_or_default();
     let measures: Vec<_> = levels.par_iter().map(|level| measure(level)).collect();
-    let unless_empty = |&code: &u32| {
-        if measures.get(code as usize).is_some_and(|found| found[0] > 0.0) { code } else { MISSING }
-    };
+    let lengths = Vec::from_iter(measures.iter().map(|found| found[0]));
+    let unless_empty =
+        |&code: &u32| if lengths.get(code as usize) > Some(&0.0) { code } else { MISSING };
     let codes = Vec::from_iter(pooled.codes().unwrap_or_default().iter().map(unless_empty));
-    let aspects = by_level(measures.as_flattened(), ASPECTS.len(), &codes, m);
-    let (cells, (items, coordinates)) =
-        (aspects[0].each_ref().map(presence), bag::gather(levels, &codes, m, each_item));
-    let aspects = ASPECTS.into_iter().zip(aspects).collect();
-    (cells, Derived { aspects, coordinates, items, ..Derived::new(Content::List) })
+    let mut aspects = by_level(measures.as_flattened(), ASPECTS.len(), &codes, m);
+    let rounding = Vec::from_iter(aspects[2..].iter_mut().filter_map(level_out)).pop();
+    let has_fractions =
+        measures.iter().flat_map(|found| &found[2..]).any(|end| end.fract().abs() > 0.0);
+    let divide = |list: &str, visit: &mut dyn FnMut(&str)| each_item(list, has_fractions, visit);
+    let (cells, (items, hashed)) =
+        (aspects[0].each_ref().map(presence), bag::gather(levels, &codes, m, divide));
+    let places = has_fractions.then(|| places(levels, &lengths, &codes, m)).flatten();
+    let (aspects, is_dense) = (ASPECTS.into_iter().zip(aspects).collect(), places.is_some());
+    (
+        cells,
+        Derived {
+            aspects,
+            coordinates: places.unwrap_or(hashed),
+            is_dense,
+            items,
+            rounding,
+            ..Derived::new(Content::List)
+        },
+    )
 }

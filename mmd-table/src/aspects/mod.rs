@@ -15,6 +15,7 @@ use mmd_core::kernels::Sample;
 
 use crate::column::Column;
 use crate::embedding::Embedder;
+use crate::entities::Entities;
 use crate::error::Result;
 use crate::makeup::{Aspect, Content, Item};
 use crate::matching::Pair;
@@ -40,6 +41,11 @@ pub(crate) struct Derived<'a> {
     pub items: Vec<Item>,
     /// Whether the coordinates are from the caller's model.
     pub is_embedded: bool,
+    pub is_dense: bool,
+    /// What was found of the precision of a list's numbers, as a predicate.
+    pub rounding: Option<String>,
+    /// The rows that hold one text or vector, if they may belong together.
+    pub repeats: Option<Entities>,
 }
 
 impl<'a> Derived<'a> {
@@ -50,6 +56,9 @@ impl<'a> Derived<'a> {
             coordinates: Vec::new(),
             items: Vec::new(),
             is_embedded: false,
+            is_dense: matches!(content, Content::Vector | Content::Image),
+            rounding: None,
+            repeats: None,
         }
     }
 }
@@ -97,7 +106,7 @@ impl<'a> Tested<'a> {
                 continue;
             }
             places.insert(0, first.cells);
-            let (cells, derived) = vector::derive(places);
+            let (cells, derived) = vector::derive(stem(&first.name), places);
             joined.push(Self::plain(stem(&first.name).into(), cells).with(derived));
         }
         joined

@@ -6,6 +6,7 @@ use super::words::each_word;
 use super::{Derived, bag, by_level};
 use crate::column::Column;
 use crate::embedding::{Embeddable, Embedder, Vectors};
+use crate::entities::Entities;
 use crate::error::Result;
 use crate::makeup::{Aspect, Content, MANY_ROWS};
 
@@ -65,7 +66,18 @@ pub fn derive(
     };
     let cells =
         <[_; 2]>::from(codes.split_at(m)).map(|codes| Column::categories(codes.iter().map(shared)));
-    Ok((cells, Derived { content: Content::Text, aspects, coordinates, items, is_embedded }))
+    Ok((
+        cells,
+        Derived {
+            aspects,
+            coordinates,
+            items,
+            is_embedded,
+            is_dense: is_embedded,
+            repeats: Entities::of_repeats(name, both.each_ref()),
+            ..Derived::new(Content::Text)
+        },
+    ))
 }
 
 /// A vector for each level. The model gets them in alphabetical order, so that its batches mix the samples.

@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 
-/// Whether the text is in square brackets.
+/// Whether the text is in square brackets, unlike "[a] and [b]".
 pub fn is_list(text: &str) -> bool {
-    text.starts_with('[') && text.ends_with(']')
+    text.strip_circumfix('[', ']').is_some_and(|inner| {
+        inner.split_once(']').is_none_or(|(start, _)| start.contains(['[', '"', '\'']))
+    })
 }
 
 /// The items of a list, without their quotes. Lists within it are flattened.

@@ -81,7 +81,7 @@ fn could_be_grouped(whole: &str, fraction: &str) -> bool {
     }
 }
 
-/// A number as a spreadsheet shows it: 1,5 or 1,234.50 or 1 234,5 or 12% or $3 or (4.50).
+/// A number as a spreadsheet shows it: 1,5 or 1,234.50 or 1 234,5 or 12% or $3 or (4.50) or 4.50-.
 fn formatted(text: &str) -> Option<(f64, Mark)> {
     if !text.contains(|c: char| c.is_ascii_digit())
         || text.contains(|c: char| c.is_alphabetic() && c != 'e' && c != 'E')
@@ -91,7 +91,8 @@ fn formatted(text: &str) -> Option<(f64, Mark)> {
     let text = text.replacen(CURRENCIES, "", 1).replace('−', "-");
     let (text, is_percentage) =
         text.trim().strip_suffix('%').map_or((text.trim(), false), |rest| (rest.trim(), true));
-    let negated = text.strip_circumfix('(', ')').or(text.strip_prefix('-'));
+    let negated =
+        text.strip_circumfix('(', ')').or(text.strip_prefix('-')).or(text.strip_suffix('-'));
     let text = negated.or(text.strip_prefix('+')).unwrap_or(text).trim();
 
     let last = text.rfind(['.', ',']).map(|at| (at, char::from(text.as_bytes()[at])));
@@ -135,10 +136,12 @@ fn numbers_are_read_as_spreadsheets_show_them() {
         ("-$3", -3.0),
         ("$ (4.50)", -4.5),
         ("12.3%", 0.123),
+        ("2.84-", -2.84),
     ] {
         assert!(matches!(Cell::parse(text), Cell::Number(found, _) if found == value), "{text}");
     }
-    for text in ["1,2,3", "12.10.2024", "1.10.100", "10-19", "3+", "12:30", "$", "e5", "1 2"] {
+    for text in ["1,2,3", "12.10.2024", "1.10.100", "10-19", "3+", "12:30", "$", "e5", "1 2", "-2-"]
+    {
         assert!(Cell::parse(text) == Cell::Text, "{text}");
     }
 }
