@@ -159,7 +159,7 @@ impl Auto {
             has_short_blocks: dependence.for_quick.is_some(),
             is_resampled,
             sums,
-            has_correlations: !correlated.clear.is_empty(),
+            clear_pairs: correlated.clear.len(),
             scaled,
             whitened,
         });

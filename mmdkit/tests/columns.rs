@@ -7,6 +7,9 @@ use mmdkit::{Options, Report, Sample, Source};
 /// A cell of a row, from the row's number and a generator.
 type Cell<'c> = &'c (dyn Fn(usize, &mut Draw) -> String + Sync);
 
+/// The same, with the sample's number first.
+type CellOfSample<'c> = &'c (dyn Fn(u64, usize, &mut Draw) -> String + Sync);
+
 fn csv(rows: usize, columns: &[(&str, Cell)], draw: &mut Draw) -> Source<'static> {
     let mut text = Vec::from_iter(columns.iter().map(|(name, _)| *name)).join(",");
     for row in 0..rows {
@@ -166,16 +169,15 @@ fn one_damaged_cell_does_not_hide_a_vector() {
 
 #[test]
 fn the_level_holds_on_repeated_texts_and_vectors_bursts_of_a_word_and_rounded_lists() {
-    let p_value =
-        |name: &str, cell: &(dyn Fn(u64, usize, &mut Draw) -> String + Sync), seed: u64| {
-            let draw = &mut Draw::new(seed, 0);
-            let [x, y] = [2 * seed, 2 * seed + 1].map(|sample| {
-                csv(200, &[("x", &number), (name, &|row, draw| cell(sample, row, draw))], draw)
-            });
-            mmdkit::test(x, y, &quick(seed)).unwrap().p_value
-        };
+    let p_value = |name: &str, cell: CellOfSample, seed: u64| {
+        let draw = &mut Draw::new(seed, 0);
+        let [x, y] = [2 * seed, 2 * seed + 1].map(|sample| {
+            csv(200, &[("x", &number), (name, &|row, draw| cell(sample, row, draw))], draw)
+        });
+        mmdkit::test(x, y, &quick(seed)).unwrap().p_value
+    };
     let one_of_80 = |sample: u64, draw: &mut Draw| Draw::new(sample, 1 + draw.below(80) as u64);
-    let cases: [(&str, &(dyn Fn(u64, usize, &mut Draw) -> String + Sync)); 4] = [
+    let cases: [(&str, CellOfSample); 4] = [
         ("repeats", &|sample, _, draw| phrase(&WORDS, 8, " ", &mut one_of_80(sample, draw))),
         ("emb", &|sample, _, draw| vector(8, 0.0, &mut one_of_80(sample, draw))),
         ("bursts", &|sample, row, draw| {

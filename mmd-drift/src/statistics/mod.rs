@@ -20,8 +20,8 @@ pub(crate) struct Statistics {
     pub is_resampled: bool,
     /// The scores of the sums over rows.
     pub sums: sums::Scores,
-    /// Whether any pair of columns is clearly correlated in the pooled rows.
-    pub has_correlations: bool,
+    /// The number of pairs of columns that are clearly correlated in the pooled rows.
+    pub clear_pairs: usize,
     /// The kernels on the scaled points.
     pub scaled: kernels::Seen,
     /// The kernels on the whitened points.

@@ -6,7 +6,7 @@ use crate::statistics::Statistics;
 pub(super) const VIEW: Definition = Definition {
     name: "correlations",
     finding: "a correlation between columns changed",
-    weight: |statistics| if statistics.has_correlations { 1.6 } else { 0.1 },
+    weight: |statistics| if statistics.clear_pairs > 0 { 1.6 } else { 0.1 },
     score,
 };
 

@@ -6,9 +6,18 @@ use crate::statistics::Statistics;
 pub(super) const VIEW: Definition = Definition {
     name: "covariance",
     finding: "the columns vary together more or less closely",
-    weight: |statistics| if statistics.has_correlations { 0.7 } else { 0.3 },
+    weight,
     score,
 };
+
+/// Among hundreds of correlations, the few that are tested one by one are little of what could change.
+fn weight(statistics: &Statistics) -> f64 {
+    match statistics.clear_pairs {
+        0 => 0.3,
+        1..=512 => 0.7,
+        _ => 2.0,
+    }
+}
 
 /// The score is the log mean exp of 0.45z² over the sums of the whitened points' log lengths, and of
 /// the terms of all clearly correlated pairs.

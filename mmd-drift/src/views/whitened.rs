@@ -6,7 +6,7 @@ use crate::statistics::Statistics;
 pub(super) const VIEW: Definition = Definition {
     name: "whitened",
     finding: "the columns moved in a way that their correlations do not explain",
-    weight: |statistics| if statistics.has_correlations { 2.5 } else { 0.4 },
+    weight: |statistics| if statistics.clear_pairs > 0 { 2.5 } else { 0.4 },
     score,
 };
 
