@@ -211,7 +211,7 @@ fn lists_of_addresses_and_lines_in_brackets_show_no_cell() {
         }
     };
     let report = change(300, "to", &addresses(20), &addresses(5), 0);
-    assert!(report.reject && !outputs(&report).contains("secret"));
+    assert!(effect(&report, "to") == "other items" && !outputs(&report).contains("secret"));
     let line = |word| {
         move |_, draw: &mut Draw| format!("[WARN] {} {word} [ok]", phrase(&WORDS, 5, " ", draw))
     };

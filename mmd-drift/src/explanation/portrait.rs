@@ -67,9 +67,16 @@ impl Portrait {
             let first = family.into_iter().find(|found| found.z >= NEARLY * z)?;
             Some(Trait { z: z - by_chance, ..first })
         }));
-        if has_drifted && !comparison.is_private(column) {
+        if has_drifted {
             let kind = if makeup.content == Content::Text { "words" } else { "items" };
-            traits.extend(of_items(&makeup.items, kind, &own));
+            traits.extend(of_items(&makeup.items, kind, &own).map(|found| {
+                match comparison.is_private(column) {
+                    true => {
+                        Trait { words: format!("other {kind}"), subject: Subject::Own, ..found }
+                    }
+                    false => found,
+                }
+            }));
         }
         if makeup.is_dense {
             let (cells, gap) = project(comparison, column, makeup.coordinates.clone(), has_drifted);
