@@ -114,7 +114,9 @@ def test_a_sentence_model(tables):
 
 
 def test_the_models_of_the_manual(root, tmp_path, monkeypatch):
-    *_, image = (pytest.importorskip(name) for name in ("sentence_transformers", "timm", "PIL.Image"))
+    *_, image = (
+        pytest.importorskip(name) for name in ("sentence_transformers", "timm", "PIL.Image")
+    )
     monkeypatch.chdir(tmp_path)
     rng, names = np.random.default_rng(0), {}
     for month, shade in [("may", 250), ("june", 120)]:
