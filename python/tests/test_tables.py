@@ -138,7 +138,7 @@ def test_faults_name_their_column():
             r'\(y\): row 1 .* "b": "oops" is not a number',
         ),
         (mmdkit.test, ["p", "q", "r"], ValueError, '"b" holds numbers in the first'),
-        (mmdkit.test, [[1], [2, 3], [4]], TypeError, "one length"),
+        (mmdkit.test, [[1], {"k": 2}, [4]], TypeError, "only if all are lists"),
         (mmdkit.fuse, [1, np.inf, 2], ValueError, 'row 1 .* "b": inf cannot'),
         (mmdkit.test, [1, 2], ValueError, '"b" has 2 row'),
         (mmdkit.fuse, [1, None, 2], ValueError, 'row 1 .* "b": the value is missing'),
@@ -152,8 +152,9 @@ def test_faults_name_their_column():
 def test_lists_and_structs_keep_their_names(samples):
     x, y = samples
     tuples = [pd.DataFrame({"e": list(map(tuple, rows)), "collect": rows[:, 0]}) for rows in (x, y)]
-    assert tuple(mmdkit.test(*tuples, columns="e")) == tuple(mmdkit.test(x, y))
-    assert tuple(mmdkit.test(tuples[0]["e"], y)) == tuple(mmdkit.test(x, y))
+    expected = tuple(mmdkit.test({"e": x}, {"e": y}))
+    assert tuple(mmdkit.test(*tuples, columns="e")) == expected
+    assert tuple(mmdkit.fuse(tuples[0]["e"], y)) == tuple(mmdkit.fuse(x, y))
     one, other = [{"u": v, "w": v + 9} for v in x[:, 0]], [{"w": v + 9, "u": v} for v in x[:, 0]]
     features = mmdkit.test(pl.DataFrame({"s": one}), pa.table({"s": other})).features
     assert {(feature.name, feature.distance) for feature in features} == {("s.u", 0), ("s.w", 0)}
