@@ -1,10 +1,11 @@
 //! Where the drift is: an [`Explanation`], with the cells that it points to.
 
+use mmd_core::Scheme;
 use mmd_drift::{Auto, Comparison, Distribution, Explanation, Typical};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::Report;
+use crate::{FindingRow, Report};
 
 /// The drifted columns that are drawn, and the others that are if none has drifted.
 const DRAWN: usize = 200;
@@ -152,6 +153,22 @@ impl Report {
         if !told.is_empty() {
             self.notes
                 .push(format!("New levels in columns that did not drift: {}.", told.join("; ")));
+        }
+        let suspect = explanation.features.iter().find(|feature| feature.recurs_apart);
+        if let Some(name) = suspect
+            .map(|feature| &feature.name)
+            .filter(|_| self.resampling.scheme == Scheme::Rows.name())
+        {
+            let message = format!(
+                "The values of {name:?} recur within each sample, but hardly any is in both. If each belongs to one user or \
+                 product, this may be no drift: name the column that identifies them, or this one, as the group."
+            );
+            self.resampling.exact = false;
+            self.findings.push(FindingRow {
+                kind: "dependence",
+                column: Some(name.clone()),
+                message,
+            });
         }
         self.explained = Some(Explained {
             features,

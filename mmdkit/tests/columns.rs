@@ -148,6 +148,30 @@ fn a_placeholder_is_a_form_and_a_counter_that_grows_longer_is_none() {
 }
 
 #[test]
+fn a_counter_in_hexadecimal_keeps_its_form_until_its_case_changes() {
+    let counter = |first: usize| move |row, _: &mut Draw| format!("{:x}", first + row);
+    assert_eq!(change(200, "order_id", &counter(0xfe38), &counter(0xffa0), 0).run.dimensions, 1);
+    let capitals = |row, draw: &mut Draw| counter(0xff00)(row, draw).to_uppercase();
+    assert!(
+        effect(&change(200, "order_id", &counter(0xfe38), &capitals, 0), "order_id")
+            .contains("capitals")
+    );
+}
+
+#[test]
+fn numbers_that_recur_in_one_sample_only_are_a_finding() {
+    let income =
+        |sample| move |_, draw: &mut Draw| number(0, &mut Draw::new(sample, draw.below(40) as u64));
+    let is_doubted = |report: Report| {
+        report.findings.iter().any(|found| found.column.as_deref() == Some("income"))
+    };
+    assert!(is_doubted(change(600, "income", &income(1), &income(2), 0)));
+    let whole = |by: f64| move |_, draw: &mut Draw| format!("{:.0}", 10.0 * normal(draw) + by);
+    let shifted = change(600, "income", &whole(0.0), &whole(8.0), 0);
+    assert!(shifted.reject && !is_doubted(shifted));
+}
+
+#[test]
 fn one_damaged_cell_does_not_hide_a_vector() {
     // The first place rises and the second falls, which no length, mean or extreme of a list shows.
     let cell = |by: f64, draw: &mut Draw| {

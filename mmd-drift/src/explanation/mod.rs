@@ -59,6 +59,9 @@ pub struct Feature {
     pub new_levels: Vec<String>,
     /// The number of all levels that only the current table has.
     pub new_level_count: usize,
+    /// Whether it drifted with numbers that recur within each table, but hardly ever in both. If each belongs to one
+    /// user or product, its rows should be grouped, and the drift may be none.
+    pub recurs_apart: bool,
 }
 
 impl Explanation {
@@ -129,7 +132,7 @@ impl Explanation {
     ) -> Self {
         let feature = |(column, &p_value): (usize, &f64)| {
             let (name, drifted) = (comparison.names()[column].clone(), rejects && p_value <= alpha);
-            let (mut new_levels, mut new_level_count) = (Vec::new(), 0);
+            let (mut new_levels, mut new_level_count, mut recurs_apart) = (Vec::new(), 0, false);
             let (effect, distance) = match comparison.makeup(column) {
                 Some(makeup) => {
                     let inflation = dependence.of_parts(makeup.parts()).inflation;
@@ -137,6 +140,7 @@ impl Explanation {
                 }
                 None => {
                     let tally = Tally::new(comparison, column);
+                    recurs_apart = drifted && tally.recurs_apart();
                     let new = tally.only_in(1);
                     let named = new
                         .iter()
@@ -159,6 +163,7 @@ impl Explanation {
                 effect,
                 new_levels,
                 new_level_count,
+                recurs_apart,
             }
         };
         let mut features: Vec<Feature> = p_values.par_iter().enumerate().map(feature).collect();

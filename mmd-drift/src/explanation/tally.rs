@@ -1,6 +1,6 @@
 //! How often each value of a column occurs in each table.
 
-use mmd_table::{Column, Comparison, Content, Format, MANY_ROWS};
+use mmd_table::{Column, Comparison, Content, Dealing, Format, MANY_ROWS};
 
 use crate::sorted::{are_alike, sort_present};
 
@@ -13,6 +13,9 @@ pub(super) fn shortened(name: &str, letters: usize) -> String {
         None => name.into(),
     }
 }
+
+/// A column with over twice so many values in one table is summed up in about so many.
+const MOST: usize = 10_000;
 
 /// A value, and its count in each table.
 pub(super) type Entry = (f64, [f64; 2]);
@@ -34,7 +37,6 @@ pub(super) struct Tally<'c> {
 /// Each distinct one of the sorted `values`, with its count. If there are very many, a few neighbours
 /// count as their middle one, except in the tails.
 fn runs(values: &[f64]) -> Vec<(f64, f64)> {
-    const MOST: usize = 10_000;
     let has_many = values.chunk_by(|a, b| a == b).nth(2 * MOST).is_some();
     let (step, tail) = (if has_many { values.len() / MOST } else { 1 }, MOST / 10);
     let (mut runs, mut start) = (Vec::new(), 0);
@@ -181,6 +183,30 @@ impl<'c> Tally<'c> {
                     })
             }
         }
+    }
+
+    /// Whether numbers recur within each table but hardly ever in both, although they lie among each other. That is
+    /// so for a property of users who come and go, and also for a list of prices that all changed a little.
+    pub fn recurs_apart(&self) -> bool {
+        const FEWEST: usize = 5;
+        let own = |side: usize| {
+            self.entries
+                .iter()
+                .filter(|(_, counts)| counts[side] > 1.0 && counts[1 - side] == 0.0)
+                .count()
+        };
+        let dealing = || {
+            let counts = Vec::from_iter(
+                self.entries.iter().map(|(_, counts)| counts.map(|count| count as u32)),
+            );
+            Dealing::new(&counts, self.present[0] / (self.present[0] + self.present[1]))
+        };
+        let are_apart = |dealing: Dealing| dealing.is_lopsided() && dealing.shared.ratio() < 0.1;
+        self.levels.is_none()
+            && self.entries.len() < MOST
+            && own(0).min(own(1)) >= FEWEST
+            && self.distance() < 0.5
+            && are_apart(dealing())
     }
 
     /// The levels that the other table lacks, the commonest first.

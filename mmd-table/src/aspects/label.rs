@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use crate::both::Both;
 use crate::column::Column;
 use crate::makeup::MANY_ROWS;
 use crate::roles::RowLabel;
@@ -57,6 +58,32 @@ impl Form {
         }
     }
 
+    /// The letters of a column of codes in which letters and digits take the same places, as in hexadecimal.
+    fn of_codes(cells: Both) -> Option<Self> {
+        const OFTEN: f64 = 0.1;
+        let turns = |text: &str| {
+            text.as_bytes()
+                .array_windows()
+                .any(|[a, b]| a.is_ascii_digit() && b.is_ascii_alphabetic())
+        };
+        cells.mostly(OFTEN, turns).then(|| {
+            let lower = cells.mostly(OFTEN, |text| text.contains(char::is_lowercase));
+            Self { lower, upper: !lower, ..Self::default() }
+        })
+    }
+
+    /// Among such `codes`, one that happens to have only letters or only digits is of no other form. A counter
+    /// passes through long runs of those.
+    fn among(self, codes: Option<Self>) -> Self {
+        match codes {
+            Some(Self { lower, upper, .. }) if !self.lower && !self.upper => {
+                Self { lower, upper, digits: true, ..self }
+            }
+            Some(_) => Self { digits: true, ..self },
+            None => self,
+        }
+    }
+
     fn words(self) -> String {
         let letters = [[None, Some("capitals")], [Some("small letters"), Some("mixed case")]];
         let marks =
@@ -90,7 +117,8 @@ pub fn forms(label: RowLabel, both: [&Column; 2]) -> Option<[Column<'static>; 2]
         }),
         _ => {
             let placeholder = (label != RowLabel::Counter).then(|| placeholder(both)).flatten();
-            both.map(|cells| of_cells(cells, placeholder))
+            let code = Form::of_codes(Both(both.map(Some)));
+            both.map(|cells| of_cells(cells, placeholder, code))
         }
     };
     let mut counts = HashMap::<Option<&str>, usize>::default();
@@ -114,12 +142,12 @@ enum Value<'c> {
     Number(u64),
 }
 
-fn of_cells(cells: &Column, placeholder: Option<Value>) -> Column<'static> {
+fn of_cells(cells: &Column, placeholder: Option<Value>, of_codes: Option<Form>) -> Column<'static> {
     let mut names = vec!["a placeholder".to_owned(), "digits".into()];
     let mut known = HashMap::default();
     let mut code = |level: &String| match placeholder == Some(Value::Text(level)) {
         true => 0,
-        false => *known.entry(Form::of(level)).or_insert_with_key(|form| {
+        false => *known.entry(Form::of(level).among(of_codes)).or_insert_with_key(|form| {
             names.push(form.words());
             names.len() as u32 - 1
         }),
