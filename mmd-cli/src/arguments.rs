@@ -11,11 +11,12 @@ Examples:
   mmd test last-month.csv this-week.parquet
   mmd test old.xlsx new.csv.gz --ignore label,notes --report drift.html
   mmd test train.npy live.npy --alpha 0.01 --json --fail-on-drift
+  mmd test may.parquet june.parquet --tolerance 0.05 --given country
   mmd test events/2026-11 'events/2026-12/*.parquet'
   export-rows | mmd test reference.csv -
   mmd test may.csv june.csv --responses assay
 
-Exit status: 0 after a test, 1 for drift under --fail-on-drift, 2 for an error.";
+Exit status: 0 after a test, 1 if --fail-on-drift or --fail-unless-within fails it, 2 for an error.";
 
 const INSTALLING: &str = "\
 Examples:
@@ -66,7 +67,11 @@ pub struct TestArguments {
     #[arg(long, value_name = "FILE.html", value_hint = ValueHint::FilePath, help_heading = "Output")]
     pub report: Option<PathBuf>,
 
-    /// Exit with status 1 if drift is found
+    /// Exit with status 1 if drift is found, which with a tolerance must be beyond it
     #[arg(long, help_heading = "Output")]
     pub fail_on_drift: bool,
+
+    /// Exit with status 1 unless the samples are shown to be within the tolerance
+    #[arg(long, requires = "tolerance", help_heading = "Output")]
+    pub fail_unless_within: bool,
 }

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::{CommandFactory, Parser};
-use mmdkit::{Interface, Report, Source};
+use mmdkit::{Interface, Report, Source, Verdict};
 
 use arguments::{Arguments, Command, TestArguments};
 
@@ -18,17 +18,18 @@ use arguments::{Arguments, Command, TestArguments};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let found_drift = match Arguments::parse().command {
-        Command::Test(arguments) => {
-            test(&arguments).map(|report| report.reject && arguments.fail_on_drift)
-        }
+    let fails = match Arguments::parse().command {
+        Command::Test(arguments) => test(&arguments).map(|report| {
+            arguments.fail_on_drift && report.reject
+                || arguments.fail_unless_within && report.verdict() != Some(Verdict::Within)
+        }),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "mmd", &mut script);
             print(&script).map(|()| false)
         }
     };
-    found_drift.map(|fails| ExitCode::from(u8::from(fails))).unwrap_or_else(|error| {
+    fails.map(|fails| ExitCode::from(u8::from(fails))).unwrap_or_else(|error| {
         // If standard error is closed too, the status still tells.
         let lines = Vec::from_iter(format!("{error:#}").lines().map(mmdkit::printable));
         let _ = writeln!(std::io::stderr(), "error: {}", lines.join("\n"));

@@ -37,6 +37,9 @@ pub enum Error {
     )]
     Resampling,
 
+    #[error("a test on all pairs of rows takes no weights")]
+    Weights,
+
     #[error("this test uses one kernel, but {kernels} were given")]
     OneKernel { kernels: usize },
 

@@ -58,11 +58,11 @@ pub mod cluster {
 /// |---|---|
 /// | Compute several tables under one set of labelings | [`Request`](extension::Request) |
 /// | Rank null values, with ties | [`Ranks`](extension::Ranks), [`TIE`](extension::TIE) |
-/// | Calibrate a statistic without a kernel | [`permute_sums`](extension::permute_sums), [`normal_tail`](extension::normal_tail) |
+/// | Calibrate a statistic without a kernel | [`permute_sums`](extension::permute_sums), [`normal_tail`](extension::normal_tail), [`normal_quantile`](extension::normal_quantile) |
 /// | Report progress, and stop when cancelled | [`Tracker`](extension::Tracker), [`ProgressCallback`](extension::ProgressCallback) |
 /// | Test on each kind of vector instructions | [`Tuning`](extension::Tuning) |
 pub mod extension {
-    pub use crate::normal::upper_tail as normal_tail;
+    pub use crate::normal::{upper_quantile as normal_quantile, upper_tail as normal_tail};
     pub use crate::outcome::TIE;
     pub use crate::progress::{ProgressCallback, Tracker};
     pub use crate::ranks::Ranks;

@@ -6,7 +6,7 @@ pub fn upper_tail(z: f64) -> f64 {
 }
 
 /// The z whose [`upper_tail`] is `probability`.
-pub(crate) fn upper_quantile(probability: f64) -> f64 {
+pub fn upper_quantile(probability: f64) -> f64 {
     bisect(-40.0, 40.0, |z| upper_tail(z) > probability)
 }
 

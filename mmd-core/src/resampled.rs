@@ -2,9 +2,11 @@
 //! and in how many neighbouring blocks they keep together.
 
 use faer::Mat;
-use mmd_kernels::engine::vectorised;
+use mmd_kernels::Error;
+use mmd_kernels::engine::{positive, vectorised};
 
 use crate::engine::project_rows;
+use crate::error::Result;
 use crate::labelings::{Contact, LabelingBits, Units};
 use crate::settings::Settings;
 
@@ -22,6 +24,9 @@ pub(crate) struct Resampled {
     /// The mean number of rows in a unit.
     length: f64,
     excess: f64,
+    has_strata: bool,
+    /// Whether the weights are sampling weights, which every sum must use.
+    pub is_bootstrap: bool,
 }
 
 /// How each labeling divides the rows' total weight.
@@ -74,6 +79,28 @@ impl Balance {
     }
 }
 
+/// Scales sampling `weights` so that both samples have one total, and a centred sum of values that do not depend on
+/// the weights has the variance that it would have under permutations.
+pub(crate) fn scaled_weights(weights: &[f64], (m, n): (usize, usize)) -> Result<Vec<f32>> {
+    if weights.len() != m + n {
+        let (name, found, of) = ("weights", weights.len(), "pooled rows");
+        return Err(Error::Count { name, found, expected: m + n, of }.into());
+    }
+    if let Some(&value) = weights.iter().find(|weight| !(0.0..f64::INFINITY).contains(*weight)) {
+        let (name, range) = ("a weight", "finite and at least 0");
+        return Err(Error::Setting { name, value, range }.into());
+    }
+    let mut shares = Vec::with_capacity(m + n);
+    for weights in <[_; 2]>::from(weights.split_at(m)) {
+        let total: f64 = weights.iter().sum();
+        positive("the sum of each sample's weights", total)?;
+        shares.extend(weights.iter().map(|weight| weight / total));
+    }
+    let squares: f64 = shares.iter().map(|share| share * share).sum();
+    let total = 2.0 * (m as f64 * n as f64 / (m + n) as f64 / squares).sqrt();
+    Ok(shares.into_iter().map(|share| (share * total) as f32).collect())
+}
+
 impl Resampled {
     /// `labels` has a row for each of the `units`.
     pub fn new(
@@ -82,14 +109,23 @@ impl Resampled {
         weights: Option<Vec<f32>>,
         settings: &Settings,
     ) -> Self {
+        let restriction = settings.restriction();
+        let is_bootstrap = restriction.is_some_and(|resampling| resampling.weights.is_some());
         let weighted = weights.map(|weights| {
-            let balance = Balance::new(units, labels, |row| weights[row as usize].into(), settings);
+            let mut balance =
+                Balance::new(units, labels, |row| weights[row as usize].into(), settings);
+            // A sign changes no sum's spread, however many units have it.
+            if is_bootstrap {
+                balance.scales.fill(1.0);
+            }
             (weights, balance)
         });
         Self {
             balance: Balance::new(units, labels, |_| 1.0, settings),
             weighted,
-            excess: settings.restriction().and_then(|resampling| resampling.excess).unwrap_or(1.0),
+            excess: restriction.and_then(|resampling| resampling.excess).unwrap_or(1.0),
+            has_strata: restriction.is_some_and(|resampling| resampling.strata.is_some()),
+            is_bootstrap,
             units: None,
             contact: Contact::new(units, labels),
             length: units.of_row.len() as f64 / units.len() as f64,
@@ -107,6 +143,17 @@ impl Resampled {
             (1.0 + 2.0 * correlation * contact.clamp(-1.0, 1.0)).sqrt().recip() as f32
         };
         Some(self.contact.as_ref()?.0.iter().map(factor).collect())
+    }
+
+    /// Centres the sums of a value that has this `total`. Within strata, what the samples' mix adds to every labeling
+    /// is taken out too.
+    pub fn centre_sums(&self, sums: &mut [f64], total: f64) {
+        let balance = self.weighted.as_ref().map_or(&self.balance, |(_, balance)| balance);
+        balance.centre_wide(sums, total);
+        if self.has_strata {
+            let mean = sums.iter().sum::<f64>() / sums.len() as f64;
+            sums.iter_mut().for_each(|sum| *sum -= mean);
+        }
     }
 
     pub fn centre_quadratic(&self, values: &mut [f64]) {

@@ -53,6 +53,7 @@ pub struct Resampling {
     pub(crate) strata: Option<Arc<[u32]>>,
     pub(crate) correlation: f64,
     pub(crate) excess: Option<f64>,
+    pub(crate) weights: Option<Arc<[f64]>>,
 }
 
 impl Resampling {
@@ -95,6 +96,15 @@ impl Resampling {
         Self { excess: Some(factor), ..self }
     }
 
+    /// Gives each pooled row a sampling weight, so that the weighted samples are compared. Weighted rows are not
+    /// exchangeable, so each labeling is then a draw of a multiplier bootstrap, which gives every unit's centred sum a
+    /// random sign. The level is approximate, and any strata and correlation are not used.
+    ///
+    /// Only [sums](crate::Divisions::of_groups) take weights. A test on all pairs of rows refuses them.
+    pub fn weights(self, weights: impl Into<Arc<[f64]>>) -> Self {
+        Self { weights: Some(weights.into()), strata: None, ..self }
+    }
+
     /// What moves between the samples.
     pub fn scheme(&self) -> Scheme {
         self.scheme
@@ -102,7 +112,7 @@ impl Resampling {
 
     /// Whether any row may take the place of any other.
     pub fn is_plain(&self) -> bool {
-        self.scheme == Scheme::Rows && self.strata.is_none()
+        self.scheme == Scheme::Rows && self.strata.is_none() && self.weights.is_none()
     }
 
     /// The number of each pooled row's unit, for samples of m and n rows. It is not checked against a list

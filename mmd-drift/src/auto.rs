@@ -10,12 +10,13 @@ use crate::correlated::{Correlated, Pair};
 use crate::covariance::Covariance;
 use crate::dependence::Dependence;
 use crate::evidence::combine;
+use crate::explanation::Explanation;
 use crate::outcome::{AutoDetails, Correlation, Design, KernelEvidence};
 use crate::scores::ROUNDING;
 use crate::spaces::Space;
 use crate::statistics::kernels::{self, Standard};
 use crate::statistics::terms::Terms;
-use crate::statistics::{Statistics, columns, sketch, sums};
+use crate::statistics::{Statistics, columns, segments, sketch, sums};
 use crate::survey::Survey;
 use crate::views::View;
 
@@ -54,7 +55,8 @@ impl Auto {
     pub const COMPLETE_UP_TO: usize = 20_000;
 
     /// Fixes the design. Otherwise it is the [sketch](Design::Sketch) above [`Auto::COMPLETE_UP_TO`] pooled
-    /// rows, unless an engine, labelings, pairs or a cluster were chosen.
+    /// rows, unless an engine, labelings, pairs or a cluster were chosen. It is also the sketch with sampling
+    /// weights or given columns.
     pub fn design(self, design: Design) -> Self {
         Self { design: Some(design), ..self }
     }
@@ -73,6 +75,7 @@ impl Auto {
             .map(|resampling| Dependence::given(resampling, comparison.sizes()));
         let dependence =
             given.or_else(|| self.dependence.clone()).unwrap_or_else(|| Dependence::of(comparison));
+        let dependence = dependence.within(comparison);
         let test = Self { design: self.design, dependence: None, settings: self.settings.clone() };
         let test = test.resampling(dependence.resampling.clone());
         (dependence, test)
@@ -92,11 +95,28 @@ impl Auto {
         Ok(test.by_column(comparison, &divisions, &dependence, &survey)?.p_values)
     }
 
+    /// Explains another test's result by that view. No column is marked as drifted unless that test `rejects` at the
+    /// level `alpha`.
+    pub fn explain_columns(
+        &self,
+        comparison: &Comparison,
+        alpha: f64,
+        rejects: bool,
+    ) -> Result<Explanation> {
+        let (dependence, test) = self.resolved(comparison);
+        let (divisions, survey) = test.draw(comparison)?;
+        let p_values = test.by_column(comparison, &divisions, &dependence, &survey)?.p_values;
+        Ok(Explanation::of_dependent_columns(comparison, &dependence, &p_values, alpha, rejects))
+    }
+
     /// Draws the labelings, and the rows that the test learns from.
     fn draw(&self, comparison: &Comparison) -> Result<(Divisions<'_>, Survey)> {
         let (settings, (m, n)) = (&self.settings, comparison.sizes());
         let is_large = m + n > Self::COMPLETE_UP_TO && !settings.need_complete_design();
-        let is_sketch = self.design.map_or(is_large, |design| design == Design::Sketch);
+        // Only sums can be weighted, or centred within strata before they are squared.
+        let needs_sums = comparison.weights().is_some();
+        let is_sketch =
+            self.design.map_or(is_large || needs_sums, |design| design == Design::Sketch);
         let divisions = if is_sketch {
             Divisions::of_groups((m, n), settings)
         } else {
@@ -114,8 +134,11 @@ impl Auto {
         let (divisions, survey) = test.draw(comparison)?;
         let (likeness, table) =
             (dependence.of_parts(0..comparison.parts().len()), divisions.empty_table());
-        let ByColumn { p_values, scores, coordinates } =
-            test.by_column(comparison, &divisions, &dependence, &survey)?;
+        let (by_column, segments) = rayon::join(
+            || test.by_column(comparison, &divisions, &dependence, &survey),
+            || segments::scores(comparison, &divisions, &dependence, &survey, test.settings.seed()),
+        );
+        let ByColumn { p_values, scores, coordinates } = by_column?;
         let covariances = Covariance::of_blocks(&coordinates);
         let (correlated, mut whitened) = rayon::join(
             || Correlated::new(&coordinates, &covariances, &survey.few),
@@ -159,6 +182,7 @@ impl Auto {
             has_short_blocks: dependence.for_quick.is_some(),
             is_resampled,
             sums,
+            segments,
             clear_pairs: correlated.clear.len(),
             scaled,
             whitened,

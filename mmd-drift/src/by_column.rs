@@ -49,9 +49,14 @@ impl ByColumn {
                 .filter(|_| !likeness.is_group);
             let own = quick.filter(|_| likeness.is_quick).unwrap_or(divisions);
             let found = encoded.map(|(encoded, coordinates)| {
-                ((part, coordinates), columns::scores(&encoded, own, likeness, scratch))
+                let is_tested = !comparison.is_given(part);
+                (
+                    (part, coordinates),
+                    is_tested.then(|| columns::scores(&encoded, own, likeness, scratch)),
+                )
             });
-            divisions.tracker().advance(work).map(|()| found.unzip())
+            let (coordinates, scores) = found.unzip();
+            divisions.tracker().advance(work).map(|()| (coordinates, scores.flatten()))
         };
         let found: Result<(Vec<_>, Vec<_>)> =
             sketches.into_par_iter().enumerate().map_init(columns::Scratch::default, one).collect();

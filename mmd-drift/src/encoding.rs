@@ -178,7 +178,7 @@ impl NormalScores {
         Self(powers.iter().zip(powers.iter().rev()).map(|(up, down)| 4.91 * (up - down)).collect())
     }
 
-    fn at(&self, rank: f64) -> f64 {
+    pub fn at(&self, rank: f64) -> f64 {
         self.0[(rank * (self.0.len() - 1) as f64 + 0.5) as usize].into()
     }
 }

@@ -12,6 +12,7 @@ mod explanation;
 mod layout;
 mod outcome;
 mod scores;
+mod segments;
 mod soft_maximum;
 mod sorted;
 mod spaces;
@@ -23,9 +24,13 @@ mod wild;
 
 pub use auto::Auto;
 pub use dependence::{Dependence, Finding};
-pub use explanation::{Distribution, Explanation, Feature, Typical};
+pub use explanation::{
+    Distribution, Explanation, Fault, Feature, Mix, Segment, Size, Tolerance, Typical, Verdict,
+};
 pub use mmd_core::{Outcome, Progress, kernels};
-pub use mmd_table::{Column, Comparison, Error, Format, Result, RowLabel, Selection, Table};
+pub use mmd_table::{
+    Column, Comparison, Error, Format, Result, RowLabel, Selection, Table, Weighing,
+};
 pub use outcome::{AutoDetails, Correlation, Design, KernelEvidence, ViewEvidence};
 pub use views::View;
 

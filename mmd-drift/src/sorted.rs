@@ -84,6 +84,39 @@ pub(crate) fn knots(values: &[f64], mut draw: Draw) -> Vec<f64> {
     [first, second, sample(&beyond, TAILS), ends].concat()
 }
 
+/// A bound above `low`, and about halfway to `high`.
+pub(crate) fn between(low: f64, high: f64) -> f64 {
+    low.midpoint(high).max(low.next_up())
+}
+
+/// For each of the `values`, the number of ascending `bounds` that it reaches, or `missing` if it is.
+pub(crate) fn places(values: &[f64], bounds: &[f64], missing: u32) -> Vec<u32> {
+    // Searching for several values at once hides the time that each look-up takes.
+    const TOGETHER: usize = 8;
+    let mut bounds = bounds.to_vec();
+    bounds.resize((bounds.len() + 1).next_power_of_two(), f64::INFINITY);
+    let mut places = Vec::with_capacity(values.len() + TOGETHER);
+    for chunk in values.chunks(TOGETHER) {
+        let (mut found, mut step) = ([0; TOGETHER], bounds.len() / 2);
+        let chunk: [f64; TOGETHER] = std::array::from_fn(|k| chunk.get(k).copied().unwrap_or(0.0));
+        while step > 0 {
+            for (found, value) in found.iter_mut().zip(chunk) {
+                *found = std::hint::select_unpredictable(
+                    bounds[(*found + step - 1) & (bounds.len() - 1)] <= value,
+                    *found + step,
+                    *found,
+                );
+            }
+            step /= 2;
+        }
+        let place =
+            |(found, value): (usize, f64)| if value.is_nan() { missing } else { found as u32 };
+        places.extend(found.into_iter().zip(chunk).map(place));
+    }
+    places.truncate(values.len());
+    places
+}
+
 impl Sorted {
     pub fn new(values: &[f64]) -> Self {
         let mut keyed: Vec<(i64, u32)> = values.iter().map(|&value| key(value)).zip(0..).collect();
@@ -114,36 +147,8 @@ impl Sorted {
     /// Sorts in linear time, with each value counted as the nearest of the `knots`.
     pub fn rounded(values: &[f64], knots: &[f64]) -> Self {
         let knots = Vec::from_iter(Self::new(knots).runs.into_iter().map(|(value, _)| value));
-        let mut bounds = Vec::from_iter(
-            knots.array_windows().map(|&[low, high]| low.midpoint(high).max(low.next_up())),
-        );
-        bounds.resize(knots.len().next_power_of_two(), f64::INFINITY);
-
-        // Searching for several values at once hides the time that each look-up takes.
-        const TOGETHER: usize = 8;
-        let mut places = Vec::with_capacity(values.len() + TOGETHER);
-        for chunk in values.chunks(TOGETHER) {
-            let (mut found, mut step) = ([0; TOGETHER], bounds.len() / 2);
-            let chunk: [f64; TOGETHER] =
-                std::array::from_fn(|k| chunk.get(k).copied().unwrap_or(0.0));
-            while step > 0 {
-                for (found, value) in found.iter_mut().zip(chunk) {
-                    *found = std::hint::select_unpredictable(
-                        bounds[(*found + step - 1) & (bounds.len() - 1)] <= value,
-                        *found + step,
-                        *found,
-                    );
-                }
-                step /= 2;
-            }
-            places.extend(
-                found
-                    .into_iter()
-                    .zip(chunk)
-                    .map(|(found, value)| if value.is_nan() { knots.len() } else { found } as u32),
-            );
-        }
-        places.truncate(values.len());
+        let bounds = Vec::from_iter(knots.array_windows().map(|&[low, high]| between(low, high)));
+        let places = places(values, &bounds, knots.len() as u32);
         Self::counted(places.iter().copied(), knots)
     }
 

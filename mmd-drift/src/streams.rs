@@ -5,5 +5,7 @@
 
 /// The stream that picks the rows that a sketch learns from.
 pub(crate) const LEARNING: u64 = u64::MAX - 20;
+/// The stream that picks the rows that segments are learned from.
+pub(crate) const SEGMENTS: u64 = u64::MAX - 22;
 /// The stream that picks the knots that a sketch ranks by.
 pub(crate) const KNOTS: u64 = u64::MAX - 21;

@@ -94,6 +94,13 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// For each of some columns, two gaps between shares of rows.
+    pub fn of_gaps(gaps: &[(String, [f64; 2])]) -> Self {
+        let mut distribution = Distribution::default();
+        distribution.bars = gaps.iter().take(12).cloned().collect();
+        Self::new(&distribution)
+    }
+
     pub fn new(Distribution { bins, edges, bars, caption, .. }: &Distribution) -> Self {
         let highest = bins.iter().flatten().copied().fold(0.0, f64::max);
         let bin = |(k, shares): (usize, &[f64; 2])| {

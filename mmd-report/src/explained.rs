@@ -1,11 +1,13 @@
 //! Where the drift is: an [`Explanation`], with the cells that it points to.
 
 use mmd_core::Scheme;
-use mmd_drift::{Auto, Comparison, Distribution, Explanation, Typical};
+use mmd_drift::{
+    Auto, Comparison, Distribution, Explanation, Fault, Feature, Segment, Typical, Verdict,
+};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::{FindingRow, Report};
+use crate::{Distance, FindingRow, Report};
 
 /// The drifted columns that are drawn, and the others that are if none has drifted.
 const DRAWN: usize = 200;
@@ -16,12 +18,57 @@ const CLOSEST: usize = 3;
 pub struct Explained {
     /// The most drifted first.
     pub features: Vec<FeatureRow>,
+    /// The size of the change as a whole.
+    #[serde(flatten)]
+    pub size: Distance,
+    pub tolerance: Option<f64>,
+    /// With a tolerance: `drift`, `within` or `undecided`.
+    pub verdict: Option<&'static str>,
+    pub segment: Option<SegmentRow>,
+    /// The columns whose mix accounts for the others' drift.
+    pub explained_by: Vec<String>,
     /// The view that saw the drift, if no column has drifted.
     pub view: Option<String>,
     pub correlation: Option<String>,
     pub typical: Option<TypicalRows>,
     #[serde(skip)]
     pub(crate) finding: Option<&'static str>,
+    #[serde(skip)]
+    pub(crate) judged: Option<Verdict>,
+    /// See [`mmd_drift::Mix::explained`].
+    #[serde(skip)]
+    pub(crate) at_equal_mix: Vec<(String, [f64; 2])>,
+}
+
+/// See [`mmd_drift::Segment`].
+#[derive(Clone, Debug, Serialize)]
+pub struct SegmentRow {
+    pub description: String,
+    pub columns: Vec<String>,
+    pub shares: [f64; 2],
+    pub changed: String,
+    pub effect: String,
+    #[serde(flatten)]
+    pub size: Distance,
+    pub elsewhere: Distance,
+    #[serde(skip)]
+    pub(crate) distributions: [Distribution; 2],
+}
+
+impl SegmentRow {
+    fn new(comparison: &Comparison, segment: &Segment) -> Self {
+        let name = |&k: &usize| comparison.names()[k].clone();
+        Self {
+            description: segment.description.clone(),
+            columns: segment.columns.iter().map(name).collect(),
+            shares: segment.shares,
+            changed: name(&segment.changed),
+            effect: segment.effect.clone(),
+            size: segment.size.into(),
+            elsewhere: segment.elsewhere.into(),
+            distributions: segment.distributions.clone(),
+        }
+    }
 }
 
 /// See [`mmd_drift::Feature`].
@@ -29,8 +76,12 @@ pub struct Explained {
 pub struct FeatureRow {
     pub name: String,
     pub p_value: f64,
+    pub changed: bool,
     pub drifted: bool,
     pub distance: f64,
+    pub distance_low: f64,
+    pub distance_high: f64,
+    pub fault: Option<&'static str>,
     pub effect: String,
     pub new_levels: Vec<String>,
     pub new_level_count: usize,
@@ -38,6 +89,31 @@ pub struct FeatureRow {
     column: usize,
     #[serde(skip)]
     pub(crate) distribution: Option<Distribution>,
+}
+
+impl FeatureRow {
+    fn new(feature: &Feature) -> Self {
+        Self {
+            name: feature.name.clone(),
+            p_value: feature.p_value,
+            changed: feature.changed,
+            drifted: feature.drifted,
+            distance: feature.distance,
+            distance_low: feature.distance_low,
+            distance_high: feature.distance_high,
+            fault: feature.fault.map(Fault::name),
+            effect: feature.effect.clone(),
+            new_levels: feature.new_levels.clone(),
+            new_level_count: feature.new_level_count,
+            column: feature.column,
+            distribution: feature.distribution.clone(),
+        }
+    }
+
+    pub(crate) fn size(&self) -> Distance {
+        let Self { distance, distance_low, distance_high, .. } = *self;
+        Distance { distance, distance_low, distance_high }
+    }
 }
 
 /// See [`mmd_drift::Typical`].
@@ -75,17 +151,6 @@ impl TypicalRows {
         let columns = cells.iter().map(|&(k, _)| comparison.names()[k].clone()).collect();
         Self { auc: *auc, columns, reference, current }
     }
-
-    /// The bounds are those of shifts by 0.5, 1 and 2 standard deviations.
-    pub(crate) fn size(&self) -> String {
-        let word = match self.auc {
-            ..0.64 => "small",
-            ..0.76 => "moderate",
-            ..0.92 => "large",
-            _ => "very large",
-        };
-        format!("{word}: AUC {:.2}, where 0.5 is no change and 1 is no overlap", self.auc)
-    }
 }
 
 impl Explained {
@@ -93,55 +158,20 @@ impl Explained {
         &self.features[..self.features.partition_point(|feature| feature.drifted)]
     }
 
-    /// Sentences on where the drift is.
-    pub(crate) fn findings(&self, reject: bool) -> Vec<String> {
-        let (drifted, all) = (self.drifted().len(), self.features.len());
-        let first = match (drifted, self.view.as_ref().zip(self.finding)) {
-            (0, Some((view, finding))) => {
-                format!("No single column drifted, but {finding} (the {view} view).")
-            }
-            (0, None) if reject => "No single column drifted.".into(),
-            (0, None) => return Vec::new(),
-            _ => format!("{drifted} of {all} column{} drifted.", if all == 1 { "" } else { "s" }),
-        };
-        let lead = if drifted == 0 { "The" } else { "Also, the" };
-        std::iter::once(first)
-            .chain(self.correlation.iter().map(|change| format!("{lead} {change}.")))
-            .collect()
+    /// The columns to show: those that drifted, or else a few that came closest.
+    pub(crate) fn shown(&self) -> &[FeatureRow] {
+        let closest = &self.features[..self.features.len().min(CLOSEST)];
+        if self.drifted().is_empty() { closest } else { self.drifted() }
     }
 }
 
 impl Report {
-    /// Adds where the drift is. The `explanation` must be of this `comparison`.
+    /// Adds where the drift is. The `explanation` must be of this `comparison`. If it has a verdict, that
+    /// decides whether the report rejects.
     pub fn explain(&mut self, comparison: &Comparison, explanation: &Explanation) {
-        let row = |feature: &mmd_drift::Feature| {
-            let mmd_drift::Feature {
-                column,
-                name,
-                p_value,
-                drifted,
-                distance,
-                effect,
-                new_levels,
-                new_level_count,
-                ..
-            } = feature.clone();
-            FeatureRow {
-                name,
-                p_value,
-                drifted,
-                distance,
-                effect,
-                new_levels,
-                new_level_count,
-                column,
-                distribution: None,
-            }
-        };
-        let features: Vec<FeatureRow> = explanation.features.iter().map(row).collect();
-        let quiet = features.iter().filter(|feature| {
-            !feature.drifted
-                && feature.new_level_count > 0
+        let quiet = explanation.features.iter().filter(|feature| {
+            !feature.changed
+                && feature.has_unexpected_levels
                 && !comparison.is_private(feature.column)
         });
         let mut told = Vec::from_iter(
@@ -170,8 +200,26 @@ impl Report {
                 message,
             });
         }
+        if let Some(verdict) = explanation.verdict {
+            self.reject = verdict == Verdict::Drift;
+            self.inconclusive &= verdict == Verdict::Undecided;
+        }
+        let (name, mix) = (|k: usize| comparison.names()[k].clone(), explanation.mix.iter());
         self.explained = Some(Explained {
-            features,
+            features: explanation.features.iter().map(FeatureRow::new).collect(),
+            size: explanation.size.into(),
+            tolerance: explanation.tolerance,
+            verdict: explanation.verdict.map(Verdict::name),
+            judged: explanation.verdict,
+            segment: explanation
+                .segment
+                .as_ref()
+                .map(|segment| SegmentRow::new(comparison, segment)),
+            explained_by: mix.clone().flat_map(|mix| &mix.columns).map(|&k| name(k)).collect(),
+            at_equal_mix: mix
+                .flat_map(|mix| &mix.explained)
+                .map(|&(k, gaps)| (name(k), gaps))
+                .collect(),
             view: explanation.view.map(|view| view.to_string()),
             finding: explanation.view.map(|view| view.finding()),
             correlation: explanation.correlation.clone(),
@@ -188,11 +236,7 @@ impl Report {
         comparison: &Comparison,
         test: &Auto,
     ) -> mmd_core::Result<()> {
-        let p_values = test.compare_columns(comparison)?;
-        self.explain(
-            comparison,
-            &Explanation::of_columns(comparison, &p_values, self.run.alpha, self.reject),
-        );
+        self.explain(comparison, &test.explain_columns(comparison, self.run.alpha, self.reject)?);
         Ok(())
     }
 
@@ -200,14 +244,10 @@ impl Report {
     /// columns, or the 3 closest if there are none.
     pub fn add_distributions(&mut self, comparison: &Comparison) {
         let Some(explained) = &mut self.explained else { return };
-        let count = if explained.drifted().is_empty() {
-            CLOSEST
-        } else {
-            explained.drifted().len().min(DRAWN)
-        };
+        let count = explained.shown().len().min(DRAWN);
         explained.features.par_iter_mut().take(count).for_each(|feature| {
-            let draw = if feature.drifted { Distribution::new } else { Distribution::summary };
-            feature.distribution = Some(draw(comparison, feature.column));
+            let draw = if feature.changed { Distribution::new } else { Distribution::summary };
+            feature.distribution.get_or_insert_with(|| draw(comparison, feature.column));
         });
     }
 }

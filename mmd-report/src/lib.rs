@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![allow(missing_docs, reason = "the fields are those of the JSON output, which the manual lists")]
 
+mod answers;
 mod assistance;
 mod charts;
 mod explained;
@@ -8,13 +9,17 @@ mod methods;
 mod page;
 mod report;
 mod resampled;
+mod sizes;
 mod steering;
 mod summary;
+mod weighed;
 
 pub use assistance::{Assistance, Unlabelled};
-pub use explained::{Explained, FeatureRow, TypicalRow, TypicalRows};
+pub use explained::{Explained, FeatureRow, SegmentRow, TypicalRow, TypicalRows};
 pub use methods::{KernelRow, Method, Role, ViewRow};
 pub use page::save;
 pub use report::{Report, Run, Seconds};
 pub use resampled::{FindingRow, Resampled};
+pub use sizes::Distance;
 pub use steering::printable;
+pub use weighed::{Given, UnmatchedRow};

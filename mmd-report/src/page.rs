@@ -5,14 +5,34 @@ use std::path::Path;
 
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, context};
-use mmd_drift::Format;
+use mmd_drift::{Format, Verdict};
 
 use crate::charts::{Null, Shape, families};
+use crate::sizes::Forest;
 use crate::steering::in_page;
-use crate::{Report, TypicalRows};
+use crate::{Explained, Report};
 
 /// The columns that are listed without having drifted.
 const UNCHANGED: usize = 200;
+
+/// The columns whose distances are drawn on one scale.
+const MEASURED: usize = 12;
+
+impl Explained {
+    /// The distances of the whole and of the first columns.
+    fn forest(&self, rejects: bool) -> Forest {
+        let whole = ("all columns together", self.size, rejects, None);
+        let columns = self
+            .features
+            .iter()
+            .take(MEASURED)
+            .map(|one| (&*one.name, one.size(), one.drifted, one.fault));
+        Forest::new(
+            &Vec::from_iter([whole].into_iter().filter(|_| self.features.len() > 1).chain(columns)),
+            self.tolerance,
+        )
+    }
+}
 
 impl Report {
     /// One page with no script, and nothing to fetch. All text from the data is escaped.
@@ -27,14 +47,35 @@ impl Report {
             &explained.features
                 [..explained.features.len().min(explained.drifted().len() + UNCHANGED)]
         });
-        let cards = features
-            .iter()
-            .filter_map(|feature| Some((feature, Shape::new(feature.distribution.as_ref()?))));
+        let cards = explained.into_iter().flat_map(Explained::shown).filter_map(|feature| {
+            Some((feature, feature.size().text(), Shape::new(feature.distribution.as_ref()?)))
+        });
+        let segment = explained.and_then(|explained| explained.segment.as_ref()).map(|segment| {
+            let sizes = [segment.size, segment.elsewhere].map(|size| size.text());
+            (segment, sizes, segment.distributions.each_ref().map(Shape::new))
+        });
+        let mix =
+            explained.filter(|explained| !explained.explained_by.is_empty()).map(|explained| {
+                let given = explained
+                    .features
+                    .iter()
+                    .find(|feature| feature.name == explained.explained_by[0]);
+                let picture =
+                    given.and_then(|feature| feature.distribution.as_ref()).map(Shape::new);
+                (&explained.explained_by[0], picture, Shape::of_gaps(&explained.at_equal_mix))
+            });
+        let mood = match (self.reject, self.verdict()) {
+            (true, _) => "drift",
+            (_, Some(Verdict::Undecided)) => "unsure",
+            _ if self.inconclusive => "unsure",
+            _ => "calm",
+        };
         let typical = explained.and_then(|explained| explained.typical.as_ref());
         let views = self.views.iter().map(|view| (view, view.finding));
         let context = context! {
-            verdict => Serde(self.verdict()),
-            reject => self.reject,
+            verdict => Serde(self.headline()),
+            mood => mood,
+            is_alike => !self.has_changed() && self.verdict().is_none(),
             is_bootstrap => self.is_bootstrap,
             is_inconclusive => self.inconclusive,
             scheme => self.resampling.scheme,
@@ -43,9 +84,13 @@ impl Report {
             permutations => self.permutations,
             facts => Serde(self.facts()),
             sources => Serde(&self.run.sources),
-            findings => explained.map(|explained| explained.findings(self.reject)).unwrap_or_default(),
-            size => typical.map(TypicalRows::size),
-            features => Serde(features),
+            answers => self.answers(),
+            size => explained.filter(|_| self.has_changed()).map(Explained::size_clause),
+            forest => Serde(explained.map(|explained| explained.forest(self.reject))),
+            alpha => self.run.alpha,
+            segment => Serde(segment),
+            mix => Serde(mix),
+            features => Serde(Vec::from_iter(features.iter().map(|feature| (feature, feature.size().text())))),
             unlisted => explained.map_or(0, |explained| explained.features.len() - features.len()),
             cards => Serde(Vec::from_iter(cards)),
             typical => Serde(typical),

@@ -1,11 +1,11 @@
 //! Everything that a run found.
 
 use mmd_core::{Outcome, Result, Scheme};
-use mmd_drift::{Comparison, Dependence, Format};
+use mmd_drift::{Comparison, Dependence, Format, Verdict};
 use serde::Serialize;
 
 use crate::steering::in_json;
-use crate::{Assistance, Explained, FindingRow, KernelRow, Method, Resampled, ViewRow};
+use crate::{Assistance, Explained, FindingRow, Given, KernelRow, Method, Resampled, ViewRow};
 
 /// The most columns that get a finding on their precision.
 const ROUNDED: usize = 5;
@@ -22,6 +22,9 @@ pub struct Run {
     /// The columns tested, if they should be named.
     #[serde(skip)]
     pub responses: Vec<String>,
+    /// Whether the rows are those that counts stand for.
+    #[serde(skip)]
+    pub are_counted: bool,
     pub alpha: f64,
     pub m: usize,
     pub n: usize,
@@ -33,7 +36,7 @@ impl Run {
     /// On samples called "reference" and "current".
     pub fn new((m, n): (usize, usize), dimensions: usize, alpha: f64, seed: u64) -> Self {
         let sources = ["reference", "current"].map(Into::into);
-        Self { sources, responses: Vec::new(), alpha, m, n, dimensions, seed }
+        Self { sources, responses: Vec::new(), are_counted: false, alpha, m, n, dimensions, seed }
     }
 
     /// On the tables of a comparison.
@@ -56,6 +59,7 @@ pub struct Report {
     pub method: &'static str,
     pub statistic: f64,
     pub p_value: f64,
+    /// Whether the p-value is at most α or, if there is a tolerance, the verdict is `drift`.
     pub reject: bool,
     /// True if it did not reject, but had too few rows, groups or blocks for that to mean anything.
     pub inconclusive: bool,
@@ -67,6 +71,11 @@ pub struct Report {
     pub resampling: Resampled,
     #[serde(flatten)]
     pub run: Run,
+    /// Where rows have weights, the number of equal ones that would tell as much as each sample does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effective_rows: Option<[f64; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub given: Option<Given>,
     #[serde(flatten)]
     pub explained: Option<Explained>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -119,6 +128,8 @@ impl Report {
             exhaustive: outcome.exhaustive,
             design: outcome.details.design(),
             run,
+            effective_rows: None,
+            given: None,
             explained: None,
             views,
             kernels,
@@ -137,6 +148,7 @@ impl Report {
     /// Says that the test was given the resampling of this `dependence`, and adds its findings.
     pub fn resample(&mut self, dependence: &Dependence) {
         self.resampling = dependence.into();
+        self.is_bootstrap |= dependence.is_bootstrap;
         self.judge_the_units();
         self.findings = dependence.findings.iter().map(Into::into).collect();
     }
@@ -171,6 +183,11 @@ impl Report {
         }));
     }
 
+    /// How the change stands to the tolerance, if there was one.
+    pub fn verdict(&self) -> Option<Verdict> {
+        self.explained.as_ref()?.judged
+    }
+
     /// The report as JSON, which is safe to print to a terminal.
     pub fn json(&self) -> String {
         in_json(&serde_json::to_string(self).expect("every key is text"))
@@ -184,7 +201,10 @@ impl Report {
     }
 
     /// "Drift detected" or its opposite, and the comparison that says so.
-    pub(crate) fn verdict(&self) -> [String; 2] {
+    pub(crate) fn headline(&self) -> [String; 2] {
+        if let Some(judgement) = self.explained.as_ref().and_then(Explained::judgement) {
+            return judgement;
+        }
         let (p_value, alpha) = (Format::Number.write(self.p_value), self.run.alpha);
         let Resampled { scheme, units: [x, y], .. } = self.resampling;
         let (verdict, reason) = match self.reject {
@@ -208,7 +228,7 @@ impl Report {
     }
 
     /// What was tested and how, each with its heading.
-    pub(crate) fn facts(&self) -> [(&'static str, String); 5] {
+    pub(crate) fn facts(&self) -> Vec<(&'static str, String)> {
         let Run { sources: [reference, current], responses, m, n, dimensions, seed, .. } =
             &self.run;
         let labelings = match self.exhaustive {
@@ -224,17 +244,32 @@ impl Report {
         } else {
             ""
         };
-        let rows = if self.assistance.is_some() { "labelled rows" } else { "rows" };
-        [
-            ("reference", format!("{reference} ({m} {rows})")),
-            ("current", format!("{current} ({n} {rows})")),
+        let rows = match (&self.assistance, self.run.are_counted) {
+            (Some(_), _) => "labelled rows",
+            (_, true) => "counted rows",
+            _ => "rows",
+        };
+        let [of_reference, of_current] = [0, 1].map(|side| {
+            self.effective_rows
+                .map(|rows| format!(", {:.0} effective", rows[side]))
+                .unwrap_or_default()
+        });
+        // With a tolerance, the headline has no room for the p-value.
+        let p_value = self
+            .verdict()
+            .map(|_| format!("; p = {} for any change", Format::Number.write(self.p_value)));
+        let mut facts = vec![
+            ("reference", format!("{reference} ({m} {rows}{of_reference})")),
+            ("current", format!("{current} ({n} {rows}{of_current})")),
             if responses.is_empty() {
                 ("columns", dimensions.to_string())
             } else {
                 ("responses", responses.join(","))
             },
-            ("test", format!("{}{design}, {labelings}", self.title)),
+            ("test", format!("{}{design}, {labelings}{}", self.title, p_value.unwrap_or_default())),
             ("resampling", self.resampling.sentence()),
-        ]
+        ];
+        facts.splice(3..3, self.given.iter().map(|given| ("given", given.clause())));
+        facts
     }
 }

@@ -17,10 +17,15 @@ const NAME_WIDTH: usize = 28;
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}\n", self.verdict().join(": "))?;
-        let explained = self.explained.as_ref();
-        if let Some(explained) = explained {
-            columns(f, explained, self.reject)?;
+        writeln!(f, "{}\n", printable(&self.headline().join(": ")))?;
+        let answers = self.answers();
+        answers.iter().try_for_each(|answer| writeln!(f, "{}", printable(answer)))?;
+        if !answers.is_empty() {
+            writeln!(f)?;
+        }
+        if let Some(explained) = self.explained.as_ref().filter(|_| self.has_changed()) {
+            columns(f, explained)?;
+            writeln!(f, "  size       {}", wrapped(&printable(&explained.size_clause())))?;
             explained.typical.iter().try_for_each(|rows| typical(f, rows, &self.run.sources[1]))?;
         }
         for (heading, fact) in self.facts() {
@@ -77,23 +82,22 @@ fn fitted(text: &str, width: usize) -> String {
     format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
 }
 
-fn columns(f: &mut Formatter<'_>, explained: &Explained, reject: bool) -> fmt::Result {
-    let (findings, drifted) = (explained.findings(reject), explained.drifted());
-    findings.iter().try_for_each(|finding| writeln!(f, "{}", printable(finding)))?;
-    let (title, listed) = match drifted.len() {
-        0 if !reject || explained.correlation.is_some() => {
-            return if reject { writeln!(f) } else { Ok(()) };
-        }
-        0 => ("closest", &explained.features[..1]),
-        count => ("column", &drifted[..count.min(COLUMNS)]),
+fn columns(f: &mut Formatter<'_>, explained: &Explained) -> fmt::Result {
+    let (drifted, shown) = (explained.drifted(), explained.shown());
+    let (title, listed) = match shown.partition_point(|feature| feature.changed) {
+        0 if explained.correlation.is_some() || explained.segment.is_some() => return Ok(()),
+        0 => ("closest", &shown[..1]),
+        count => ("column", &shown[..count.min(COLUMNS)]),
     };
     let names = Vec::from_iter(listed.iter().map(|feature| printable(&feature.name)));
     let width = names.iter().map(|name| name.width()).fold(title.len(), usize::max).min(NAME_WIDTH);
-    writeln!(f, "\n  {title:<width$}  {:>6}  distance  change", "p")?;
-    for (name, feature) in names.iter().zip(listed) {
+    let sizes = Vec::from_iter(listed.iter().map(|feature| feature.size().text()));
+    let room = sizes.iter().map(|size| size.width()).max().unwrap_or(0);
+    writeln!(f, "  {title:<width$}  {:>6}  {:<room$}  change", "p", "distance")?;
+    for ((name, size), feature) in names.iter().zip(&sizes).zip(listed) {
         let (name, p_value, effect) =
             (fitted(name, width), short(feature.p_value), printable(&feature.effect));
-        writeln!(f, "  {name}  {p_value:>6}  {:>8.2}  {effect}", feature.distance)?;
+        writeln!(f, "  {name}  {p_value:>6}  {size:<room$}  {effect}")?;
     }
     if drifted.len() > COLUMNS {
         writeln!(
@@ -106,7 +110,6 @@ fn columns(f: &mut Formatter<'_>, explained: &Explained, reject: bool) -> fmt::R
 }
 
 fn typical(f: &mut Formatter<'_>, rows: &TypicalRows, source: &str) -> fmt::Result {
-    writeln!(f, "  size       {}", rows.size())?;
     let Some(first) = rows.current.first() else { return Ok(()) };
     if first.file.is_some() {
         let files = Vec::from_iter(

@@ -13,6 +13,7 @@ use crate::levels::{MISSING, recoded};
 use crate::makeup::Makeup;
 use crate::precision;
 use crate::roles::RowLabel;
+use crate::strata::Strata;
 
 /// Two tables with their columns matched, typed alike and checked: the input of the default test.
 ///
@@ -31,7 +32,7 @@ use crate::roles::RowLabel;
 pub struct Comparison<'a> {
     names: Vec<String>,
     /// One part for each column, and then the further ones of the columns that have a makeup.
-    parts: Vec<[Column<'a>; 2]>,
+    pub(crate) parts: Vec<[Column<'a>; 2]>,
     /// Those columns' positions and makeups, in order.
     makeups: Vec<(usize, Makeup)>,
     /// The positions of the columns whose values are never shown, in order.
@@ -40,6 +41,22 @@ pub struct Comparison<'a> {
     left_out: Vec<(String, RowLabel)>,
     pub(crate) time: Option<Time<'a>>,
     pub(crate) entities: Vec<Entities>,
+    pub(crate) strata: Option<Strata>,
+    pub(crate) weights: Option<Arc<[f64]>>,
+    pub(crate) weighing: Weighing,
+}
+
+/// How much each row of the tables counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Weighing {
+    /// Each row counts once.
+    #[default]
+    Equal,
+    /// Each stood for a number of equal rows, which the comparison spells out.
+    Counts,
+    /// Each has a sampling weight.
+    Sampling,
 }
 
 /// The column that says when each row came about.
@@ -113,8 +130,20 @@ impl<'a> Comparison<'a> {
     }
 
     fn of_parts(names: Vec<String>, parts: Vec<[Column<'a>; 2]>) -> Self {
-        let (makeups, private, roundings, left_out, entities) = Default::default();
-        Self { names, parts, makeups, private, roundings, left_out, time: None, entities }
+        let (makeups, private, roundings, left_out, entities, weighing) = Default::default();
+        Self {
+            names,
+            parts,
+            makeups,
+            private,
+            roundings,
+            left_out,
+            time: None,
+            entities,
+            strata: None,
+            weights: None,
+            weighing,
+        }
     }
 
     /// All columns of two arrays, named by their numbers from `first`.
@@ -196,6 +225,39 @@ impl<'a> Comparison<'a> {
     /// The columns whose values may stand for entities with several rows each. If the caller named one, it is the only one.
     pub fn entities(&self) -> &[Entities] {
         &self.entities
+    }
+
+    /// The strata, if the other columns are tested at equal values of some.
+    pub fn strata(&self) -> Option<&Strata> {
+        self.strata.as_ref()
+    }
+
+    /// Whether the column at this position is one of those given. It is then among the [names](Self::names), but
+    /// only serves to tell the rows apart.
+    pub fn is_given(&self, column: usize) -> bool {
+        self.strata.as_ref().is_some_and(|strata| strata.columns.contains(&column))
+    }
+
+    /// How much each row of the tables counts.
+    pub fn weighing(&self) -> Weighing {
+        self.weighing
+    }
+
+    /// Each pooled row's weight, with a mean of 1 in each sample, unless all count alike. It is the sampling weight,
+    /// times what gives both samples one mix of [strata](Self::strata).
+    pub fn weights(&self) -> Option<&Arc<[f64]>> {
+        self.weights.as_ref()
+    }
+
+    /// The number of rows of equal weight that would tell as much as each sample's do: (Σw)²/Σw².
+    pub fn effective_rows(&self) -> [f64; 2] {
+        let (m, n) = self.sizes();
+        [0..m, m..m + n].map(|rows| {
+            let count = rows.len() as f64;
+            self.weights.as_ref().map_or(count, |all| {
+                count * count / all[rows].iter().map(|weight| weight * weight).sum::<f64>()
+            })
+        })
     }
 
     /// The rows of the reference and of the current table.

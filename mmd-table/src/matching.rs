@@ -50,6 +50,8 @@ pub(crate) struct Declared {
     pub is_tested: bool,
     /// Whether the test takes free text.
     pub takes_text: bool,
+    /// Whether each row stands for a number of equal ones, so that distinct values are no sign of a label or of text.
+    pub is_counted: bool,
 }
 
 impl<'a> Pair<'a> {
@@ -224,7 +226,9 @@ impl<'a> Match<'a> {
         let mut sides = settled(self.fields, declared.is_categorical || declared.is_text);
         let role = declared
             .has_a_role
-            .then(|| RowLabel::of(&name, Both::of(&sides), self.is_first).or(given))
+            .then(|| {
+                RowLabel::of(&name, Both::of(&sides), self.is_first, declared.is_counted).or(given)
+            })
             .flatten();
         // A word among the numbers of an identifier is no error, but a form of its own.
         if let (Some(spare), Some(RowLabel::Identifier | RowLabel::Counter)) = (spare, role)
@@ -237,7 +241,7 @@ impl<'a> Match<'a> {
             _ if declared.is_text => Some(Content::Text),
             _ if is_open && cells.mostly(0.5, is_list) => Some(Content::List),
             None | Some(RowLabel::Identifier)
-                if is_open && declared.takes_text && is_text(cells) =>
+                if is_open && declared.takes_text && is_text(cells, declared.is_counted) =>
             {
                 Some(Content::Text)
             }

@@ -19,6 +19,8 @@ pub struct Origin {
     parts: Vec<(Option<String>, usize, Vec<u64>)>,
     /// The file of each row, if they are images.
     files: Vec<PathBuf>,
+    /// Where rows were counted, the row of the table that each tested one stands for.
+    pub(crate) counted: Vec<u32>,
     is_array: bool,
     interface: Interface,
 }
@@ -50,12 +52,25 @@ impl Origin {
             .flat_map(|part| &part.images)
             .flat_map(|images| images.files.clone())
             .collect();
-        Self { path, side, parts: parts.iter_mut().map(take).collect(), files, is_array, interface }
+        Self {
+            path,
+            side,
+            parts: parts.iter_mut().map(take).collect(),
+            files,
+            counted: Vec::new(),
+            is_array,
+            interface,
+        }
     }
 
     /// The file, folder or glob, unless the sample was in memory.
     pub fn path(&self) -> Option<&str> {
         self.path.as_deref()
+    }
+
+    /// The row of the table that a tested row comes from. They differ only where rows were counted.
+    pub fn row(&self, tested: usize) -> usize {
+        self.counted.get(tested).map_or(tested, |&row| row as usize)
     }
 
     /// The line on which a row starts, if the sample is one file of lines. Rows count from 0.
@@ -90,7 +105,7 @@ impl Origin {
         format!("{}: row {row} (counting from 0)", self.name())
     }
 
-    fn error(&self, name: &str, flaw: &Flaw, advice: &str) -> Error {
+    pub(crate) fn error(&self, name: &str, flaw: &Flaw, advice: &str) -> Error {
         let is_of_type = matches!(flaw.cause, Cause::Type | Cause::Word(_));
         let (place, message) = (self.locate(flaw.row), format!("{}{advice}", flaw.problem));
         Error::Cell { place, name: name.into(), message, is_of_type }

@@ -34,7 +34,7 @@ impl Interface {
     pub fn option(self, name: &str) -> String {
         match self {
             Self::Rust => format!(".{name}()"),
-            Self::Command => format!("--{name}"),
+            Self::Command => format!("--{}", name.replace('_', "-")),
             Self::Python => format!("{name}="),
         }
     }
@@ -89,6 +89,12 @@ pub struct Reading {
     pub group: Option<String>,
     /// The column that puts the rows in time order.
     pub time: Option<String>,
+    /// The other columns are tested at equal values of these.
+    pub given: Vec<String>,
+    /// The column that says how many equal rows each stands for.
+    pub counts: Option<String>,
+    /// The column of sampling weights.
+    pub sample_weight: Option<String>,
     /// These cells are missing, besides the usual ones.
     pub missing: Vec<String>,
     /// The sheet of a workbook.
@@ -122,12 +128,23 @@ impl Reading {
 
     /// Whether any option names a column or a cell.
     pub fn names_anything(&self) -> bool {
-        let Self { columns, include, ignore, categorical, text, responses, missing, .. } = self;
-        [columns, include, ignore, categorical, text, responses, missing]
+        let Self { columns, include, ignore, categorical, text, responses, given, missing, .. } =
+            self;
+        [columns, include, ignore, categorical, text, responses, given, missing]
             .iter()
             .any(|list| !list.is_empty())
             || self.group.is_some()
             || self.time.is_some()
+            || self.weighing().1.is_some()
+    }
+
+    /// The option that says how much each row counts, and the column that it names.
+    pub(crate) fn weighing(&self) -> (&'static str, &Option<String>) {
+        if self.counts.is_some() {
+            ("counts", &self.counts)
+        } else {
+            ("sample_weight", &self.sample_weight)
+        }
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -140,6 +157,16 @@ impl Reading {
             let option = self.interface.option(name);
             require!(count <= 2, "{option} can be given once for both files, or once for each");
         }
+        let [counts, weight, given, responses] = ["counts", "sample_weight", "given", "responses"]
+            .map(|name| self.interface.option(name));
+        require!(
+            self.counts.is_none() || self.sample_weight.is_none(),
+            "{counts} cannot go with {weight}"
+        );
+        require!(
+            self.responses.is_empty() || self.weighing().1.is_none() && self.given.is_empty(),
+            "{responses} cannot go with {counts}, {weight} or {given}"
+        );
         for &mark in &self.delimiter {
             require!(
                 mark == '\t' || mark == ' ' || mark.is_ascii_punctuation() && mark != '"',
@@ -183,7 +210,7 @@ pub(crate) struct Hints<'r> {
 pub(crate) struct Wanted {
     /// If only some columns are tested: their names, and those of the lists and structs that hold them.
     only: Option<HashSet<String>>,
-    /// The group, the time, and the lists and structs that hold a column which some option names.
+    /// The columns with a role, and the lists and structs that hold a column which some option names.
     inner: HashSet<String>,
     ignored: HashSet<String>,
 }
@@ -191,14 +218,26 @@ pub(crate) struct Wanted {
 impl Wanted {
     fn new(reading: &Reading) -> Self {
         let holders = |name: &String| Vec::from_iter(holders(&key(name)).map(String::from));
-        let tested = reading.columns.iter().chain(&reading.include).chain(&reading.responses);
+        let tested = reading
+            .columns
+            .iter()
+            .chain(&reading.include)
+            .chain(&reading.responses)
+            .chain(&reading.given);
         let named =
             tested.clone().chain(&reading.ignore).chain(&reading.categorical).chain(&reading.text);
         Self {
             only: (!reading.columns.is_empty()).then(|| tested.map(|name| key(name)).collect()),
             inner: named
                 .flat_map(holders)
-                .chain(reading.group.iter().chain(&reading.time).map(|name| key(name)))
+                .chain(
+                    reading
+                        .group
+                        .iter()
+                        .chain(&reading.time)
+                        .chain(reading.weighing().1)
+                        .map(|name| key(name)),
+                )
                 .collect(),
             ignored: reading.ignore.iter().map(|name| key(name)).collect(),
         }

@@ -72,14 +72,16 @@ impl RowLabel {
         !matches!(self, Self::Index | Self::Partition)
     }
 
-    /// `is_first` says that it is the first column of each table.
-    pub(crate) fn of(name: &str, cells: Both, is_first: bool) -> Option<Self> {
+    /// `is_first` says that it is the first column of each table. If each row `is_counted`, a value that
+    /// fills one row may still be common.
+    pub(crate) fn of(name: &str, cells: Both, is_first: bool, is_counted: bool) -> Option<Self> {
         let is_compound = |word: &str| {
             ["id", "key"]
                 .iter()
                 .any(|end| word.strip_suffix(end).is_some_and(|what| NUMBERED.contains(&what)))
         };
-        let is_key = || cells.is_whole() && (identifies(cells) || cells.are_disjoint());
+        let is_key =
+            || !is_counted && cells.is_whole() && (identifies(cells) || cells.are_disjoint());
         let words = words(name);
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         let by_name = match words[..] {
@@ -108,27 +110,31 @@ impl RowLabel {
         // One file may hold times where the other has text that could be read in two ways.
         let others = Both(cells.0.map(|side| side.filter(|one| !one.holds_times())));
         let is_dated = || others.is_empty() || others.mostly(0.9, is_date) && !denies_dates(name);
-        let is_unique_text =
-            || cells.are_words() && cells.count() >= 2 * ENOUGH_ROWS && cells.are_unique();
+        let is_unique_text = || {
+            !is_counted
+                && cells.are_words()
+                && cells.count() >= 2 * ENOUGH_ROWS
+                && cells.are_unique()
+        };
         by_name
             .or_else(|| is_dated().then_some(Self::Timestamp))
-            .or_else(|| counts(cells).then_some(Self::Counter))
+            .or_else(|| (!is_counted && counts(cells)).then_some(Self::Counter))
             .or_else(|| {
                 (cells.mostly(0.9, is_email) || is_unique_text()).then_some(Self::Identifier)
             })
     }
 }
 
-/// Whether the cells are free text: several words each, and too varied to be levels.
-pub(crate) fn is_text(cells: Both) -> bool {
+/// Whether the cells are free text: several words each, and too varied to be levels, unless each row `is_counted`.
+pub(crate) fn is_text(cells: Both, is_counted: bool) -> bool {
     /// No name of a level has so many words.
     const SENTENCE: usize = 7;
     const MANY_LEVELS: usize = 50;
     let has_levels = |levels: usize| cells.are_distinct(levels as f64 / cells.count() as f64);
     cells.mostly(0.5, |text| has_words(text, 2))
         && has_levels(ENOUGH_ROWS)
-        && (cells.are_unique()
-            || has_levels(MANY_LEVELS) && cells.are_distinct(0.25)
+        && (!is_counted
+            && (cells.are_unique() || has_levels(MANY_LEVELS) && cells.are_distinct(0.25))
             || cells.mostly(0.5, |text| has_words(text, SENTENCE)))
 }
 

@@ -1,26 +1,23 @@
 //! Reads two samples, decides which columns are tested, and checks that they can be.
 
 use mmd_core::kernels::{self, Side};
-use rayon::prelude::*;
 
 use crate::aspects::{Tested, of_images};
 use crate::assembly::{check_embedded, compare};
-use crate::comparison::Comparison;
+use crate::comparison::{Comparison, Weighing};
 use crate::covariates::Covariates;
 use crate::error::{Error, Result, SIDES, require};
 use crate::labelled::divide;
-use crate::matching::{Declared, Match, Pair, find, match_columns, name_columns};
-use crate::names::suggests_structure;
+use crate::matching::{Declared, Pair, match_columns, name_columns};
 use crate::origin::{Origin, Settled};
 use crate::part::Part;
 use crate::reading::{Interface, Reading, Selection};
 use crate::roles::RowLabel;
+use crate::selection::{Selected, select};
 use crate::source::Source;
-use crate::structure::{Asked, Structure};
+use crate::structure::Structure;
 use crate::table::Table;
-
-/// Narrow tables take too little time on a column to share a few among threads.
-const CELLS_A_TASK: usize = 20_000;
+use crate::weights;
 
 /// Two samples, read and ready for a test.
 #[derive(Debug)]
@@ -56,12 +53,12 @@ impl<'a> Samples<'a> {
         let (reference, current) =
             rayon::join(|| reference.load(&reading.hints(0)), || current.load(&reading.hints(1)));
         let mut parts = [reference?, current?];
-        let origins = [0, 1].map(|side| {
+        let mut origins = [0, 1].map(|side| {
             Origin::new(paths[side].clone(), SIDES[side], &mut parts[side], reading.interface)
         });
         let mut names = parts.iter().flatten().flat_map(|part| part.names.iter().flatten());
         let is_garbled = names.any(|name| name.contains(char::REPLACEMENT_CHARACTER));
-        match choose(parts, &origins, reading) {
+        match choose(parts, &mut origins, reading) {
             Ok((comparison, covariates, notes)) => {
                 Ok(Self { comparison, covariates, origins, notes })
             }
@@ -74,11 +71,14 @@ type Chosen<'a> = (Comparison<'a>, Option<[Covariates; 2]>, Vec<String>);
 
 fn choose<'a>(
     mut parts: [Vec<Part<'a>>; 2],
-    origins: &[Origin; 2],
+    origins: &mut [Origin; 2],
     reading: &Reading,
 ) -> Result<Chosen<'a>> {
     for (origin, side) in origins.iter().zip(SIDES) {
         let (rows, name) = (origin.rows(), origin.name());
+        if rows == 1 && reading.counts.is_some() {
+            continue;
+        }
         require!(
             rows >= 2 || origin.path().is_none(),
             "{name} has {rows} row(s) of data, but at least 2 are needed"
@@ -89,6 +89,12 @@ fn choose<'a>(
     }
     let mut notes = Vec::from_iter(parts.iter_mut().flat_map(|parts| notes_on(parts)));
     if let Some(images) = of_images(&parts, origins, reading)? {
+        let [given, weighing] =
+            ["given", reading.weighing().0].map(|name| reading.interface.option(name));
+        require!(
+            reading.given.is_empty() && reading.weighing().1.is_none(),
+            "images have no columns for {given} or {weighing} to name"
+        );
         return Ok((
             Comparison::of_columns(check_embedded(images, reading)?, Vec::new()),
             None,
@@ -96,11 +102,13 @@ fn choose<'a>(
         ));
     }
     notes.extend(name_columns(&mut parts, origins, reading)?);
-    let ([responses, all], structures) = select(parts, origins, reading)?;
+    let Selected { responses, all, given, weights, mut structures } =
+        select(parts, origins, reading)?;
 
     // If there is nothing but row labels, they stay.
-    let has_others = !responses.is_empty() || all.iter().any(|pair| pair.label.is_none());
-    let (labels, tested): (Vec<_>, Vec<_>) =
+    let has_others = !responses.is_empty()
+        || all.iter().any(|pair| pair.label.is_none() && !given.contains(&pair.name));
+    let (mut labels, mut tested): (Vec<_>, Vec<_>) =
         all.into_iter().partition(|pair| has_others && pair.label.is_some());
     let left_out =
         Vec::from_iter(labels.iter().filter_map(|pair| Some((pair.name.clone(), pair.label?))));
@@ -132,10 +140,54 @@ fn choose<'a>(
             ))
         }));
     }
+    let (option, are_counts) =
+        (reading.interface.option(reading.weighing().0), reading.counts.is_some());
+    let mut weights =
+        weights.map(|pair| weights::read(&pair, &option, are_counts, origins)).transpose()?;
+    if let Some(counts) = weights.take_if(|_| are_counts) {
+        let rows = [0, 1]
+            .map(|side| weights::spell_out(&counts[side], (&origins[side], side), &mut notes));
+        for pair in tested.iter_mut().chain(&mut labels) {
+            for (column, rows) in pair.sides.iter_mut().zip(&rows) {
+                column.iter_mut().for_each(|column| column.cells = column.cells.take(rows));
+            }
+        }
+        structures.iter_mut().for_each(|structure| structure.take(&rows, origins[0].rows()));
+        origins.iter_mut().zip(rows).for_each(|(origin, rows)| origin.counted = rows);
+    }
     let mut comparison = compare(tested, &labels, left_out, reading)?;
-    let repeats = std::mem::take(&mut comparison.entities);
-    (comparison.time, comparison.entities) = Structure::join(structures, repeats);
+    let repeats = std::mem::take(&mut comparison.entities).into_iter().filter(|_| !are_counts);
+    (comparison.time, comparison.entities) = Structure::join(structures, repeats.collect());
+    if let Some(mut weights) = weights {
+        weights.iter_mut().for_each(|weights| weights::normalise(weights));
+        (comparison.weights, comparison.weighing) =
+            (Some(weights.concat().into()), Weighing::Sampling);
+    } else if are_counts {
+        comparison.weighing = Weighing::Counts;
+    }
+    if !given.is_empty() {
+        let option = reading.interface.option("given");
+        let columns = positions(&comparison, &given, &option)?;
+        comparison.stratify(columns, &option)?;
+    }
     Ok((comparison, None, notes))
+}
+
+/// The positions of the `given` columns, which must be plain, and must leave one to test.
+fn positions(comparison: &Comparison, given: &[String], option: &str) -> Result<Vec<usize>> {
+    let position = |name: &String| {
+        let place = comparison.names().iter().position(|other| other == name);
+        let message = format!(
+            "{option} names {name:?}, but it takes only plain numbers, times and categories"
+        );
+        place.filter(|&k| comparison.makeup(k).is_none()).ok_or(Error::Mismatch { message })
+    };
+    let columns = given.iter().map(position).collect::<Result<Vec<_>>>()?;
+    require!(
+        columns.len() < comparison.names().len(),
+        "{option} names every column, so none is left to test"
+    );
+    Ok(columns)
 }
 
 /// The notes on the parts of one sample. Those of a folder are much alike, so only a few are kept.
@@ -147,76 +199,6 @@ fn notes_on(parts: &mut [Part]) -> Vec<String> {
         notes.splice(KEPT.., [format!("Other parts of that sample have {more} more such notes.")]);
     }
     notes
-}
-
-/// The responses, and the columns asked for or else all, less those ignored. Their types are settled.
-/// With them comes what these and any others say of the rows' times and entities.
-fn select<'a>(
-    parts: [Vec<Part<'a>>; 2],
-    origins: &[Origin; 2],
-    reading: &Reading,
-) -> Result<([Vec<Pair<'a>>; 2], Vec<Structure<'a>>)> {
-    // The columns of an array in memory are coordinates, whatever they look like.
-    let are_arrays =
-        parts.iter().flatten().all(|part| part.row_shape.is_some() && part.file.is_none());
-    let columns = match_columns(parts)?;
-    let categorical = find(&columns, "categorical", &reading.categorical)?;
-    let text = find(&columns, "text", &reading.text)?;
-    let responses = find(&columns, "responses", &reading.responses)?;
-    let only = find(&columns, "columns", &reading.columns)?;
-    let included = find(&columns, "include", &reading.include)?;
-    let ignored = find(&columns, "ignore", &reading.ignore)?;
-    let group = find(&columns, "group", reading.group.as_slice())?;
-    let time = find(&columns, "time", reading.time.as_slice())?;
-    for (option, named) in [("group", &group), ("time", &time)] {
-        let option = reading.interface.option(option);
-        require!(
-            named.iter().filter(|&&is_named| is_named).count() <= 1,
-            "{option} must name one column"
-        );
-    }
-    for (option, named) in [("responses", &responses), ("include", &included)] {
-        let [option, ignore] = [option, "ignore"].map(|name| reading.interface.option(name));
-        require!(
-            !named.iter().zip(&ignored).any(|(&named, &ignored)| named && ignored),
-            "a column is named in both {option} and {ignore}"
-        );
-    }
-    let settle = |(k, column): (usize, Match<'a>)| {
-        let asked = Asked {
-            is_group: group[k],
-            is_time: time[k],
-            is_tested: responses[k] || only[k] || included[k],
-        };
-        let is_kept = !ignored[k] && (asked.is_tested || reading.columns.is_empty());
-        let (is_structure, may_be_label) =
-            (asked.is_group || asked.is_time, !are_arrays && !reading.keeps_labels);
-        (is_kept || is_structure || suggests_structure(&column.name)).then(|| {
-            let mut pair = column.into_pair(Declared {
-                is_categorical: categorical[k],
-                is_text: text[k],
-                has_a_role: may_be_label,
-                is_tested: asked.is_tested,
-                takes_text: !reading.needs_numbers,
-            });
-            let structure = (is_structure || may_be_label)
-                .then(|| Structure::of(&mut pair, asked, origins, reading.interface));
-            let structure = structure
-                .transpose()?
-                .filter(|found| found.time.is_some() || found.entities.is_some());
-            Ok((is_kept.then_some((responses[k], pair)), structure.map(Box::new)))
-        })
-    };
-    let together = CELLS_A_TASK.div_ceil(origins[0].rows() + origins[1].rows());
-    let found = columns.into_par_iter().enumerate().with_min_len(together).filter_map(settle);
-    let (mut sorted, mut structures) = ([Vec::new(), Vec::new()], Vec::new());
-    for found in found.collect::<Vec<Result<_>>>() {
-        let (kept, structure) = found?;
-        kept.into_iter()
-            .for_each(|(is_response, pair)| sorted[usize::from(!is_response)].push(pair));
-        structures.extend(structure.map(|structure| *structure));
-    }
-    Ok((sorted, structures))
 }
 
 fn note_on_labels(left_out: &[(String, RowLabel)], reading: &Reading) -> Option<String> {
@@ -283,7 +265,9 @@ fn reword(error: Error, origins: &[Origin; 2], interface: Interface, is_garbled:
     let [first, second] = origins.each_ref().map(Origin::name);
     let ignore = |name: &str| format!("leave it out with {}", interface.setting("ignore", &[name]));
     let message = match &error {
-        Error::Unknown { .. } if interface == Interface::Command => format!("--{error}"),
+        Error::Unknown { option, .. } if interface == Interface::Command => {
+            error.to_string().replacen(option, &interface.option(option), 1)
+        }
         _ if origins.iter().all(|origin| origin.path().is_none()) => return error,
         Error::OneSided { name, lacking } if is_garbled => {
             let advice = "one header is not UTF-8, so save both files as UTF-8";

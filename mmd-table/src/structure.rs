@@ -87,6 +87,20 @@ impl<'a> Structure<'a> {
         Ok(Self { time, entities })
     }
 
+    /// Keeps these `rows` of each sample, of which the reference had `m`.
+    pub fn take(&mut self, rows: &[Vec<u32>; 2], m: usize) {
+        if let Some(Time { cells, .. }) = &mut self.time {
+            *cells = [0, 1].map(|side| cells[side].take(&rows[side]));
+        }
+        if let Some(entities) = &mut self.entities {
+            let of_side = |side: usize| {
+                let entity = |&row: &u32| Some(entities.of_rows[side * m + row as usize]);
+                Column::integers(rows[side].iter().map(entity))
+            };
+            self.entities = Entities::new(&entities.name, [&of_side(0), &of_side(1)], true);
+        }
+    }
+
     /// The time and the entities of a whole table, with its `repeats` of texts and vectors. Of several times, the one
     /// that was named counts, or else the first by which the reference is sorted, or else the first.
     pub fn join(all: Vec<Self>, repeats: Vec<Entities>) -> (Option<Time<'a>>, Vec<Entities>) {

@@ -1,5 +1,6 @@
 //! Checks the options against each other, and turns them into those of the reader.
 
+use mmd_drift::Tolerance;
 use mmd_table::{Decimal, Reading};
 
 use crate::choices::Method;
@@ -17,6 +18,10 @@ impl Options {
 
     pub(crate) fn chosen_method(&self) -> Method {
         self.method.unwrap_or(if self.responses.is_empty() { Method::Auto } else { Method::Xss })
+    }
+
+    pub(crate) fn chosen_tolerance(&self) -> Result<Option<Tolerance>> {
+        Ok(self.tolerance.map(Tolerance::new).transpose()?)
     }
 
     /// Finds what is wrong with the options before any work is done. `has_covariates` says that they are
@@ -37,6 +42,20 @@ impl Options {
             ["group", "time", "independent"].map(|name| interface.option(name));
         let is_dependent = self.group.is_some() || self.time.is_some();
         let has_kernels = matches!(method, Method::Auto | Method::Fuse | Method::Agg);
+        self.chosen_tolerance()?;
+        let first_of = |options: &[(&str, bool)]| {
+            options.iter().find(|(_, is_set)| *is_set).map(|(name, _)| interface.option(name))
+        };
+        let weighs = first_of(&[
+            ("given", !self.given.is_empty()),
+            ("sample_weight", self.sample_weight.is_some()),
+        ]);
+        let judges = first_of(&[("tolerance", self.tolerance.is_some())]);
+        let needs_pairs = first_of(&[
+            ("complete", self.complete),
+            ("exact", self.exact),
+            ("client", self.caller.cluster.is_some()),
+        ]);
         Err(Error::Options(match self.threads {
             Some(count) if !(1..=MOST_THREADS).contains(&count) => {
                 format!("{threads} is {count}, but it must be from 1 to {MOST_THREADS}")
@@ -57,6 +76,25 @@ impl Options {
             {
                 let option = interface.option(if self.text.is_empty() { "embed" } else { "text" });
                 format!("{option} is for the default test; {} takes only numbers", method.name())
+            }
+            _ if method != Method::Auto
+                && let Some(option) = weighs.as_ref().or(judges.as_ref()) =>
+            {
+                format!("{option} is for the default test, and cannot go with {}", method.name())
+            }
+            _ if let (Some(weighs), Some(pairs)) = (&weighs, &needs_pairs) => {
+                format!("{weighs} takes the linear-time sketch, and cannot go with {pairs}")
+            }
+            _ if self.explain == Some(false)
+                && let Some(option) = &judges =>
+            {
+                format!(
+                    "{option} needs the columns' distances, so {} cannot be off",
+                    interface.option("explain")
+                )
+            }
+            _ if self.counts.is_some() && has_covariates => {
+                format!("xssMMD takes no {}", interface.option("counts"))
             }
             _ if self.paper && permutes => {
                 format!("{} is for the methods xmmd and xss", interface.option("paper"))
@@ -104,6 +142,9 @@ impl Options {
         reading.text.clone_from(&self.text);
         reading.embedder.clone_from(&self.caller.embedder);
         reading.responses.clone_from(&self.responses);
+        reading.given.clone_from(&self.given);
+        reading.counts.clone_from(&self.counts);
+        reading.sample_weight.clone_from(&self.sample_weight);
         reading.group.clone_from(&self.group);
         reading.time.clone_from(&self.time);
         reading.missing.clone_from(&self.missing);

@@ -11,6 +11,7 @@ pub use choices::{Kernel, Method, Regressor};
 pub use error::{Error, Result};
 pub use mmd_core::Progress;
 pub use mmd_core::kernels::Sample;
+pub use mmd_drift::Verdict;
 pub use mmd_report::{Report, printable, save};
 pub use mmd_table::{Column, Embeddable, Error as TableError, Field, Interface, Source, Table};
 pub use options::Options;

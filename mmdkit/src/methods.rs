@@ -42,7 +42,11 @@ pub fn run(
         let outcome = auto.dependence(dependence).compare(comparison)?;
         let mut report = Report::new(&outcome, run)?;
         if explains {
-            report.explain(comparison, &Explanation::new(comparison, &outcome, options.alpha)?);
+            let tolerance = options.chosen_tolerance()?;
+            report.explain(
+                comparison,
+                &Explanation::with_tolerance(comparison, &outcome, options.alpha, tolerance)?,
+            );
         }
         report
     } else {
@@ -63,6 +67,7 @@ pub fn run(
         }
         report
     };
+    report.add_weights(comparison);
     report.add_roundings(comparison);
     report.add_distributions(comparison);
     Ok(report)

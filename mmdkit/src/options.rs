@@ -33,6 +33,11 @@ pub struct Options {
     #[cfg_attr(feature = "clap", arg(long, value_name = "A", default_value_t = ALPHA, allow_negative_numbers = true))]
     pub alpha: f64,
 
+    /// A distance, from 0 to 1, below which a change does not matter. The verdict is then drift, within
+    /// or undecided
+    #[cfg_attr(feature = "clap", arg(long, value_name = "T", allow_negative_numbers = true))]
+    pub tolerance: Option<f64>,
+
     /// The number of random relabelings or bootstrap draws; the smallest p-value is 1/(B + 1)
     #[cfg_attr(feature = "clap", arg(long, value_name = "B", allow_negative_numbers = true))]
     #[cfg_attr(feature = "clap", arg(default_value_t = Settings::DEFAULT_PERMUTATIONS))]
@@ -109,6 +114,21 @@ pub struct Options {
         arg(long, value_name = "a,b", value_delimiter = ',', help_heading = "Columns")
     )]
     pub text: Vec<String>,
+
+    /// Test the other columns at equal values of these, so that a change in their mix is no drift
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "a,b", value_delimiter = ',', help_heading = "Columns")
+    )]
+    pub given: Vec<String>,
+
+    /// The column that says how many equal rows each row stands for
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL", help_heading = "Columns"))]
+    pub counts: Option<String>,
+
+    /// The column of sampling weights, by which each sample stands for its population
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL", help_heading = "Columns"))]
+    pub sample_weight: Option<String>,
 
     /// For xss, the columns to test. The others are covariates, and a row whose responses are all
     /// blank is unlabelled.
@@ -219,6 +239,7 @@ macro_rules! setters {
 setters! {
     method: one Method,
     alpha: one f64 = ALPHA,
+    tolerance: one f64,
     permutations: one usize = Settings::DEFAULT_PERMUTATIONS,
     seed: one u64,
     threads: one usize,
@@ -233,6 +254,9 @@ setters! {
     ignore: list String,
     categorical: list String,
     text: list String,
+    given: list String,
+    counts: text String,
+    sample_weight: text String,
     responses: list String,
     regressor: one Regressor,
     group: text String,

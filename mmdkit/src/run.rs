@@ -120,6 +120,7 @@ fn on_sources(
             [&mut typical.reference, &mut typical.current].into_iter().zip(&origins)
         {
             for row in rows {
+                row.row = origin.row(row.row - 1) + 1;
                 row.line = origin.line(row.row - 1);
                 row.file = origin.file(row.row - 1).map(|file| file.display().to_string());
             }

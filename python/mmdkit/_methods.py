@@ -47,6 +47,7 @@ def test(
     *,
     method: Method | None = None,
     alpha: float = 0.05,
+    tolerance: float | None = None,
     permutations: int = 2000,
     seed: int = 0,
     columns: Names = None,
@@ -55,6 +56,9 @@ def test(
     categorical: Names = None,
     text: Names = None,
     embed: Models | None = None,
+    given: Names = None,
+    counts: str | int | None = None,
+    sample_weight: str | int | None = None,
     group: str | int | None = None,
     time: str | int | None = None,
     independent: bool = False,
@@ -90,6 +94,8 @@ def test(
         y: The current sample. Columns are matched by name if both have names.
         method: The test to run. By default it is "auto", or "xss" if there are `responses`.
         alpha: The level. It must be at least 1 / (permutations + 1).
+        tolerance: A distance, from 0 to 1, below which a change does not matter. It gives
+            `Result.verdict`, and `reject` is then true only for drift beyond it.
         permutations: The number of random relabelings.
         seed: The same data and seed give the same result.
         columns: Test only these. By default, all but the values of identifiers and timestamps.
@@ -99,6 +105,9 @@ def test(
         text: Test these as free text, although they look like categories or identifiers.
         embed: A function, or a model with `encode`, that gives a vector for each of some texts or
             images. A dict gives a model for each column of text that it names.
+        given: Test the other columns at equal values of these, so that their mix is no drift.
+        counts: The column that says how many equal rows each row stands for.
+        sample_weight: The column of sampling weights.
         group: Move the rows that share a value of this column together, such as one user's.
         time: Put the rows in the order of this column, and move blocks of them.
         independent: Move single rows, even if they look dependent.

@@ -22,6 +22,7 @@ class Options(TypedDict, total=False):
     include: Names
     ignore: Names
     categorical: Names
+    counts: str | int | None
     group: str | int | None
     time: str | int | None
     independent: bool
@@ -42,6 +43,7 @@ class Settings(NamedTuple):
 
     method: str | None
     alpha: float
+    tolerance: float | None
     permutations: int
     seed: int
     threads: int | None
@@ -56,6 +58,9 @@ class Settings(NamedTuple):
     ignore: list[str]
     categorical: list[str]
     text: list[str]
+    given: list[str]
+    counts: str | None
+    sample_weight: str | None
     responses: list[str]
     regressor: str | None
     group: str | None
@@ -96,6 +101,13 @@ def _texts(values: Any) -> list[str]:
     return [str(value) for value in _listed(values)]
 
 
+def _name(option: str, value: Any) -> str | None:
+    if value is not None and not isinstance(value, str | Real):
+        kind = type(value).__name__
+        raise TypeError(f"{option} must be the name of a column in both samples, not a {kind}")
+    return None if value is None else str(value)
+
+
 def _truths(name: str, values: Any) -> list[bool]:
     """Nothing else is taken for true or false, since `header=0` means the opposite in pandas."""
     listed = _listed(values)
@@ -116,6 +128,7 @@ def settings(given: Mapping[str, Any]) -> Settings:
     return Settings(
         method=None if method is None else str(method),
         alpha=_real("alpha", given["alpha"]),
+        tolerance=None if given["tolerance"] is None else _real("tolerance", given["tolerance"]),
         permutations=_whole("permutations", given["permutations"]),
         seed=_whole("seed", given["seed"]),
         threads=None if threads is None else _whole("threads", threads, 1, 1024),
@@ -131,10 +144,13 @@ def settings(given: Mapping[str, Any]) -> Settings:
         categorical=_texts(given["categorical"]),
         # A column that has a model of its own is text, unless it is that of images.
         text=_texts(given["text"]) + [name for name in _texts(modelled) if name != "image"],
+        given=_texts(given["given"]),
+        counts=_name("counts", given["counts"]),
+        sample_weight=_name("sample_weight", given["sample_weight"]),
         responses=_texts(given["responses"]),
         regressor=regressor if isinstance(regressor, str) else None,
-        group=None if given["group"] is None else str(given["group"]),
-        time=None if given["time"] is None else str(given["time"]),
+        group=_name("group", given["group"]),
+        time=_name("time", given["time"]),
         independent=_truths("independent", [given["independent"]])[0],
         missing=_texts(given["missing"]),
         sheet=_texts(given["sheet"]),

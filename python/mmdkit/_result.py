@@ -12,13 +12,12 @@ from numpy.typing import NDArray
 from . import _native
 
 
-class Feature(NamedTuple):
-    """What happened to one column."""
-
+class _Fields(NamedTuple):
     name: str
     #: Adjusted for the number of columns.
     pvalue: float
-    #: Whether the test rejects and this p-value is at most alpha.
+    #: Whether the test rejects and this p-value is at most alpha. With a tolerance, the column must
+    #: also be clearly beyond it, or have a fault.
     drifted: bool
     #: From 0 to 1: the largest gap between the samples' shares of rows.
     distance: float
@@ -28,6 +27,26 @@ class Feature(NamedTuple):
     new_levels: list[str]
 
 
+class Feature(_Fields):
+    """What happened to one column. It unpacks as its first six fields.
+
+    The others are `None` in a result that was stored before they existed.
+    """
+
+    #: The ends of the distance's interval. All columns' intervals hold together.
+    distance_low: float | None = None
+    distance_high: float | None = None
+    #: "gross values", "missing cells" or "new levels", if the column has such a fault.
+    fault: str | None = None
+
+
+def _feature(row: dict[str, Any]) -> Feature:
+    names = ("name", "p_value", "drifted", "distance", "effect", "new_levels")
+    feature = Feature(*(row[name] for name in names))
+    vars(feature).update({key: row.get(key) for key in ("distance_low", "distance_high", "fault")})
+    return feature
+
+
 class Result:
     """The result of a test. It unpacks as `statistic, pvalue`, and prints as a summary."""
 
@@ -35,7 +54,7 @@ class Result:
     statistic: float
     #: The share of all labelings, with the observed one, whose statistic is at least as large.
     pvalue: float
-    #: Whether `pvalue` is at most alpha.
+    #: Whether `pvalue` is at most alpha or, with a tolerance, the verdict is "drift".
     reject: bool
     #: The statistic under each other labeling. It is empty if the p-value is a normal tail.
     null_distribution: NDArray[np.float64]
@@ -53,17 +72,37 @@ class Result:
     @property
     def features(self) -> list[Feature]:
         """Every column, the most drifted first, if the test was asked to explain."""
-        return [
-            Feature(
-                row["name"],
-                row["p_value"],
-                row["drifted"],
-                row["distance"],
-                row["effect"],
-                row["new_levels"],
-            )
-            for row in self.to_dict().get("features", [])
-        ]
+        return [_feature(row) for row in self.to_dict().get("features", [])]
+
+    @property
+    def verdict(self) -> str | None:
+        """With a tolerance, "drift", "within" or "undecided"."""
+        return self.to_dict().get("verdict")
+
+    @property
+    def distance(self) -> float | None:
+        """The size of the change as a whole, from 0 to 1, if the test was asked to explain."""
+        return self.to_dict().get("distance")
+
+    @property
+    def distance_low(self) -> float | None:
+        """The least that the true distance can be."""
+        return self.to_dict().get("distance_low")
+
+    @property
+    def distance_high(self) -> float | None:
+        """The most that the true distance can be."""
+        return self.to_dict().get("distance_high")
+
+    @property
+    def segment(self) -> dict[str, Any] | None:
+        """Where the drift is concentrated, if it is: its `description`, `columns` and more."""
+        return self.to_dict().get("segment")
+
+    @property
+    def explained_by(self) -> list[str]:
+        """The columns whose mix accounts for the drift in all others."""
+        return list(self.to_dict().get("explained_by", []))
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, under the names of `mmd test --json`."""

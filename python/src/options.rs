@@ -9,6 +9,7 @@ use crate::raised;
 pub struct Settings {
     method: Option<String>,
     alpha: f64,
+    tolerance: Option<f64>,
     permutations: usize,
     seed: u64,
     threads: Option<usize>,
@@ -23,6 +24,9 @@ pub struct Settings {
     ignore: Vec<String>,
     categorical: Vec<String>,
     text: Vec<String>,
+    given: Vec<String>,
+    counts: Option<String>,
+    sample_weight: Option<String>,
     responses: Vec<String>,
     regressor: Option<String>,
     group: Option<String>,
@@ -50,6 +54,7 @@ impl Settings {
             .ignore(self.ignore)
             .categorical(self.categorical)
             .text(self.text)
+            .given(self.given)
             .responses(self.responses)
             .independent(self.independent)
             .missing(self.missing)
@@ -60,6 +65,8 @@ impl Settings {
         (options.threads, options.explain, options.bandwidth) =
             (self.threads, self.explain, self.bandwidth);
         (options.group, options.time) = (self.group, self.time);
+        (options.tolerance, options.counts, options.sample_weight) =
+            (self.tolerance, self.counts, self.sample_weight);
         options.method = self.method.map(|name| name.parse()).transpose().map_err(raised)?;
         options.kernel = self.kernel.map(|name| name.parse()).transpose().map_err(raised)?;
         options.regressor = self.regressor.map(|name| name.parse()).transpose().map_err(raised)?;

@@ -35,6 +35,7 @@ impl LabelingBits {
     pub fn new((m, n): (usize, usize), settings: &Settings) -> Result<Self> {
         positive("the number of permutations", settings.requested() as f64)?;
         if let Some(resampling) = settings.restriction() {
+            resampling.weights.is_none().ok_or(Error::Weights)?;
             let units = Units::new(resampling, (m, n))?;
             return Ok(Self::of_units(&units, (m, n), settings)?.for_rows(&units, (m, n)));
         }
@@ -79,7 +80,9 @@ impl LabelingBits {
         let multiply = |ways: usize, &[x, y]: &[usize; 2]| {
             Some(ways * binomial_up_to(x + y, x.min(y), most)?).filter(|&ways| ways <= most)
         };
-        if let Some(count) = units.strata.iter().try_fold(1, multiply) {
+        let are_signs =
+            settings.restriction().is_some_and(|resampling| resampling.weights.is_some());
+        if let Some(count) = units.strata.iter().try_fold(1, multiply).filter(|_| !are_signs) {
             let mut labels = Self::every_subset(&units.strata, count);
             labels
                 .bits
@@ -95,6 +98,9 @@ impl LabelingBits {
                         [one, other] if *counts == [1, 1] && settings.restriction().is_some() => {
                             *one = std::array::from_fn(|_| draw.bits());
                             *other = one.map(|word| !word);
+                        }
+                        stratum if are_signs => {
+                            stratum.fill_with(|| std::array::from_fn(|_| draw.bits()))
                         }
                         stratum => sampler::select(
                             settings.tuning.instructions,
@@ -122,6 +128,13 @@ impl LabelingBits {
         labels.tally(&Vec::from_iter(0..labels.rows() as u32), &mut marked);
         labels.marked = Some(marked.into_iter().map(f64::from).collect());
         labels
+    }
+
+    /// The bits of these rows alone.
+    pub fn of_rows(&self, rows: &[u32]) -> Self {
+        let blocks = self.bits.chunks(self.rows());
+        let bits = blocks.flat_map(|bits| rows.iter().map(|&row| bits[row as usize])).collect();
+        Self { bits, sizes: (rows.len(), 0), partners: Vec::new(), marked: None, ..*self }
     }
 
     /// The number of set bits in a labeling, and the number of others.

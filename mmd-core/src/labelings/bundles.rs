@@ -15,6 +15,9 @@ use crate::streams;
 /// The smaller sample is cut into about this many bundles. More would add no power.
 const BUNDLES: usize = 96;
 
+/// A stratum has at least this many bundles in each sample, where it has the units for them.
+const FEWEST: usize = 4;
+
 /// Each size is this many times the next. Below it, bundling rows would save too little.
 const STEP: usize = 8;
 
@@ -41,6 +44,8 @@ impl Units {
             bundles.push(units.iter().flat_map(|&unit| self.rows(unit as usize)).copied());
         };
         let (mut first, mut pairs) = (0, Vec::new());
+        let free = self.strata.iter().filter(|&&counts| counts != [1, 1]);
+        let (count, movable) = (free.clone().count(), free.map(|&[x, y]| x.min(y)).sum::<usize>());
         for &[x, y] in &self.strata {
             if [x, y] == [1, 1] {
                 pairs.push(first as u32);
@@ -48,7 +53,10 @@ impl Units {
                 let sides = [first..first + x, first + x..first + x + y]
                     .map(|units| shuffled(units, &mut draw));
                 // Units that have nothing to change places with may as well be one.
-                let size = if x.min(y) == 0 { x + y } else { (x.min(y) / BUNDLES).max(1) };
+                let size = match x.min(y) {
+                    0 => x + y,
+                    fewer => (movable / BUNDLES).min(fewer / FEWEST).max(1),
+                };
                 bundles.deal([&sides[0], &sides[1]], size, push);
             }
             first += x + y;
@@ -59,7 +67,44 @@ impl Units {
             push(&mut bundles, &Vec::from_iter(in_x.iter().map(|unit| unit + 1)));
             bundles.strata.push([1, 1]);
         }
-        bundles
+        if count > 1 { bundles.stacked(&mut draw) } else { bundles }
+    }
+
+    /// Joins strata that have the same numbers of units, first unit with first unit and so on, so that they are all
+    /// permuted alike. The level stays exact, and many narrow strata cost no more than a few.
+    fn stacked(self, draw: &mut Draw) -> Self {
+        let (mut strata, mut first) = (Vec::new(), 0);
+        for &[x, y] in &self.strata {
+            strata.push(([x, y], first));
+            first += x + y;
+        }
+        draw.shuffle(&mut strata);
+        strata.sort_by_key(|&(counts, _)| counts);
+        let mut stacked = Self::empty(self.of_row.len());
+        // Each joined stratum holds at most about this many rows for each of its units in the smaller sample.
+        let smaller = self.sides().enumerate().fold([0; 2], |mut rows, (unit, side)| {
+            rows[side] += self.rows(unit).len();
+            rows
+        });
+        let size = smaller[0].min(smaller[1]) / (2 * BUNDLES);
+        for mut alike in strata.chunk_by(|a, b| a.0 == b.0) {
+            let [x, y] = alike[0].0;
+            while !alike.is_empty() && x + y > 0 {
+                let mut rows = 0;
+                let fits = |&&(_, first): &&(_, usize)| {
+                    rows += self.rows(first).len();
+                    rows <= size || x.min(y) == 0
+                };
+                let count = alike.iter().take_while(fits).count().max(1);
+                let joined = alike.split_off(..count).unwrap_or_default();
+                for k in 0..x + y {
+                    stacked
+                        .push(joined.iter().flat_map(|&(_, first)| self.rows(first + k)).copied());
+                }
+                stacked.strata.push([x, y]);
+            }
+        }
+        stacked
     }
 
     /// Cuts the items of each sample into bundles of this `size`, and what is left into smaller ones.

@@ -36,7 +36,8 @@ impl Contact {
         let correlation = |labeling: usize| {
             let [marked, both, one] = sums.each_ref().map(|sums| sums[labeling]);
             let share = marked / count;
-            (both - share * (2.0 * both + one) + share * share * pairs) / (marked * (1.0 - share))
+            (both - share * (2.0 * both + one) + share * share * pairs)
+                / (marked * (1.0 - share)).max(1e-9)
         };
         Some(Self((0..labels.count).map(correlation).collect()))
     }

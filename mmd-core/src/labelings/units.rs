@@ -36,7 +36,7 @@ impl Units {
     /// A unit is the part of a group or block that lies in one sample. The two parts of one that is in both
     /// are a stratum of their own, so that they can only swap.
     pub fn new(resampling: &Resampling, sizes @ (m, n): (usize, usize)) -> Result<Self> {
-        let Resampling { scheme, units, length, strata, correlation, excess } = resampling;
+        let Resampling { scheme, units, length, strata, correlation, excess, .. } = resampling;
         for (name, list) in [("numbers of groups or blocks", units), ("numbers of strata", strata)]
         {
             if let Some(found) =

@@ -16,6 +16,8 @@ pub struct Dependence {
     pub units: [usize; 2],
     /// Whether the level is exact, and not approximate.
     pub is_exact: bool,
+    /// Whether the rows have weights, so that a multiplier bootstrap took the place of moving them.
+    pub is_bootstrap: bool,
     /// What was done and why, as a clause.
     pub description: String,
     /// Facts about the rows that need no test.

@@ -2,6 +2,7 @@
 //!
 //! Dependence is measured inside each sample, since in the pooled rows drift itself would look like it.
 
+mod adjustment;
 mod blocks;
 mod copies;
 mod found;
@@ -17,7 +18,7 @@ mod timeline;
 use std::cmp::Ordering;
 
 use mmd_core::Resampling;
-use mmd_table::{Column, Comparison, Entities};
+use mmd_table::{Column, Comparison, Entities, Weighing};
 use rayon::prelude::*;
 
 use copies::Copies;
@@ -61,7 +62,7 @@ impl Dependence {
     /// Takes the rows for independent, and only reports copies.
     pub fn independent(comparison: &Comparison) -> Self {
         let chooser = Chooser::new(comparison, usize::MAX);
-        let findings = chooser.findings(&Copies::new(&chooser.columns));
+        let findings = chooser.findings(&chooser.copies());
         Self {
             is_exact: findings.is_empty(),
             findings,
@@ -86,6 +87,15 @@ impl<'c> Chooser<'c> {
     fn holds_values_of(&self, k: usize, name: &String) -> bool {
         self.comparison.names().get(self.places[k]) == Some(name)
             && self.comparison.makeup(self.places[k]).is_none()
+    }
+
+    /// Rows that agree in the columns that are looked at may differ in others, so all are compared. The copies that
+    /// counts stand for are independent rows.
+    fn copies(&self) -> Copies {
+        match self.comparison.weighing() {
+            Weighing::Counts => Copies::default(),
+            _ => Copies::new(&Vec::from_iter(self.comparison.parts())),
+        }
     }
 
     fn findings(&self, copies: &Copies) -> Vec<Finding> {
@@ -116,9 +126,11 @@ impl<'c> Chooser<'c> {
     fn choose(&self) -> Dependence {
         let time = self.comparison.time();
         let search = Search { columns: &self.columns, time, sizes: self.sizes };
-        // Rows that agree in the columns that are looked at may differ in others.
-        let all = Vec::from_iter(self.comparison.parts());
-        let (mut copies, serial) = rayon::join(|| Copies::new(&all), || search.serial());
+        let serial = || match self.comparison.weighing() {
+            Weighing::Counts if time.is_none() => Err("counted rows are taken to be independent"),
+            _ => search.serial(),
+        };
+        let (mut copies, serial) = rayon::join(|| self.copies(), serial);
         let mut findings = self.findings(&copies);
         let grouping = self.entities().or_else(|| {
             let ((of_rows, counts), correlations) =

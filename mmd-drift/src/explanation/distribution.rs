@@ -2,8 +2,11 @@
 
 use mmd_table::{Comparison, Content};
 
+use super::counting::Entry;
+use super::frame::Frame;
 use super::portrait::{Portrait, Subject, of_aspect};
-use super::tally::{Entry, Tally};
+use super::tally::Tally;
+use crate::dependence::Dependence;
 
 /// The most levels or distinct values that get a bar each.
 const BARS: usize = 12;
@@ -58,18 +61,26 @@ impl Distribution {
         let Some(makeup) = comparison.makeup(column) else {
             return Self::of(Tally::new(comparison, column));
         };
-        let clearest = Portrait::new(comparison, column, makeup, names_items).0.into_iter().next();
+        // The picture does not depend on the level.
+        let dependence = Dependence::default();
+        let frame = Frame::new(comparison, &dependence, 0.05);
+        Self::of_portrait(comparison, column, Portrait::new(&frame, column, makeup, names_items))
+    }
+
+    pub(super) fn of_portrait(comparison: &Comparison, column: usize, portrait: Portrait) -> Self {
+        let clearest = portrait.traits.into_iter().next();
         let (caption, found) = match clearest.map_or(Subject::Own, |found| found.subject) {
             Subject::Aspect(part, aspect) => {
                 (aspect.name, Self::of(of_aspect(comparison, part, aspect)))
             }
             Subject::Items(bars) => ("rows that hold each", Self { bars, ..Self::default() }),
-            Subject::Projection(cells) => {
-                ("place along that direction, in std. dev.", Self::of(Tally::of(&cells)))
+            Subject::Projection(tally) => {
+                ("place along that direction, in std. dev.", Self::of(*tally))
             }
             Subject::Own => {
                 let own = Tally::new(comparison, column);
-                let has_forms = makeup.content == Content::Label && own.levels.is_some();
+                let content = comparison.makeup(column).map(|makeup| makeup.content);
+                let has_forms = content == Some(Content::Label) && own.levels.is_some();
                 (
                     if has_forms { "form" } else { "presence" },
                     Self::of(Tally { is_private: !has_forms, ..own }),
@@ -79,18 +90,28 @@ impl Distribution {
         Self { caption: Some(caption.into()), ..found }
     }
 
-    fn of(mut tally: Tally) -> Self {
+    pub(super) fn of(mut tally: Tally) -> Self {
         let (mut found, mut others) = (Self::default(), Vec::new());
         if tally.is_private {
             found.add(&tally, "present".into(), tally.present);
             tally.entries.clear();
         } else if tally.levels.is_some() {
+            tally.entries.retain(|entry| entry.1 != [0.0; 2]);
             let mut entries;
             (entries, others) = std::mem::take(&mut tally.entries)
                 .into_iter()
                 .partition(|entry| tally.may_name(entry));
             let larger = |entry: &Entry| tally.shares(entry.1).into_iter().fold(0.0, f64::max);
             entries.sort_by(|a, b| larger(b).total_cmp(&larger(a)));
+            // The level that changed most has a bar, however rare it is.
+            let gap =
+                |k: &usize| (tally.shares(entries[*k].1)[1] - tally.shares(entries[*k].1)[0]).abs();
+            if let Some(widest) = (0..entries.len())
+                .max_by(|a, b| gap(a).total_cmp(&gap(b)))
+                .filter(|&k| k >= BARS - 1)
+            {
+                entries.swap(widest, BARS - 2);
+            }
             others.extend(
                 entries.drain(if entries.len() > BARS { BARS - 1 } else { entries.len() }..),
             );
@@ -112,7 +133,7 @@ impl Distribution {
             .infinite
             .iter()
             .for_each(|&(value, counts)| found.add(&tally, value.to_string(), counts));
-        found.add(&tally, "missing".into(), tally.missing());
+        found.add(&tally, "missing".into(), tally.missing);
         found
     }
 

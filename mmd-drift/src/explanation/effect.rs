@@ -6,7 +6,10 @@ use std::ops::RangeInclusive;
 
 use mmd_table::{Format, plain_spelling};
 
-use super::tally::{Entry, Tally, shortened};
+use super::counting::Entry;
+use super::faults::is_new;
+use super::tally::{Tally, shortened};
+use crate::dependence::threshold;
 use crate::wild::wild_ends;
 
 /// At most this many changes are told. All but the first must reach [`CLEAR`], and this share of the first.
@@ -23,26 +26,32 @@ pub(super) const LETTERS: usize = 30;
 
 pub(super) type Change = (f64, String);
 
-/// Where rows depend on each other, the variance of the column's sums is `inflation` times as large.
-pub(super) fn describe(tally: &Tally, inflation: f64) -> String {
-    let mut changes = Vec::from_iter(share(tally, "missing", tally.missing()));
+/// Where rows depend on each other, the variance of the column's sums is `inflation` times as large. The words of
+/// any `fault` go first.
+pub(super) fn describe(tally: &Tally, inflation: f64, fault: Option<String>) -> String {
+    let mut changes = Vec::from_iter(share(tally, "missing", tally.missing));
     let infinite = tally.infinite.iter();
     changes
         .extend(infinite.filter_map(|&(value, counts)| share(tally, &value.to_string(), counts)));
-    let mut told = Vec::new();
+    changes.retain(|(_, words)| Some(words) != fault.as_ref());
+    let is_gross = fault.as_ref().is_some_and(|words| words.starts_with("share"));
+    let mut told = Vec::from_iter(fault);
     if tally.levels.is_some() {
-        told.extend(by_level(tally, &mut changes));
+        told.extend(by_level(tally, inflation, &mut changes));
     } else if tally.is_private {
         let values = by_value(tally).into_iter().map(|(z, _)| z).reduce(f64::max);
         changes.extend(values.map(|z| (z, "other values".into())));
     } else {
-        match wild(tally).filter(|((z, _), _)| *z >= WILD * inflation.sqrt()) {
-            // They would pass for a change of spread, so only a shift of the others is told beside them.
-            Some(((_, wild), _)) => {
-                told.push(wild);
-                changes.extend(location(tally, shift(tally)));
-            }
-            None => changes.extend(by_value(tally)),
+        let wild = wild(tally).filter(|wild| !is_gross && wild.z >= WILD * inflation.sqrt());
+        told.extend(
+            wild.as_ref()
+                .and_then(|wild| share(tally, &wild.what, wild.counts))
+                .map(|change| change.1),
+        );
+        // They would pass for a change of spread, so only a shift of the others is told beside them.
+        match is_gross || wild.is_some() {
+            true => changes.extend(location(tally, shift(tally))),
+            false => changes.extend(by_value(tally)),
         }
     }
     changes.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -72,12 +81,18 @@ fn short(tally: &Tally, entry: &Entry) -> Option<String> {
 }
 
 /// Adds the changes in the levels' shares, and returns what must be said of new levels.
-fn by_level(tally: &Tally, changes: &mut Vec<Change>) -> Option<String> {
-    let (gone, new) = (tally.only_in(0), tally.only_in(1));
+fn by_level(tally: &Tally, inflation: f64, changes: &mut Vec<Change>) -> Option<String> {
+    let (gone, mut new) = (tally.only_in(0), tally.only_in(1));
+    // Among many rare levels, some are new in any sample. Only those that chance would not bring are then told.
+    if !tally.has_unexpected_levels() {
+        new.retain(|entry| is_new(tally, entry.1, inflation, 0.01 / tally.entries.len() as f64));
+    }
     let plain = |value| plain_spelling(&tally.name(value));
     let commonest = new.first().map(|new| plain(new.0));
     let respelt = commonest.and_then(|new| gone.iter().find(|gone| plain(gone.0) == new));
-    let is_told = |&(_, counts): &Entry| counts[0] == 0.0 || respelt.is_some() && counts[1] == 0.0;
+    let is_told = |&(level, counts): &Entry| {
+        tally.holders[level as usize][0] == 0 || respelt.is_some() && counts[1] == 0.0
+    };
     // Missing cells push every level's share down, which is no news.
     let z = |entry: &Entry| {
         if tally.present.contains(&0.0) { 0.0 } else { z_of_shares(entry.1, tally.present) }
@@ -92,6 +107,9 @@ fn by_level(tally: &Tally, changes: &mut Vec<Change>) -> Option<String> {
     let told = |(z, entry): (f64, &Entry)| {
         Some((z, share(tally, &short(tally, entry).unwrap_or("one level".into()), entry.1)?.1))
     };
+    // The second clearest of many levels is clear by chance.
+    let by_chance = threshold(0.025, tally.entries.len()) * inflation.sqrt();
+    clearest.truncate(1.max(clearest.partition_point(|(z, _)| *z >= by_chance)));
     changes.extend(clearest.into_iter().filter_map(told));
 
     let names = Vec::from_iter(new.iter().take(LISTED).filter_map(|entry| short(tally, entry)));
@@ -125,8 +143,18 @@ fn compare(tally: &Tally, of: impl Fn(usize, usize, f64) -> f64) -> ([f64; 2], f
     (means, if error > 0.0 { (means[1] - means[0]).abs() / error } else { 0.0 })
 }
 
-/// The clearer change in the share of wild values, of the two ends, and the range of those values.
-pub(super) fn wild(tally: &Tally) -> Option<(Change, RangeInclusive<f64>)> {
+/// The wild values at one end of a column.
+pub(super) struct Wild {
+    /// The z-score of the change in their share.
+    pub z: f64,
+    /// Such as "share of 999 or more:".
+    pub what: String,
+    pub counts: [f64; 2],
+    pub range: RangeInclusive<f64>,
+}
+
+/// Of the two ends, the one whose share of wild values changed more clearly.
+pub(super) fn wild(tally: &Tally) -> Option<Wild> {
     let (entries, count) = (&tally.entries, tally.entries.len());
     (count > 2 && !tally.present.contains(&0.0)).then_some(())?;
     let rows = tally.present[0] + tally.present[1];
@@ -143,12 +171,10 @@ pub(super) fn wild(tally: &Tally) -> Option<(Change, RangeInclusive<f64>)> {
         } else {
             tally.name(inner)
         };
-        Some((
-            share(tally, &format!("share of {what}:"), counts)?,
-            wild[0].0..=wild[wild.len() - 1].0,
-        ))
+        let (z, range) = (z_of_shares(counts, tally.rows), wild[0].0..=wild[wild.len() - 1].0);
+        Some(Wild { z, what: format!("share of {what}:"), counts, range })
     };
-    ends.into_iter().filter_map(change).max_by(|(a, _), (b, _)| a.0.total_cmp(&b.0))
+    ends.into_iter().filter_map(change).max_by(|a, b| a.z.total_cmp(&b.z))
 }
 
 /// The z-score of the change in the values' mean rank, and whether that rose.
@@ -164,10 +190,10 @@ pub(super) fn shift(tally: &Tally) -> (f64, bool) {
 
 /// That shift in words, if there are any for it.
 fn location(tally: &Tally, (z, has_risen): (f64, bool)) -> Option<Change> {
-    let medians = [0, 1].map(|side| tally.quantile(side, 0.5));
+    (!tally.present.contains(&0.0)).then_some(())?;
     // With ties or skew, the medians may not show the direction in which the values moved.
     let follows = |[before, after]: [f64; 2]| before != after && (after > before) == has_risen;
-    let (name, values) = [("median", medians), ("mean", mean(tally, |_, _, value| value))]
+    let (name, values) = [("median", tally.medians), ("mean", mean(tally, |_, _, value| value))]
         .into_iter()
         .find(|(_, values)| follows(*values))?;
     Some((z, format!("{name} {}", tally.format.change(values))))
@@ -195,8 +221,7 @@ pub(super) fn by_value(tally: &Tally) -> Vec<Change> {
         _ => {}
     }
 
-    let (medians, averages) =
-        ([0, 1].map(|side| tally.quantile(side, 0.5)), mean(tally, |_, _, value| value));
+    let (medians, averages) = (tally.medians, mean(tally, |_, _, value| value));
     let (moved, has_risen) = shift(tally);
     let mut changes = Vec::from_iter(location(tally, (moved, has_risen)));
 
@@ -219,10 +244,12 @@ pub(super) fn by_value(tally: &Tally) -> Vec<Change> {
 
     // The best of many cuts has a large z-score by chance, so a change of shape must beat the others well.
     let plain = moved.max(stretched);
-    let heaps = tally.entries.iter().filter(|(_, [before, after])| before + after > CLEAR);
+    let heaps = tally.heaps.as_ref().unwrap_or(&tally.entries);
+    let by_chance = CLEAR.max(threshold(0.025, heaps.len()));
+    let heaps = heaps.iter().filter(|(_, [before, after])| before + after > CLEAR);
     let one_value = heaps
         .max_by(|a, b| z(a).total_cmp(&z(b)))
-        .filter(|entry| z(entry) > CLEAR.max(1.2 * plain));
+        .filter(|entry| z(entry) > by_chance.max(1.2 * plain));
     let one_value =
         one_value.map(|entry| of_present(format!("of {}:", tally.name(entry.0)), entry));
     let cut = tally.cumulative().map(|entry| (z(&entry), entry)).max_by(|a, b| a.0.total_cmp(&b.0));

@@ -1,67 +1,87 @@
-//! Where the drift is and how large, in plain terms.
+//! Where the drift is, how large it is and whether it matters, in plain terms.
 
+mod counting;
 mod distribution;
 mod effect;
+mod faults;
+mod feature;
+mod frame;
+mod halves;
+mod mix;
 mod portrait;
 mod projection;
+mod sampling;
+mod search;
+mod segment;
+mod size;
 mod tally;
 mod typical;
+mod verdict;
+
+use std::cmp::Ordering;
+use std::collections::HashSet;
 
 use mmd_core::{Outcome, Result};
 use mmd_table::{Comparison, Format};
 use rayon::prelude::*;
 
 use crate::dependence::Dependence;
-use crate::outcome::AutoDetails;
+use crate::outcome::{AutoDetails, Correlation};
+use crate::segments::Grid;
 use crate::views::View;
 pub use distribution::Distribution;
-use portrait::Portrait;
-use tally::Tally;
+pub use faults::Fault;
+pub use feature::Feature;
+use frame::Frame;
+pub use mix::Mix;
+use search::Search;
+pub use segment::Segment;
+pub use size::Size;
 pub use typical::Typical;
+pub use verdict::{Tolerance, Verdict};
 
-/// The most new levels that are named.
-const NEW_LEVELS: usize = 20;
+/// The most columns, and the most scores of them, that are looked at together.
+const TOGETHER: usize = 256;
+
+/// If no more columns than this have changed, each is drawn.
+const DRAWN: usize = 200;
+
+/// Beside columns that changed, a correlation is told only at this share of α, and if it moved by this much. A shift in
+/// one column is enough for the test to reject, so the pair would be told by chance in a whole α of such runs.
+const BESIDE_COLUMNS: (f64, f64) = (0.05, 0.05);
 
 /// Where the drift is and how large, in plain terms. The crate's first example shows its use.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Explanation {
-    /// Every column, the most drifted first: by p-value, and then by distance.
+    /// Every column but the given ones. Those that changed come first, in the order in which to look at them: by their
+    /// distance, with faults moved up. The others follow by p-value.
     pub features: Vec<Feature>,
-    /// If there is drift but no column has drifted, the view that saw most of it.
+    /// The size of the change as a whole: the largest distance in any column, or along any rule on all of them.
+    pub size: Size,
+    /// The tolerance, if there is one.
+    pub tolerance: Option<f64>,
+    /// How the change stands to it.
+    pub verdict: Option<Verdict>,
+    /// If there is drift but no column has changed, the view that saw most of it.
     pub view: Option<View>,
     /// If a correlation has changed, a clause such as "correlation of a and b went 0.81 → 0.35".
     pub correlation: Option<String>,
+    /// The rows in which the drift is concentrated, if it is.
+    pub segment: Option<Segment>,
+    /// The columns whose mix accounts for the others' drift, if any does.
+    pub mix: Option<Mix>,
     /// If there is drift, the rows that show it best.
     pub typical: Option<Typical>,
 }
 
-/// What happened to one column.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Feature {
-    /// Its position among the columns tested.
-    pub column: usize,
-    /// Its name.
-    pub name: String,
-    /// Adjusted for the number of columns.
-    pub p_value: f64,
-    /// Whether the test rejects and this p-value is at most α. The chance that any unchanged column is
-    /// marked is about α at most.
-    pub drifted: bool,
-    /// From 0 to 1, the largest difference between the tables in the share of rows that are below some
-    /// value or missing (Kolmogorov's distance), or in some set of levels (total variation).
-    /// For text, lists, vectors and images, it is that of the clearest changes.
-    pub distance: f64,
-    /// The clearest changes, such as "median 10.2 → 11.4", "missing 0% → 38%" or "new level: c (12%)".
-    pub effect: String,
-    /// If it drifted, up to 20 levels that only the current table has and many rows share, the commonest first.
-    pub new_levels: Vec<String>,
-    /// The number of all levels that only the current table has.
-    pub new_level_count: usize,
-    /// Whether it drifted with numbers that recur within each table, but hardly ever in both. If each belongs to one
-    /// user or product, its rows should be grouped, and the drift may be none.
-    pub recurs_apart: bool,
+/// What a test found, as far as an explanation needs it.
+struct Findings<'f> {
+    p_values: &'f [f64],
+    rejects: bool,
+    /// The default test's own evidence.
+    details: Option<&'f AutoDetails>,
+    smallest_p_value: f64,
 }
 
 impl Explanation {
@@ -71,46 +91,31 @@ impl Explanation {
         outcome: &Outcome<AutoDetails>,
         alpha: f64,
     ) -> Result<Self> {
+        Self::with_tolerance(comparison, outcome, alpha, None)
+    }
+
+    /// As [`new`](Self::new), with a [`verdict`](Self::verdict) if there is a `tolerance`.
+    pub fn with_tolerance(
+        comparison: &Comparison,
+        outcome: &Outcome<AutoDetails>,
+        alpha: f64,
+        tolerance: Option<Tolerance>,
+    ) -> Result<Self> {
         let (details, rejects) = (&outcome.details, outcome.rejects(alpha)?);
-        let mut explanation = Self::of_dependent_columns(
-            comparison,
-            &details.dependence,
-            &details.column_p_values,
-            alpha,
-            rejects,
-        );
-        if !rejects {
-            return Ok(explanation);
+        let (p_values, smallest_p_value) = (&details.column_p_values, outcome.smallest_p_value);
+        let findings = Findings { p_values, rejects, details: Some(details), smallest_p_value };
+        let frame = Frame::new(comparison, &details.dependence, alpha);
+        let mut explanation = Self::of(&frame, &findings, tolerance);
+        if rejects {
+            explanation.add_joint_findings(&frame, details, &findings)?;
         }
-        let drifted = explanation.features.iter().filter(|feature| feature.drifted);
-        let mut columns: Vec<usize> = drifted.map(|feature| feature.column).collect();
-        // A shift in either column moves the pair's statistic too.
-        let correlation = details.correlation.as_ref().filter(|pair| {
-            let is_first = columns.is_empty() && details.views[0].view == View::Correlations;
-            is_first || pair.p_value <= alpha && !pair.columns.iter().any(|k| columns.contains(k))
-        });
-        explanation.correlation = correlation.map(|pair| {
-            let [first, second] = pair.columns.map(|k| &comparison.names()[k]);
-            format!(
-                "correlation of {first} and {second} went {}",
-                Format::Number.change(pair.values.map(|r| (100.0 * r).round() / 100.0))
-            )
-        });
-        let mut views = details.views.iter().map(|found| found.view);
-        let view =
-            views.find(|&view| view != View::Columns || !columns.is_empty()).unwrap_or(View::Joint);
-        explanation.view = columns.is_empty().then_some(view);
-        columns.extend(correlation.iter().flat_map(|pair| pair.columns));
-        let changed = columns.clone();
-        if !matches!(view, View::Columns | View::Correlations) || columns.is_empty() {
-            columns = explanation.features.iter().map(|feature| feature.column).collect();
-        }
-        explanation.typical = Some(Typical::new(comparison, columns, &changed, view, details)?);
+        tolerance.into_iter().for_each(|tolerance| explanation.judge(tolerance, rejects));
         Ok(explanation)
     }
 
-    /// The features alone, from the p-values of [`Auto::compare_columns`](crate::Auto::compare_columns).
-    /// None is marked as drifted unless some test `rejects`.
+    /// All but what only the default test's views can say, from the p-values of
+    /// [`Auto::compare_columns`](crate::Auto::compare_columns) on independent rows. No column is marked as drifted
+    /// unless some test `rejects`.
     ///
     /// # Panics
     /// If there are more p-values than columns.
@@ -123,53 +128,157 @@ impl Explanation {
         Self::of_dependent_columns(comparison, &Dependence::default(), p_values, alpha, rejects)
     }
 
-    fn of_dependent_columns(
+    /// As [`of_columns`](Self::of_columns), for rows with this `dependence`.
+    pub(crate) fn of_dependent_columns(
         comparison: &Comparison,
         dependence: &Dependence,
         p_values: &[f64],
         alpha: f64,
         rejects: bool,
     ) -> Self {
+        let findings = Findings { p_values, rejects, details: None, smallest_p_value: 0.0 };
+        Self::of(&Frame::new(comparison, dependence, alpha), &findings, None)
+    }
+
+    fn of(frame: &Frame, findings: &Findings, tolerance: Option<Tolerance>) -> Self {
+        let (comparison, &Findings { p_values, rejects, .. }) = (frame.comparison, findings);
+        let changed = HashSet::<_>::from_iter(
+            (0..p_values.len()).filter(|&k| rejects && p_values[k] <= frame.alpha),
+        );
+        let pair =
+            findings.details.and_then(|details| details.correlation.as_ref()).filter(|_| rejects);
+        let is_preferred = |k: usize| {
+            changed.contains(&k)
+                || comparison.is_given(k)
+                || pair.is_some_and(|pair| pair.columns.contains(&k))
+        };
         let feature = |(column, &p_value): (usize, &f64)| {
-            let (name, drifted) = (comparison.names()[column].clone(), rejects && p_value <= alpha);
-            let (mut new_levels, mut new_level_count, mut recurs_apart) = (Vec::new(), 0, false);
-            let (effect, distance) = match comparison.makeup(column) {
-                Some(makeup) => {
-                    let inflation = dependence.of_parts(makeup.parts()).inflation;
-                    Portrait::new(comparison, column, makeup, drifted).describe(inflation, drifted)
-                }
-                None => {
-                    let tally = Tally::new(comparison, column);
-                    recurs_apart = drifted && tally.recurs_apart();
-                    let new = tally.only_in(1);
-                    let named = new
-                        .iter()
-                        .take(NEW_LEVELS)
-                        .filter(|entry| drifted && tally.may_name(entry));
-                    (new_levels, new_level_count) =
-                        (named.map(|entry| tally.name(entry.0)).collect(), new.len());
-                    (
-                        effect::describe(&tally, dependence.of_column(column).inflation),
-                        tally.distance(),
-                    )
-                }
-            };
-            Feature {
-                column,
-                name,
-                p_value,
-                drifted,
-                distance: distance.min(1.0),
-                effect,
-                new_levels,
-                new_level_count,
-                recurs_apart,
+            let count = changed.contains(&column).then_some(changed.len());
+            let is_drawn = count.is_some_and(|count| count <= DRAWN);
+            (!comparison.is_given(column))
+                .then(|| Feature::new(frame, column, p_value, count, is_drawn))
+        };
+        let together = || {
+            let mut parts = Grid::parts(comparison, TOGETHER, is_preferred);
+            parts.retain(|&part| !frame.dependence.of_column(part).is_group);
+            let grid = Grid::new(comparison, &parts, TOGETHER, 0);
+            let sizes = size::of_all_columns(frame, &grid, tolerance.map(Tolerance::distance));
+            (grid, sizes)
+        };
+        let (mut features, (grid, rules)): (Vec<_>, _) =
+            rayon::join(|| p_values.par_iter().enumerate().filter_map(feature).collect(), together);
+        features.sort_by(|a, b| {
+            let by_p_value =
+                if a.changed { Ordering::Equal } else { a.p_value.total_cmp(&b.p_value) };
+            b.changed.cmp(&a.changed).then(by_p_value).then(b.urgency().total_cmp(&a.urgency()))
+        });
+
+        let count = features.partition_point(|feature| feature.changed);
+        let mix = Mix::new(frame, &grid, &features[..count]);
+        if let Some(mix) = &mix {
+            features[..count].sort_by_key(|feature| {
+                feature.fault.is_none() && !mix.columns.contains(&feature.column)
+            });
+        }
+        let settled = Vec::from_iter(
+            features[..count].iter().map(|feature| feature.column).filter(|_| mix.is_some()),
+        );
+        let found = rejects.then(|| Search::new(frame, &grid, &features, &settled).run()).flatten();
+        let segment = found.map(|found| Segment::new(frame, &grid, found));
+
+        // The column that names the groups has other levels in each sample by design.
+        let tested =
+            features.iter().filter(|feature| !frame.dependence.of_column(feature.column).is_group);
+        let all = tested
+            .map(Feature::size)
+            .chain(rules.iter().copied())
+            .chain(segment.as_ref().map(Segment::overall));
+        let mut size = Size::largest(all);
+        let seen = features[..count].iter().map(|feature| feature.distance);
+        size = match rejects {
+            true => size.at_least(
+                seen.chain(rules.iter().filter(|_| count == 0).map(|rule| rule.distance))
+                    .fold(0.0, f64::max),
+            ),
+            false => Size::new(0.0, 0.0, size.high),
+        };
+        Self {
+            features,
+            size,
+            tolerance: None,
+            verdict: None,
+            view: None,
+            correlation: None,
+            segment,
+            mix,
+            typical: None,
+        }
+    }
+
+    /// Adds the view, the correlation and the typical rows, with what their witness shows of the size.
+    fn add_joint_findings(
+        &mut self,
+        frame: &Frame,
+        details: &AutoDetails,
+        findings: &Findings,
+    ) -> Result<()> {
+        let comparison = frame.comparison;
+        let changed = self.features.iter().filter(|feature| feature.changed);
+        let mut columns: Vec<usize> = changed.map(|feature| feature.column).collect();
+        let is_told = |pair: &&Correlation| match columns.is_empty() && self.segment.is_none() {
+            true => pair.p_value <= frame.alpha || details.views[0].view == View::Correlations,
+            // A shift in either column moves the pair's statistic too.
+            false => {
+                pair.p_value <= (BESIDE_COLUMNS.0 * frame.alpha).max(findings.smallest_p_value)
+                    && (pair.values[1] - pair.values[0]).abs() >= BESIDE_COLUMNS.1
+                    && !pair.columns.iter().any(|k| columns.contains(k))
             }
         };
-        let mut features: Vec<Feature> = p_values.par_iter().enumerate().map(feature).collect();
-        features.sort_by(|a, b| {
-            a.p_value.total_cmp(&b.p_value).then(b.distance.total_cmp(&a.distance))
+        // The pair's correlations are those of the rows as they are, without any weights.
+        let correlation =
+            details.correlation.as_ref().filter(|_| comparison.weights().is_none()).filter(is_told);
+        self.correlation = correlation.map(|pair| {
+            let [first, second] = pair.columns.map(|k| &comparison.names()[k]);
+            let scale = if (pair.values[1] - pair.values[0]).abs() < 0.03 { 1e4 } else { 1e2 };
+            let change = Format::Number.change(pair.values.map(|r| (scale * r).round() / scale));
+            format!("correlation of {first} and {second} went {change}")
         });
-        Self { features, view: None, correlation: None, typical: None }
+        let mut views = details.views.iter().map(|found| found.view);
+        let view =
+            views.find(|&view| view != View::Columns || !columns.is_empty()).unwrap_or(View::Joint);
+        self.view = columns.is_empty().then_some(view);
+        columns.extend(correlation.iter().flat_map(|pair| pair.columns));
+
+        // The rows come from the segment, unless another column matters more than the one that changed there.
+        let first = self.features.first().filter(|feature| feature.changed);
+        let segment = self
+            .segment
+            .as_ref()
+            .filter(|segment| first.is_none_or(|first| first.column == segment.changed));
+        let mut shown = columns.clone();
+        if let Some(segment) = segment {
+            columns = vec![segment.changed];
+            shown.retain(|k| *k != segment.changed && !segment.columns.contains(k));
+            shown.splice(..0, segment.columns.iter().copied().chain([segment.changed]));
+        } else if !matches!(view, View::Columns | View::Correlations) || columns.is_empty() {
+            columns = self.features.iter().map(|feature| feature.column).collect();
+        }
+        let among = segment.map(|segment| &segment.rows[..]);
+        let Some((mut typical, witness)) = Typical::new(frame, among, columns, view, details)?
+        else {
+            return Ok(());
+        };
+        // On its few rows the witness has a wide interval, so it counts only where it sees what nothing else did.
+        if segment.is_none() && (witness.low > self.size.low || witness.distance > self.size.high) {
+            self.size = Size::largest([self.size, witness])
+                .at_least(self.size.distance.max(witness.distance));
+        }
+        typical.show(comparison, &shown, first.filter(|_| segment.is_none()));
+        typical.auc = f64::max(
+            if segment.is_some() { 0.5 } else { typical.auc },
+            (1.0 + self.size.distance) / 2.0,
+        );
+        self.typical = Some(typical);
+        Ok(())
     }
 }

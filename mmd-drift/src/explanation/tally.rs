@@ -2,7 +2,8 @@
 
 use mmd_table::{Column, Comparison, Content, Dealing, Format, MANY_ROWS};
 
-use crate::sorted::{are_alike, sort_present};
+use super::counting::{Counts, Entry, MOST};
+use super::sampling::Sampling;
 
 /// The most letters that are shown of a level or a word.
 const LETTERS: usize = 60;
@@ -14,109 +15,106 @@ pub(super) fn shortened(name: &str, letters: usize) -> String {
     }
 }
 
-/// A column with over twice so many values in one table is summed up in about so many.
-const MOST: usize = 10_000;
+/// New levels are unexpected if they have this many times the share that the reference's rare levels foretell.
+const UNEXPECTED: f64 = 2.0;
 
-/// A value, and its count in each table.
-pub(super) type Entry = (f64, [f64; 2]);
-
+/// Where rows have weights, each count is a sum of weights.
 pub(super) struct Tally<'c> {
     /// The finite values or the levels, in ascending order.
     pub entries: Vec<Entry>,
     pub rows: [f64; 2],
     /// The cells that are neither missing nor infinite.
     pub present: [f64; 2],
+    pub missing: [f64; 2],
     /// The counts of −∞ and of +∞.
     pub infinite: [Entry; 2],
+    pub medians: [f64; 2],
+    /// If neighbouring values share an entry, the values that several rows have, each counted exactly.
+    pub heaps: Option<Vec<Entry>>,
     pub levels: Option<&'c [String]>,
+    /// The number of rows that have each level, whatever their weights.
+    pub holders: Vec<[usize; 2]>,
     pub format: Format,
     /// Whether no value may be shown, however many rows have it.
     pub is_private: bool,
 }
 
-/// Each distinct one of the sorted `values`, with its count. If there are very many, a few neighbours
-/// count as their middle one, except in the tails.
-fn runs(values: &[f64]) -> Vec<(f64, f64)> {
-    let has_many = values.chunk_by(|a, b| a == b).nth(2 * MOST).is_some();
-    let (step, tail) = (if has_many { values.len() / MOST } else { 1 }, MOST / 10);
-    let (mut runs, mut start) = (Vec::new(), 0);
-    while start < values.len() {
-        let width = if start >= tail && start + step + tail < values.len() { step } else { 1 };
-        let middle = values[start + width / 2];
-        let count =
-            width + values[start + width..].iter().take_while(|&&value| value == middle).count();
-        runs.push((middle, count as f64));
-        start += count;
-    }
-    runs
-}
-
-/// Each level that occurs, with its count in each table.
-fn count_levels(both: &[Column; 2], levels: usize) -> Vec<Entry> {
-    let mut entries = Vec::from_iter((0..levels).map(|code| (code as f64, [0.0; 2])));
-    for (side, cells) in both.iter().enumerate() {
-        let codes = (0..cells.rows()).map(|row| cells.number(row)).filter(|code| !code.is_nan());
-        codes.for_each(|code| entries[code as usize].1[side] += 1.0);
-    }
-    entries
-}
-
-/// Each finite value with its count in each table, and the counts of the infinite ones.
-fn count_values(both: &[Column; 2]) -> (Vec<Entry>, [Entry; 2]) {
-    let mut infinite = [f64::NEG_INFINITY, f64::INFINITY].map(|value| (value, [0.0; 2]));
-    let mut values = Vec::new();
-    let runs = [0, 1].map(|side| {
-        values.clear();
-        both[side].copy_to(&mut values);
-        let sorted = sort_present(&mut values);
-        let low = sorted.partition_point(|&value| value == f64::NEG_INFINITY);
-        let high = sorted.partition_point(|&value| value < f64::INFINITY);
-        (infinite[0].1[side], infinite[1].1[side]) = (low as f64, (sorted.len() - high) as f64);
-        runs(&sorted[low..high])
-    });
-    let mut sides = runs.each_ref().map(Vec::as_slice);
-    let mut entries: Vec<Entry> = Vec::with_capacity(runs[0].len() + runs[1].len());
-    loop {
-        let side = match sides.map(<[_]>::first) {
-            [None, None] => return (entries, infinite),
-            [Some(a), Some(b)] => usize::from(b.0 < a.0),
-            [first, _] => usize::from(first.is_none()),
-        };
-        let (value, count) = sides[side][0];
-        sides[side] = &sides[side][1..];
-        match entries.last_mut() {
-            Some((first, counts)) if are_alike(*first, value) => counts[side] += count,
-            _ => entries.push((value, if side == 0 { [count, 0.0] } else { [0.0, count] })),
-        }
-    }
-}
-
 impl<'c> Tally<'c> {
-    pub fn new(comparison: &'c Comparison, column: usize) -> Self {
-        let is_text =
-            comparison.makeup(column).is_some_and(|makeup| makeup.content == Content::Text);
-        Self {
-            is_private: is_text || comparison.is_private(column),
-            ..Self::of(&comparison.columns()[column])
-        }
+    /// Of a column or a part, in all rows.
+    pub fn new(comparison: &'c Comparison, part: usize) -> Self {
+        let (both, weights) = (&comparison.parts()[part], comparison.weights());
+        let fill = |side: usize, values: &mut Vec<f64>| both[side].copy_to(values);
+        let weights = weights.map(|weights| weights.split_at(both[0].rows()).into());
+        Self::of_part(
+            comparison,
+            part,
+            Counts::new(fill, both[0].levels().map(<[_]>::len), weights),
+        )
     }
 
-    pub fn of(both: &'c [Column; 2]) -> Self {
-        let levels = both[0].levels();
-        let (entries, infinite) = match levels {
-            Some(levels) => (count_levels(both, levels.len()), Default::default()),
-            None => count_values(both),
-        };
-        let present = [0, 1].map(|side| entries.iter().map(|(_, counts)| counts[side]).sum());
+    /// The cells of a part in these pooled `rows`.
+    pub fn values(comparison: &Comparison, part: usize, rows: &[u32]) -> Vec<f64> {
+        let ([x, y], m) = (&comparison.parts()[part], comparison.sizes().0);
+        rows.iter()
+            .map(|&row| row as usize)
+            .map(|row| if row < m { x.number(row) } else { y.number(row - m) })
+            .collect()
+    }
+
+    /// Of those `values`, whose rows have this `sampling`.
+    pub fn among(
+        comparison: &'c Comparison,
+        part: usize,
+        values: &[f64],
+        sampling: &Sampling,
+    ) -> Self {
+        let levels = comparison.parts()[part][0].levels().map(<[_]>::len);
+        Self::of_part(comparison, part, Counts::of_pooled(values, levels, sampling))
+    }
+
+    /// Of numbers that are in no column.
+    pub fn of_values(values: &[f64], sampling: &Sampling) -> Self {
+        Self::of(Counts::of_pooled(values, None, sampling))
+    }
+
+    fn of_part(comparison: &'c Comparison, part: usize, counts: Counts) -> Self {
+        let both = &comparison.parts()[part];
+        let is_text = comparison.makeup(part).is_some_and(|makeup| makeup.content == Content::Text);
         let format =
             if both.iter().any(Column::holds_times) { Format::Time } else { Format::Number };
-        let rows = both.each_ref().map(|cells| cells.rows() as f64);
-        Self { entries, rows, present, infinite, levels, format, is_private: false }
+        Self {
+            levels: both[0].levels(),
+            format,
+            is_private: is_text || comparison.is_private(part),
+            ..Self::of(counts)
+        }
+    }
+
+    fn of(Counts { entries, missing, infinite, medians, heaps, holders }: Counts) -> Self {
+        let present: [f64; 2] =
+            [0, 1].map(|side| entries.iter().map(|(_, counts)| counts[side]).sum());
+        let rows = [0, 1]
+            .map(|side| present[side] + missing[side] + infinite[0].1[side] + infinite[1].1[side]);
+        Self {
+            entries,
+            rows,
+            present,
+            missing,
+            infinite,
+            medians,
+            heaps,
+            levels: None,
+            holders,
+            format: Format::Number,
+            is_private: false,
+        }
     }
 
     /// Whether its name may be shown. A level that few rows have might tell whose they are.
-    pub fn may_name(&self, (_, [before, after]): &Entry) -> bool {
-        !self.is_private && (self.levels.is_none() || before + after >= MANY_ROWS as f64)
+    pub fn may_name(&self, (value, _): &Entry) -> bool {
+        !self.is_private
+            && (self.levels.is_none()
+                || self.holders[*value as usize].iter().sum::<usize>() >= MANY_ROWS)
     }
 
     /// A level, which may be cut short, or a value in full.
@@ -128,17 +126,14 @@ impl<'c> Tally<'c> {
         }
     }
 
-    pub fn missing(&self) -> [f64; 2] {
-        [0, 1].map(|side| {
-            self.rows[side]
-                - self.present[side]
-                - self.infinite.iter().map(|(_, counts)| counts[side]).sum::<f64>()
-        })
-    }
-
     /// Counts as shares of each table's rows.
     pub fn shares(&self, counts: [f64; 2]) -> [f64; 2] {
-        [0, 1].map(|side| counts[side] / self.rows[side])
+        [0, 1].map(|side| (counts[side] / self.rows[side].max(f64::MIN_POSITIVE)).min(1.0))
+    }
+
+    /// The most by which a share of rows below some value may be off, since neighbours share an entry.
+    pub fn resolution(&self) -> f64 {
+        if self.heaps.is_some() { 1.0 / MOST as f64 } else { 0.0 }
     }
 
     /// Each value, with the counts of it and all below.
@@ -157,32 +152,6 @@ impl<'c> Tally<'c> {
         let above =
             (counts[side] == wanted).then(|| reaching.find(|(_, more)| more[side] > wanted));
         above.flatten().map_or(low, |(high, _)| (low + high) / 2.0)
-    }
-
-    pub fn distance(&self) -> f64 {
-        let gap = |counts| {
-            let [before, after] = self.shares(counts);
-            after - before
-        };
-        let missing = gap(self.missing());
-        match self.levels {
-            Some(_) => {
-                (self.entries.iter().map(|&(_, counts)| gap(counts).abs()).sum::<f64>()
-                    + missing.abs())
-                    / 2.0
-            }
-            None => {
-                let lowest = gap(self.infinite[0].1);
-                let finite = self.cumulative().map(|(_, counts)| lowest + gap(counts));
-                let all = lowest + gap(self.present) + gap(self.infinite[1].1);
-                let has_infinities = self.infinite.iter().any(|(_, counts)| *counts != [0.0; 2]);
-                finite
-                    .chain([lowest, all].into_iter().filter(|_| has_infinities))
-                    .fold(0.0, |largest: f64, gap| {
-                        largest.max(gap.abs()).max((gap + missing).abs())
-                    })
-            }
-        }
     }
 
     /// Whether numbers recur within each table but hardly ever in both, although they lie among each other. That is
@@ -205,15 +174,37 @@ impl<'c> Tally<'c> {
         self.levels.is_none()
             && self.entries.len() < MOST
             && own(0).min(own(1)) >= FEWEST
-            && self.distance() < 0.5
             && are_apart(dealing())
+    }
+
+    fn is_only_in(&self, side: usize, (level, counts): &Entry) -> bool {
+        self.holders[*level as usize][1 - side] == 0 && counts[side] > 0.0
+    }
+
+    /// The reference's rows whose level it has only once, and the current rows whose level it lacks. Without drift,
+    /// their shares are about equal (Good and Turing).
+    pub fn novelty(&self) -> [f64; 2] {
+        let of_level = |(entry, holders): (&Entry, &[usize; 2])| {
+            [entry.1[0] * f64::from(holders[0] == 1), entry.1[1] * f64::from(holders[0] == 0)]
+        };
+        self.entries
+            .iter()
+            .zip(&self.holders)
+            .map(of_level)
+            .fold([0.0; 2], |all, one| [all[0] + one[0], all[1] + one[1]])
+    }
+
+    /// Whether new levels fill far more rows than that.
+    pub fn has_unexpected_levels(&self) -> bool {
+        let [foretold, found] = self.shares(self.novelty());
+        found > UNEXPECTED * foretold
     }
 
     /// The levels that the other table lacks, the commonest first.
     pub fn only_in(&self, side: usize) -> Vec<Entry> {
         let entries = self.entries.iter().take_while(|_| self.levels.is_some());
         let mut found =
-            Vec::from_iter(entries.filter(|(_, counts)| counts[1 - side] == 0.0).copied());
+            Vec::from_iter(entries.filter(|entry| self.is_only_in(side, entry)).copied());
         found.sort_by(|a, b| b.1[side].total_cmp(&a.1[side]));
         found
     }

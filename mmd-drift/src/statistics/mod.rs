@@ -4,8 +4,9 @@ pub(crate) mod columns;
 pub(crate) mod composite;
 mod items;
 pub(crate) mod kernels;
+pub(crate) mod segments;
 pub(crate) mod sketch;
-mod standardiser;
+pub(crate) mod standardiser;
 pub(crate) mod sums;
 pub(crate) mod terms;
 
@@ -20,6 +21,8 @@ pub(crate) struct Statistics {
     pub is_resampled: bool,
     /// The scores of the sums over rows.
     pub sums: sums::Scores,
+    /// What was seen within segments, unless there are none.
+    pub segments: Option<segments::Found>,
     /// The number of pairs of columns that are clearly correlated in the pooled rows.
     pub clear_pairs: usize,
     /// The kernels on the scaled points.

@@ -150,19 +150,20 @@ pub(crate) fn on_landmarks(
     likeness: Likeness,
 ) -> Result<Seen> {
     let landmarks = Landmarks::new(space, learning)?;
-    let (count, labelings, (m, n)) = (LANDMARKS, divisions.labelings(), divisions.sizes());
+    let (count, labelings, factor) =
+        (LANDMARKS, divisions.labelings(), divisions.mean_difference());
     let sums = divisions.centred_sums(landmarks.features(), |rows, features| {
         landmarks.fill(&space.gather(rows), features)
     })?;
 
-    // Δ is the centred sum times 1/m + 1/n. Its square is above MMD² by its mean over the labelings.
+    // Δ is the centred sum times a factor. Its square is above MMD² by its mean over the labelings.
     let calibration = Calibration::new(divisions, likeness);
     let standard = |kernel: Kernel, mut squares: Vec<f64>, spread: &[f64]| {
         let mut spread = spread.to_vec();
         divisions.centre_quadratic(&mut squares);
         calibration.iter().for_each(|calibration| calibration.even_out(&mut spread));
         let bias = squares[1..].iter().sum::<f64>() / (labelings - 1) as f64;
-        let estimate = (squares[0] - bias) * (1.0 / m as f64 + 1.0 / n as f64).powi(2);
+        let estimate = (squares[0] - bias) * factor * factor;
         Standard {
             kernel,
             estimate,

@@ -66,12 +66,18 @@ impl Standardiser {
 /// functions of a column only. It is raised by this factor, which `experiments dependence` bears out.
 const MARGIN: f64 = 1.5;
 
+/// An autocorrelation time with its [`MARGIN`].
+pub(crate) fn raised(time: f64) -> f64 {
+    if time > 1.0 { MARGIN * time } else { 1.0 }
+}
+
 /// How the centred sums of some values are standardised under a resampling other than plain rows.
 pub(super) struct Calibration {
     /// These even out the sums' variance between the labelings.
     factors: Option<Vec<f32>>,
     /// The most that their variance can be, as a multiple of what it is on independent rows.
     bound: Option<f64>,
+    is_bootstrap: bool,
 }
 
 /// The means of the values' first three powers, in a fixed order that vectorises.
@@ -92,7 +98,6 @@ fn moments(values: &[f32]) -> [f64; 3] {
 impl Calibration {
     /// There is none for plain rows, whose moments are known.
     pub fn new(divisions: &Divisions, likeness: Likeness) -> Option<Self> {
-        let raised = |time: f64| if time > 1.0 { MARGIN * time } else { 1.0 };
         divisions.is_resampled().then(|| {
             let mut factors = likeness
                 .memory
@@ -102,7 +107,11 @@ impl Calibration {
                 factors.get_or_insert_with(|| vec![1.0; divisions.labelings()])[0] /=
                     likeness.excess.sqrt() as f32;
             }
-            Self { factors, bound: likeness.memory.map(|_| raised(likeness.inflation)) }
+            Self {
+                factors,
+                bound: likeness.memory.map(|_| raised(likeness.inflation)),
+                is_bootstrap: divisions.is_bootstrap(),
+            }
         })
     }
 
@@ -128,13 +137,17 @@ impl Calibration {
     /// not alike keeps its own, and no other gets more than its memory allows.
     #[inline(always)]
     pub fn fit(&self, plain: Standardiser, sums: &[f32]) -> Standardiser {
-        if plain.scale == 0.0 || self.bound == Some(1.0) {
+        if plain.scale == 0.0 || self.bound == Some(1.0) && !self.is_bootstrap {
             return plain;
         }
         let ([_, variance, cubes], usual) = (moments(sums), f64::from(plain.scale).powi(-2));
         // A sum that hardly varies, as that of an entity's own column does not, holds only rounding.
         if variance < 1e-4 * usual {
             return Standardiser { scale: 0.0, skew: 0.0 };
+        }
+        // Signs cannot show the spread of a rare value that one sample happens to lack.
+        if self.is_bootstrap {
+            return Standardiser { scale: variance.max(usual).sqrt().recip() as f32, ..plain };
         }
         let held = self.bound.map_or(variance, |bound| variance.min(bound * usual));
         Standardiser::of_moments(held, cubes / (variance * variance.sqrt()))

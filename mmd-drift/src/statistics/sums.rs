@@ -44,33 +44,41 @@ pub(crate) fn scores(
         }
     };
     let calibration = Calibration::new(divisions, likeness);
-    let score = |(term, sums): (usize, Vec<f64>)| {
+    let of_term = |(term, sums): (usize, Vec<f64>)| {
         let bands = known
             .chunks(width * BAND)
             .map(|band| &band[term * band.len() / width..][..band.len() / width]);
-        let mut standardiser = standardiser(&Vec::from_iter(bands).concat(), divisions);
-        vectorised(
-            #[inline(always)]
-            || {
-                let mut scores: Vec<f32> = sums.iter().map(|&sum| sum as f32).collect();
-                if let Some(calibration) = &calibration {
-                    calibration.centre(&mut scores);
-                    standardiser = calibration.fit(standardiser, &scores);
-                }
-                standardiser.apply(&mut scores);
-                scores.iter_mut().for_each(|square| *square *= SLOPE as f32);
-                scores
-            },
-        )
+        score(&sums, standardiser(&Vec::from_iter(bands).concat(), divisions), calibration.as_ref())
     };
     let all: Vec<_> =
-        divisions.centred_sums(width, fill)?.into_par_iter().enumerate().map(score).collect();
+        divisions.centred_sums(width, fill)?.into_par_iter().enumerate().map(of_term).collect();
     let (mut all, Kinds { pairs, row_means, extremes, covariance, residuals }) =
         (all.into_iter(), terms.counts);
     let [pairs, row_means, extremes, covariance, residuals] =
         [pairs, row_means, extremes, covariance, residuals]
             .map(|count| all.by_ref().take(count).collect());
     Ok(Kinds { pairs, row_means, extremes, covariance, residuals })
+}
+
+/// The score of each labeling's centred sum. `plain` standardises it on independent rows.
+pub(super) fn score(
+    sums: &[f64],
+    mut plain: Standardiser,
+    calibration: Option<&Calibration>,
+) -> Vec<f32> {
+    vectorised(
+        #[inline(always)]
+        || {
+            let mut scores: Vec<f32> = sums.iter().map(|&sum| sum as f32).collect();
+            if let Some(calibration) = calibration {
+                calibration.centre(&mut scores);
+                plain = calibration.fit(plain, &scores);
+            }
+            plain.apply(&mut scores);
+            scores.iter_mut().for_each(|square| *square *= SLOPE as f32);
+            scores
+        },
+    )
 }
 
 /// Learns the moments of a sum from the `values` of all rows, or of a random few.

@@ -11,6 +11,7 @@ mod joint;
 mod local;
 mod residuals;
 mod row_means;
+mod segments;
 mod spread;
 mod whitened;
 
@@ -62,6 +63,8 @@ views! {
     Covariance => covariance::VIEW,
     /// What is left of a column when the others have predicted it.
     Residuals => residuals::VIEW,
+    /// Each column among the rows that have one level of another, or lie in one range of it.
+    Segments => segments::VIEW,
 }
 
 impl View {

@@ -1,20 +1,22 @@
 //! One set of labelings, for a test that combines several kinds of statistic.
 
+mod among;
+mod tables;
+
 use std::ops::{Add, Mul, Range};
 
 use faer::{Mat, MatRef};
+use mmd_kernels::Error;
 use mmd_kernels::engine::{positive, vectorised};
-use mmd_kernels::{Error, Kernel, Pooled};
 use rayon::prelude::*;
 
 use crate::arithmetic::{add, total};
-use crate::engine::{null_tables, project_rows};
+use crate::engine::project_rows;
 use crate::error::Result;
 use crate::labelings::{LabelingBits, Units};
 use crate::progress::Tracker;
-use crate::resampled::Resampled;
+use crate::resampled::{Resampled, scaled_weights};
 use crate::settings::{Labelings, Settings, check_limits};
-use crate::table::{NullTable, Request};
 
 /// The rows whose values are asked for at a time.
 const BATCH: usize = 128;
@@ -57,7 +59,7 @@ pub struct Divisions<'s> {
 }
 
 impl<'s> Divisions<'s> {
-    /// Draws the labelings for samples of m and n rows, within the limits of [`NullTable::new`].
+    /// Draws the labelings for samples of m and n rows, within the limits of [`NullTable::new`](crate::NullTable::new).
     pub fn new(sizes @ (m, n): (usize, usize), settings: &'s Settings) -> Result<Self> {
         check_limits(m as u128 + n as u128, settings.requested() as u128, 1)?;
         Self::of(sizes, false, settings)
@@ -85,7 +87,13 @@ impl<'s> Divisions<'s> {
         let (mut weights, restriction) = (None, settings.restriction());
         let mut units = if let Some(resampling) = restriction {
             let units = Units::new(resampling, sizes)?;
-            weights = (resampling.correlation > 0.0).then(|| units.weights(resampling.correlation));
+            weights = match &resampling.weights {
+                Some(_) if !is_bundled => return Err(crate::Error::Weights),
+                Some(weights) => Some(scaled_weights(weights, sizes)?),
+                None => {
+                    (resampling.correlation > 0.0).then(|| units.weights(resampling.correlation))
+                }
+            };
             Some(if is_bundled { units.bundled(settings.seed) } else { units })
         } else {
             let may_bundle = is_bundled && settings.labelings == Labelings::Permutations;
@@ -170,8 +178,9 @@ impl<'s> Divisions<'s> {
     /// [resampling's correlation](crate::Resampling::correlation) gives them.
     pub fn centred_counts(&self, sets: &[&[u32]], are_weighted: bool, counts: &mut Vec<f32>) {
         let (start, resampled) = (counts.len(), self.resampled.as_ref());
-        let weighted =
-            resampled.and_then(|resampled| resampled.weighted.as_ref()).filter(|_| are_weighted);
+        let weighted = resampled
+            .and_then(|resampled| resampled.weighted.as_ref())
+            .filter(|_| are_weighted || self.is_bootstrap());
         let apart = resampled
             .and_then(|resampled| resampled.units.as_ref())
             .map(|(units, labels)| (units, labels));
@@ -208,6 +217,21 @@ impl<'s> Divisions<'s> {
         self.resampled.is_some()
     }
 
+    /// Whether the labelings are the signs of a bootstrap, for rows with [weights](crate::Resampling::weights).
+    pub fn is_bootstrap(&self) -> bool {
+        self.resampled.as_ref().is_some_and(|resampled| resampled.is_bootstrap)
+    }
+
+    /// The factor that turns an observed centred sum into the difference between the samples' means.
+    pub fn mean_difference(&self) -> f64 {
+        match self.resampled.as_ref().and_then(|resampled| resampled.weighted.as_ref()) {
+            Some((weights, _)) if self.is_bootstrap() => {
+                4.0 / weights.iter().copied().map(f64::from).sum::<f64>()
+            }
+            _ => 1.0 / self.sizes.0 as f64 + 1.0 / self.sizes.1 as f64,
+        }
+    }
+
     /// Under blocks, a factor for each labeling that evens out the variance of a centred sum, whose terms have
     /// this integrated autocorrelation time. A labeling that keeps neighbours together has more.
     pub fn contact_factors(&self, memory: f64) -> Option<Vec<f32>> {
@@ -215,7 +239,7 @@ impl<'s> Divisions<'s> {
     }
 
     /// Under a resampling, centres a statistic that is quadratic in the labels on its mean over the
-    /// labelings, and takes out what the contact of neighbouring blocks adds. A [`NullTable`] has had this done.
+    /// labelings, and takes out what the contact of neighbouring blocks adds. A [`NullTable`](crate::NullTable) has had this done.
     pub fn centre_quadratic(&self, values: &mut [f64]) {
         self.resampled.iter().for_each(|resampled| resampled.centre_quadratic(values));
     }
@@ -271,9 +295,7 @@ impl<'s> Divisions<'s> {
         }
         for (sums, total) in sums.iter_mut().zip(totals) {
             if let Some(resampled) = &self.resampled {
-                weighted
-                    .map_or(&resampled.balance, |(_, balance)| balance)
-                    .centre_wide(sums, total);
+                resampled.centre_sums(sums, total);
                 continue;
             }
             let expected = total * m.min(n) as f64 / (m + n) as f64;
@@ -335,46 +357,5 @@ impl<'s> Divisions<'s> {
     fn is_sparse(&self) -> bool {
         let (m, n) = self.sizes;
         16 * m.min(n) < m + n
-    }
-
-    /// Computes a table for each request. They share these labelings, and any incomplete design.
-    /// The labelings must not be [of groups](Self::of_groups).
-    pub fn into_null_tables(self, requests: &[Request]) -> Result<Vec<NullTable>> {
-        let (expected, permutations) = (self.labels.rows(), self.settings.requested() as u128);
-        for Request { pooled, kernels, .. } in requests {
-            check_limits(expected as u128, permutations, kernels.len() as u128)?;
-            if pooled.rows() != expected {
-                let (name, found, of) = ("pooled rows", pooled.rows(), "labels");
-                return Err(Error::Count { name, found, expected, of }.into());
-            }
-        }
-        let mut tables = null_tables(self.labels, requests, self.settings, &self.tracker)?;
-        if let Some(resampled) = &self.resampled {
-            for null in tables.iter_mut().flat_map(|table| &mut table.kernels) {
-                resampled.centre_quadratic(&mut null.mmd2);
-                null.spread
-                    .iter_mut()
-                    .for_each(|spread| resampled.balance.centre_wide(spread, 0.0));
-            }
-        }
-        Ok(tables)
-    }
-
-    /// A table of no kernels, which tells an [`Outcome`](crate::Outcome) what the labelings were.
-    pub fn empty_table(&self) -> NullTable {
-        NullTable::empty(&self.labels, self.settings)
-    }
-}
-
-impl NullTable {
-    /// Draws the labelings and runs the engine.
-    ///
-    /// # Limits
-    /// 1,000,000 pooled rows and 10,000,000 permutations; 2³⁵ for rows × permutations, and 2²⁸ for
-    /// kernels × (rows + permutations). A larger request is refused before any work is done.
-    pub fn new(pooled: &Pooled, kernels: &[Kernel], settings: &Settings) -> Result<Self> {
-        check_limits(pooled.rows() as u128, settings.requested() as u128, kernels.len() as u128)?;
-        let request = Request { pooled, kernels, spread: false };
-        Ok(Divisions::new(pooled.sizes(), settings)?.into_null_tables(&[request])?.remove(0))
     }
 }
