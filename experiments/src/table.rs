@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use mmd_core::Result;
 use mmd_core::kernels::{Pooled, Sample};
-use mmd_table::Source;
+use mmd_table::{Reading, Source};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use sha2::{Digest, Sha256};
@@ -179,6 +179,8 @@ pub struct Data {
     coordinates: Option<LazyLock<Result<Pooled<'static>>, Load>>,
     /// Turns each sample into the text, lists or images that its numbers stand for, for the default test.
     pub form: Option<Box<Form>>,
+    /// The options with which that form is read.
+    pub reading: Reading,
     /// Repetitions with the same seed here have the same training rows.
     #[cfg_attr(not(feature = "learned"), allow(dead_code))]
     pub training_seed: Option<u64>,
@@ -218,6 +220,10 @@ impl Data {
         Self { form: Some(Box::new(form)), ..self }
     }
 
+    pub fn with_reading(self, reading: Reading) -> Self {
+        Self { reading, ..self }
+    }
+
     pub fn with_training_seed(self, seed: u64) -> Self {
         Self { training_seed: Some(seed), ..self }
     }
@@ -231,7 +237,14 @@ impl Data {
 
 impl From<Pooled<'static>> for Data {
     fn from(pooled: Pooled<'static>) -> Self {
-        Self { pooled, covariates: None, coordinates: None, form: None, training_seed: None }
+        Self {
+            pooled,
+            covariates: None,
+            coordinates: None,
+            form: None,
+            reading: Reading::default(),
+            training_seed: None,
+        }
     }
 }
 

@@ -62,6 +62,7 @@ impl Explained {
         let slight = self.drifted().iter().filter(is_slight).count();
         Some(match (drifted, changed - drifted, self.view.as_ref().zip(self.finding)) {
             _ if !has_changed => return None,
+            (0, 0, _) if self.segment.is_some() => "No column drifted as a whole.".into(),
             (0, 0, Some((view, finding))) => {
                 format!("No single column drifted, but {finding} (the {view} view).")
             }
@@ -94,7 +95,18 @@ impl Explained {
         })
     }
 
-    pub(crate) fn mix_sentence(&self) -> Option<String> {
+    /// Names the column whose interval reaches far beyond all others', as that of very many levels does.
+    fn widest(&self) -> Option<String> {
+        let widest =
+            self.features.iter().max_by(|a, b| a.distance_high.total_cmp(&b.distance_high))?;
+        let mut others = self.features.iter().filter(|one| one.name != widest.name).peekable();
+        let is_alone = others.peek().is_some()
+            && others.all(|one| 2.0 * one.distance_high < widest.distance_high);
+        (is_alone && widest.distance_high >= self.size.distance_high)
+            .then(|| format!("That upper end comes from {}, and those of the other columns are below half of it.", widest.name))
+    }
+
+    fn mix_sentence(&self) -> Option<String> {
         let (by, others) = (
             self.explained_by.join(" or "),
             listed(self.at_equal_mix.iter().map(|(name, _)| name)),
@@ -102,7 +114,7 @@ impl Explained {
         (!by.is_empty()).then(|| format!("The mix of {by} accounts for the change in {others}."))
     }
 
-    pub(crate) fn segment_sentence(&self) -> Option<String> {
+    fn segment_sentence(&self) -> Option<String> {
         let segment = self.segment.as_ref()?;
         let (share, place) = (Format::Share.write(segment.shares[1]), &segment.description);
         Some(format!(
@@ -149,6 +161,9 @@ impl Report {
             explained.segment_sentence(),
             explained.correlation.as_ref().map(|change| format!("{lead} {change}.")),
             has_bound.then(|| explained.size.ruled_out()),
+            explained
+                .widest()
+                .filter(|_| has_bound || explained.judged == Some(Verdict::Undecided)),
             (explained.judged == Some(Verdict::Undecided)).then(|| {
                 "More rows would narrow the interval: four times as many halve it.".into()
             }),

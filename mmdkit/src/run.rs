@@ -119,6 +119,7 @@ fn on_sources(
         for (rows, origin) in
             [&mut typical.reference, &mut typical.current].into_iter().zip(&origins)
         {
+            rows.dedup_by_key(|row| origin.row(row.row - 1));
             for row in rows {
                 row.row = origin.row(row.row - 1) + 1;
                 row.line = origin.line(row.row - 1);

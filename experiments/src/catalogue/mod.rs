@@ -16,6 +16,8 @@ mod level;
 mod mixed;
 mod mnist;
 mod perturbed;
+mod places;
+mod sizes;
 mod xss_paper;
 mod xss_strained;
 
@@ -40,7 +42,7 @@ pub enum Part {
     Trained(&'static [&'static str], fn(&Store, Training) -> Result<Vec<Table>>),
 }
 
-pub const EXPERIMENTS: [Experiment; 15] = [
+pub const EXPERIMENTS: [Experiment; 17] = [
     Experiment {
         name: "gaussian",
         title: "Gaussian mixtures, Bonferroni's rule, the spectral limit, and xssMMD on Gaussian covariates",
@@ -128,6 +130,16 @@ pub const EXPERIMENTS: [Experiment; 15] = [
             Synthetic(dependence::tables),
             OnData(&["dependence-days", "dependence-weeks"], dependence::real),
         ],
+    },
+    Experiment {
+        name: "sizes",
+        title: "The distances' intervals, and the verdicts of a tolerance",
+        parts: &[Synthetic(sizes::tables)],
+    },
+    Experiment {
+        name: "places",
+        title: "Segments, changes of mix, given columns and weights",
+        parts: &[Synthetic(places::tables)],
     },
 ];
 

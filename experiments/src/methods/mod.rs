@@ -7,9 +7,9 @@ use mmd_agg::{Agg, Decision};
 use mmd_core::kernels::{Kernel, Pooled, Sample};
 use mmd_core::prelude::*;
 use mmd_core::{Estimator, Outcome, Result, mmd2};
-use mmd_drift::Auto;
+use mmd_drift::{Auto, Explanation, Tolerance};
 use mmd_fuse::Fuse;
-use mmd_table::{Reading, Samples};
+use mmd_table::{Comparison, Samples};
 use xssmmd::Error::{NoOverlap, TooSelective};
 use xssmmd::{CrossTest, Forest, KernelRegression, Ridge, XMmd, XssMmd};
 
@@ -142,15 +142,43 @@ pub fn defaults() -> [Method; 2] {
     ]
 }
 
+/// The tables that a trial's numbers stand for, if they have a form.
+fn tables(trial: &Trial) -> Result<Option<Comparison<'_>>> {
+    let Some(form) = &trial.data.form else { return Ok(None) };
+    let sources = trial.data.coordinates()?.samples("the default test")?.map(form);
+    let samples = Samples::read(sources, &trial.data.reading);
+    Ok(Some(
+        samples.map_err(|error| mmd_core::Error::Method { message: error.to_string() })?.comparison,
+    ))
+}
+
 pub fn auto() -> Method {
     Method::new("default auto", |trial| {
-        let (test, pooled) = (Auto::default().seed(trial.seed), trial.data.coordinates()?);
-        let Some(form) = &trial.data.form else { return Ok(test.test_pooled(pooled)?.into()) };
-        let samples =
-            Samples::read(pooled.samples("the default test")?.map(form), &Reading::default());
-        let samples =
-            samples.map_err(|error| mmd_core::Error::Method { message: error.to_string() })?;
-        Ok(test.compare(&samples.comparison)?.into())
+        let test = Auto::default().seed(trial.seed);
+        Ok(match tables(trial)? {
+            Some(comparison) => test.compare(&comparison)?.into(),
+            None => test.test_pooled(trial.data.coordinates()?)?.into(),
+        })
+    })
+}
+
+/// The share of runs in which the default test's explanation `holds`, with any `tolerance`. The data must have a form.
+pub fn explained(
+    name: &str,
+    tolerance: Option<f64>,
+    holds: fn(&Explanation, &Trial) -> bool,
+) -> Method {
+    Method::new(name, move |trial| {
+        let comparison = tables(trial)?.expect("the data has a form");
+        let outcome = Auto::default().seed(trial.seed).compare(&comparison)?;
+        let tolerance = tolerance.map(Tolerance::new).transpose()?;
+        let found = Explanation::with_tolerance(&comparison, &outcome, ALPHA, tolerance)?;
+        let (reject, verdict) = (holds(&found, trial), Verdict::from(outcome));
+        Ok(Verdict {
+            reject,
+            fingerprint: verdict.fingerprint ^ found.size.high.to_bits(),
+            ..verdict
+        })
     })
 }
 

@@ -18,8 +18,11 @@ const FAR: [f64; 3] = [3.0, 10.0, 30.0];
 /// More gross values than this are the column's new shape, which its distance shows.
 const LARGEST_SHARE: f64 = 0.2;
 
+/// A column has changed broadly from this distance on.
+const BROAD: f64 = 0.1;
+
 /// The kinds of cell that are tried in one column.
-const TRIED: usize = 8;
+const TRIED: usize = 10;
 
 /// A kind of cell that is new in the current sample: at least five times as common as in the reference, and beyond
 /// chance. No tolerance covers it.
@@ -64,8 +67,8 @@ pub(super) fn is_new(tally: &Tally, counts: [f64; 2], inflation: f64, chance: f6
     after > GROWTH * before && (term(0) + term(1)) / inflation >= -chance.ln()
 }
 
-/// The first fault of a column, if it has one. Chance shows one with at most this `chance`.
-pub(super) fn find(tally: &Tally, inflation: f64, chance: f64) -> Option<Found> {
+/// The first fault of a column that has moved by this `distance`, if it has one. Chance shows one with at most this `chance`.
+pub(super) fn find(tally: &Tally, distance: f64, inflation: f64, chance: f64) -> Option<Found> {
     let is_new = |counts: [f64; 2]| is_new(tally, counts, inflation, chance / TRIED as f64);
     let words =
         |what: &str, counts| Some(format!("{what} {}", Format::Share.change(tally.shares(counts))));
@@ -98,16 +101,19 @@ pub(super) fn find(tally: &Tally, inflation: f64, chance: f64) -> Option<Found> 
         (tally.medians[0], [0.01, 0.99].map(|share| tally.quantile(0, share)));
     let (entries, last) = (&tally.entries, tally.entries.len() - 1);
     let ends = FAR.into_iter().flat_map(|far| {
-        let below = (median - far * (median - low)).max(if low > 0.0 && high > low {
-            low / far
-        } else {
-            f64::MIN
-        });
-        let above = median + far * (high - median);
+        let (below, above) = (median - far * (median - low), median + far * (high - median));
         // An end at which the reference has no spread has no scale.
-        [(below < median).then_some((below, false)), (above > median).then_some((above, true))]
+        [
+            (above > median).then_some((above, true, far > FAR[0])),
+            (below < median && (low <= 0.0 || below > low / far)).then_some((
+                below,
+                false,
+                far > FAR[0],
+            )),
+            (low > 0.0 && below <= low / far).then_some((low / far, false, false)),
+        ]
     });
-    ends.flatten().find_map(|(bound, is_high)| {
+    ends.flatten().find_map(|(bound, is_high, is_far)| {
         let beyond = match is_high {
             true => &entries[entries.partition_point(|entry| entry.0 <= bound)..],
             false => &entries[..entries.partition_point(|entry| entry.0 < bound)],
@@ -119,7 +125,10 @@ pub(super) fn find(tally: &Tally, inflation: f64, chance: f64) -> Option<Found> 
             ("below", entries[0].0..=bound)
         };
         let what = || format!("share {word} {}:", tally.format.write(bound));
-        (is_new(counts) && tally.shares(counts)[1] <= LARGEST_SHARE)
+        // The edge of a broad change is no fault of its own.
+        let share = tally.shares(counts)[1];
+        let stands_apart = is_far || distance < BROAD.max(2.0 * share);
+        (is_new(counts) && share <= LARGEST_SHARE && stands_apart)
             .then(|| gross(what(), counts, range))
     })
 }

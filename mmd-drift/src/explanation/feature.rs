@@ -65,8 +65,10 @@ impl Feature {
     ) -> Self {
         let (comparison, has_changed) = (frame.comparison, changed.is_some());
         let (tally, inflation) = (Tally::new(comparison, column), frame.usual_inflation(column));
-        let found =
-            changed.and_then(|count| faults::find(&tally, inflation, frame.alpha / count as f64));
+        let own = frame.size(column, &tally, 1);
+        let found = changed.and_then(|count| {
+            faults::find(&tally, own.distance, inflation, frame.alpha / count as f64)
+        });
         let mut feature = Self {
             column,
             name: comparison.names()[column].clone(),
@@ -94,20 +96,20 @@ impl Feature {
                 is_drawn.then(|| Distribution::of_portrait(comparison, column, portrait));
             size
         } else {
-            let (new, size) = (tally.only_in(1), frame.size(column, &tally, 1));
+            let new = tally.only_in(1);
             let named =
                 new.iter().take(NEW_LEVELS).filter(|entry| has_changed && tally.may_name(entry));
             feature.new_levels = named.map(|entry| tally.name(entry.0)).collect();
             feature.new_level_count = new.len();
             feature.has_unexpected_levels = tally.has_unexpected_levels();
             feature.recurs_apart = has_changed
-                && size.distance < 0.5
+                && own.distance < 0.5
                 && comparison.weights().is_none()
                 && tally.recurs_apart();
             feature.effect =
                 effect::describe(&tally, inflation, found.and_then(|found| found.words));
             feature.distribution = is_drawn.then(|| Distribution::of(tally));
-            size
+            own
         };
         Size {
             distance: feature.distance,

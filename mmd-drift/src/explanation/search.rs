@@ -30,6 +30,9 @@ const FEWEST_ROWS: f64 = 2.5;
 /// The change must also be twice that elsewhere, by this many standard errors less than the search asks for.
 const LEEWAY: f64 = 1.5;
 
+/// A column needs more cells than this for a steady change to be told from a step.
+const STEPS: usize = 4;
+
 /// So many of the best single conditions get a second one.
 const PARENTS: usize = 5;
 
@@ -224,9 +227,8 @@ impl<'s> Search<'s> {
             best_within(&parent).filter(|again| again.z > pair.z).unwrap_or(pair)
         });
         // A second condition must earn its place against its own search.
-        let needed = single.map_or(0.0, |one| {
-            one.z.hypot(threshold(self.frame.alpha / 2.0, self.count)).max(1.1 * one.z)
-        });
+        let first = singles.iter().map(|one| one.z).fold(0.0, f64::max);
+        let needed = first.hypot(threshold(self.frame.alpha / 2.0, self.count)).max(1.1 * first);
         pair.filter(|pair| pair.is_clear && pair.z > needed).or_else(|| single.cloned())
     }
 
@@ -341,7 +343,16 @@ impl<'s> Search<'s> {
                 }
             }
         }
-        level.into_iter().chain(judge(best.1, false)).collect()
+        // A change that grows steadily along the column is a change of correlation, and has no segment.
+        let middle =
+            (0..count).map(|k| k as f64 * changes[k].rows).sum::<f64>() / all.rows.max(1e-9);
+        let slope = |(k, one): (usize, &Change)| {
+            let place = k as f64 - middle;
+            Change { score: one.score * place, variance: one.variance * place * place, rows: 0.0 }
+        };
+        let trend: Change = excesses.iter().enumerate().take(count).map(slope).sum();
+        let is_steady = count > STEPS && trend.score.powi(2) > best.0 * whole.rows * trend.variance;
+        level.into_iter().chain(judge(best.1, false).filter(|_| !is_steady)).collect()
     }
 
     /// Gives a candidate its z-score, unless it is too small or too large to be a segment.
