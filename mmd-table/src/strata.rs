@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use crate::column::Column;
 use crate::comparison::Comparison;
+use crate::entities::Entities;
 use crate::error::{Result, require};
 use crate::format::Format;
 use crate::makeup::MANY_ROWS;
@@ -54,10 +55,15 @@ fn most_rows(rows: usize, numbers: usize) -> usize {
     if numbers > 1 { 5 } else { ((rows as f64).cbrt() as usize).clamp(5, 32) }
 }
 
-/// Halves the `rows` at the median of each of the `numbers` in turn, and lists the sizes of the parts. Equal
-/// numbers stay together.
-fn halve(rows: &mut [u32], numbers: &[&[f64]], most: usize, turn: usize) -> Vec<usize> {
-    let turns = if rows.len() > most { turn..turn + numbers.len() } else { 0..0 };
+/// Halves the `rows` at the median of each of the `numbers` in turn, as long as the set `is_wide`, and lists the
+/// sizes of the parts. Equal numbers stay together.
+fn halve(
+    rows: &mut [u32],
+    numbers: &[&[f64]],
+    is_wide: &(dyn Fn(&[u32]) -> bool + Sync),
+    turn: usize,
+) -> Vec<usize> {
+    let turns = if is_wide(rows) { turn..turn + numbers.len() } else { 0..0 };
     for turn in turns {
         let value = |row: u32| numbers[turn % numbers.len()][row as usize];
         rows.sort_unstable_by(|&a, &b| value(a).total_cmp(&value(b)));
@@ -70,8 +76,8 @@ fn halve(rows: &mut [u32], numbers: &[&[f64]], most: usize, turn: usize) -> Vec<
         if let Some(cut) = inner.min_by_key(|cut| cut.abs_diff(half)) {
             let (low, high) = rows.split_at_mut(cut);
             let (low, high) = rayon::join(
-                || halve(low, numbers, most, turn + 1),
-                || halve(high, numbers, most, turn + 1),
+                || halve(low, numbers, is_wide, turn + 1),
+                || halve(high, numbers, is_wide, turn + 1),
             );
             return [low, high].concat();
         }
@@ -85,8 +91,12 @@ impl Comparison<'_> {
     pub(crate) fn stratify(&mut self, columns: Vec<usize>, option: &str) -> Result<()> {
         let (m, n) = self.sizes();
         let values = Vec::from_iter(columns.iter().map(|&k| self.cells(k, None).values));
+        // A user's rows may share their values, so users are counted where there are any.
+        let users =
+            self.entities.iter().find(|found| found.is_named || found.dealing().is_lopsided());
+        let units = users.map_or(m + n, |users| users.counts.len());
         let has_few = |values: &[f64]| {
-            let (mut seen, most) = (HashSet::default(), FEW_VALUES.min((m + n) / MANY_ROWS).max(2));
+            let (mut seen, most) = (HashSet::default(), FEW_VALUES.min(units / MANY_ROWS).max(2));
             values.iter().all(|value| !seen.insert((value + 0.0).to_bits()) || seen.len() <= most)
         };
         let (exact, narrow): (Vec<_>, Vec<_>) = (0..columns.len()).partition(|&k| {
@@ -114,6 +124,16 @@ impl Comparison<'_> {
         rows.par_sort_by_key(|&row| cells[row as usize]);
         let (mut unmatched, mut sizes) = (Vec::new(), Vec::new());
         let numbers = Vec::from_iter(narrow.iter().map(|&k| &values[k][..]));
+        let most = most_rows(units, numbers.len());
+        let is_wide = |rows: &[u32]| {
+            let mut seen = HashSet::default();
+            let is_one_more = |users: &Entities, row: u32, seen: &mut HashSet<u32>| {
+                seen.insert(users.of_rows[row as usize]) && seen.len() > most
+            };
+            rows.len() > most
+                && users
+                    .is_none_or(|users| rows.iter().any(|&row| is_one_more(users, row, &mut seen)))
+        };
         for rows in rows.chunk_by_mut(|&a, &b| cells[a as usize] == cells[b as usize]) {
             let sample = usize::from(rows[0] as usize >= m);
             if sample == 1 || (rows[rows.len() - 1] as usize) < m {
@@ -122,7 +142,7 @@ impl Comparison<'_> {
                 let description = self.describe_cell(named.map(|k| columns[k]), rows);
                 unmatched.push(Unmatched { description, sample, rows: rows.len() });
             }
-            sizes.extend(halve(rows, &numbers, most_rows(m + n, numbers.len()), 0));
+            sizes.extend(halve(rows, &numbers, &is_wide, 0));
         }
         unmatched.extend(narrow.iter().flat_map(|&k| self.unmatched_ends(columns[k], &values[k])));
         merge_unnamed(&mut unmatched);

@@ -51,6 +51,7 @@ pub struct Feature {
     pub recurs_apart: bool,
     /// Its picture, if it has changed and is not one of very many.
     pub distribution: Option<Distribution>,
+    alone: f64,
     pub(super) gross: Option<RangeInclusive<f64>>,
 }
 
@@ -85,6 +86,7 @@ impl Feature {
             has_unexpected_levels: false,
             recurs_apart: false,
             distribution: None,
+            alone: 0.0,
             gross: found.as_ref().and_then(|found| found.range.clone()),
         };
         let size = if let Some(makeup) = comparison.makeup(column) {
@@ -115,13 +117,24 @@ impl Feature {
             distance: feature.distance,
             low: feature.distance_low,
             high: feature.distance_high,
+            alone: feature.alone,
         } = size;
         feature
     }
 
     /// Its distance with the interval.
     pub fn size(&self) -> Size {
-        Size { distance: self.distance, low: self.distance_low, high: self.distance_high }
+        Size {
+            distance: self.distance,
+            low: self.distance_low,
+            high: self.distance_high,
+            alone: self.alone,
+        }
+    }
+
+    /// No column's distance is above that of the `whole`.
+    pub(super) fn hold_below(&mut self, whole: Size) {
+        self.distance_high = self.distance_high.min(whole.high).max(self.distance);
     }
 
     /// How soon a person would look at it. A fault in a few rows goes before a shift of half a standard deviation, and

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use mmd_core::extension::normal_quantile;
 use mmd_table::Comparison;
 
 use super::halves::Halves;
@@ -17,6 +18,10 @@ const PROJECTED: usize = 50_000;
 /// Besides the columns' intervals, so many more share α: those of the rules on all columns, and of a segment.
 const FURTHER: usize = 4;
 
+/// The share of α with which the true size of the whole may lie above its interval. The lower ends are far more
+/// cautious than they need be, so they use little of theirs.
+const ABOVE: f64 = 0.7;
+
 pub(super) struct Frame<'c> {
     pub comparison: &'c Comparison<'c>,
     pub dependence: &'c Dependence,
@@ -24,6 +29,8 @@ pub(super) struct Frame<'c> {
     pub alpha: f64,
     /// The [`Sampling::weighting`].
     pub weighting: f64,
+    /// See [`Ruler::alone`].
+    alone: f64,
     inflations: Vec<OnceLock<f64>>,
     halves: OnceLock<Option<Halves>>,
 }
@@ -38,6 +45,7 @@ impl<'c> Frame<'c> {
             weighting: sampling.weighting(),
             sampling,
             alpha,
+            alone: normal_quantile(ABOVE * alpha).max(0.0),
             inflations,
             halves: OnceLock::new(),
         }
@@ -64,6 +72,7 @@ impl<'c> Frame<'c> {
             alpha: self.alpha,
             count: (self.comparison.names().len() + FURTHER) * traits,
             inflation,
+            alone: self.alone,
         }
     }
 

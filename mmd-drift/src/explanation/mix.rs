@@ -5,9 +5,10 @@
 
 use rayon::prelude::*;
 
+use super::change::Change;
 use super::feature::Feature;
 use super::frame::Frame;
-use super::search::Change;
+
 use crate::dependence::threshold;
 use crate::segments::{Cells, Cut, Grid, Sums, each};
 

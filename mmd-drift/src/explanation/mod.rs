@@ -1,5 +1,6 @@
 //! Where the drift is, how large it is and whether it matters, in plain terms.
 
+mod change;
 mod counting;
 mod distribution;
 mod effect;
@@ -109,6 +110,7 @@ impl Explanation {
         if rejects {
             explanation.add_joint_findings(&frame, details, &findings)?;
         }
+        explanation.features.iter_mut().for_each(|feature| feature.hold_below(explanation.size));
         tolerance.into_iter().for_each(|tolerance| explanation.judge(tolerance, rejects));
         Ok(explanation)
     }
@@ -137,7 +139,9 @@ impl Explanation {
         rejects: bool,
     ) -> Self {
         let findings = Findings { p_values, rejects, details: None, smallest_p_value: 0.0 };
-        Self::of(&Frame::new(comparison, dependence, alpha), &findings, None)
+        let mut explanation = Self::of(&Frame::new(comparison, dependence, alpha), &findings, None);
+        explanation.features.iter_mut().for_each(|feature| feature.hold_below(explanation.size));
+        explanation
     }
 
     fn of(frame: &Frame, findings: &Findings, tolerance: Option<Tolerance>) -> Self {
@@ -193,14 +197,14 @@ impl Explanation {
             .map(Feature::size)
             .chain(rules.iter().copied())
             .chain(segment.as_ref().map(Segment::overall));
-        let mut size = Size::largest(all);
+        let mut size = Size::largest(all).as_whole();
         let seen = features[..count].iter().map(|feature| feature.distance);
         size = match rejects {
             true => size.at_least(
                 seen.chain(rules.iter().filter(|_| count == 0).map(|rule| rule.distance))
                     .fold(0.0, f64::max),
             ),
-            false => Size::new(0.0, 0.0, size.high),
+            false => Size::new(0.0, 0.0, [size.high; 2]),
         };
         Self {
             features,
@@ -271,6 +275,7 @@ impl Explanation {
         // On its few rows the witness has a wide interval, so it counts only where it sees what nothing else did.
         if segment.is_none() && (witness.low > self.size.low || witness.distance > self.size.high) {
             self.size = Size::largest([self.size, witness])
+                .as_whole()
                 .at_least(self.size.distance.max(witness.distance));
         }
         typical.show(comparison, &shown, first.filter(|_| segment.is_none()));

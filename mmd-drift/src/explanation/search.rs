@@ -4,24 +4,25 @@
 //! A change is measured within each cell of a condition, in standard deviations there. So when all rows move alike,
 //! it is about the same in every cell, however the columns depend on each other.
 
-use std::iter::Sum;
-use std::ops::{Add, Sub};
-
 use rayon::prelude::*;
 
+use super::change::Change;
 use super::feature::Feature;
 use super::frame::Frame;
 use crate::dependence::threshold;
-use crate::segments::{COLUMNS, Cells, Cut, Grid, Moments, Sums, TARGETS, each, some_rows};
+use crate::segments::{COLUMNS, Cells, Cut, Grid, Moments, TARGETS, Target, each, some_rows};
 
-/// The shares of α for one level, for one range and for two conditions.
-const SHARES: [f64; 3] = [0.6, 0.15, 0.25];
+/// The shares of α for one level, for a range at one end of a column, for any other range, and for two conditions.
+const SHARES: [f64; 4] = [0.45, 0.25, 0.05, 0.25];
 
-/// The ranges of one column reach as far as about so many independent segments.
-const RANGES: usize = 40;
+/// The ranges of one column reach as far as about so many independent segments, and those at its ends as so many.
+const RANGES: usize = 60;
+const ENDS: usize = 10;
 
-/// The mark of a level has this share of the α that a number has as a target.
+/// As a target, the mark of a level has this multiple of a number's α, and a column that changed as a whole has this.
+/// Whether it did is nearly independent of how evenly.
 const MARK: f64 = 0.25;
+const CHANGED: f64 = 8.0;
 
 /// A segment holds at most this share of the rows, and tells at least as much as this many rows against very many.
 const LARGEST_SHARE: f64 = 0.6;
@@ -39,77 +40,6 @@ const PARENTS: usize = 5;
 /// The most that rows × columns × targets may be, unless the rows are fewer than the second number.
 const WORK: (usize, usize) = (400_000_000, 100_000);
 
-/// The change in a target over some cells: the sums of h·d, h·v and h, with d the difference in means, v the
-/// variance of the rows, and v/h that of d.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Change {
-    pub score: f64,
-    pub variance: f64,
-    pub rows: f64,
-}
-
-impl Change {
-    pub fn of_cell([x, y]: [Sums; 2]) -> Self {
-        if x.weights[0] <= 0.0 || y.weights[0] <= 0.0 {
-            return Self::default();
-        }
-        let rows =
-            1.0 / (x.weights[1] / x.weights[0].powi(2) + y.weights[1] / y.weights[0].powi(2));
-        let total = x.weights[0] + y.weights[0];
-        let [mean, square] = [0, 1].map(|k| (x.scores[k] + y.scores[k]) / total);
-        // Less than this is the rounding of a constant.
-        if square - mean * mean <= 1e-4 * square {
-            return Self { rows, ..Self::default() };
-        }
-        let variance = (square - mean * mean)
-            / (1.0 - (x.weights[1] + y.weights[1]) / (total * total)).max(1e-9);
-        Self {
-            score: rows * (y.scores[0] / y.weights[0] - x.scores[0] / x.weights[0]),
-            variance: rows * variance,
-            rows,
-        }
-    }
-
-    /// The change in standard deviations.
-    pub fn effect(self) -> f64 {
-        if self.variance > 1e-9 && self.rows > 1e-9 {
-            self.score / (self.variance * self.rows).sqrt()
-        } else {
-            0.0
-        }
-    }
-}
-
-impl Add for Change {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            score: self.score + other.score,
-            variance: self.variance + other.variance,
-            rows: self.rows + other.rows,
-        }
-    }
-}
-
-impl Sub for Change {
-    type Output = Self;
-
-    fn sub(self, other: Self) -> Self {
-        Self {
-            score: self.score - other.score,
-            variance: self.variance - other.variance,
-            rows: self.rows - other.rows,
-        }
-    }
-}
-
-impl Sum for Change {
-    fn sum<I: Iterator<Item = Self>>(changes: I) -> Self {
-        changes.fold(Self::default(), Add::add)
-    }
-}
-
 /// A target in the rows that meet one condition or two, each of which is some cells of a cut.
 #[derive(Clone)]
 pub(super) struct Candidate {
@@ -119,6 +49,8 @@ pub(super) struct Candidate {
     outside: Change,
     /// The standard errors by which the change inside is above that outside.
     z: f64,
+    /// The same against the other rows that meet any first condition.
+    gain: f64,
     /// Whether that is beyond what the search would find by chance.
     is_clear: bool,
     is_level: bool,
@@ -130,8 +62,8 @@ pub(super) struct Search<'s> {
     /// The cuts that may be conditions, each with the distance by which it has moved, if it is of numbers.
     cuts: Vec<(usize, f64)>,
     targets: Vec<usize>,
-    /// The z-scores that a number needs as a target and that a mark does, for each of the [`SHARES`].
-    thresholds: [[f64; 2]; 3],
+    /// For each target of the grid, the z-score that it needs for each of the [`SHARES`].
+    thresholds: Vec<[f64; 4]>,
     /// The number of all single conditions.
     count: usize,
 }
@@ -146,12 +78,14 @@ impl<'s> Search<'s> {
             cut < COLUMNS && !settled.contains(&owner(cut)) && !comparison.is_given(owner(cut))
         };
         let targets = Vec::from_iter((0..grid.targets.len()).filter(is_sought).take(TARGETS));
+        let changed = |cut: usize| {
+            let mut all = features.iter().take_while(|feature| feature.changed);
+            all.find(|feature| feature.column == owner(cut))
+        };
         let moved = |cut: usize| {
-            let own = features
-                .iter()
-                .take_while(|feature| feature.changed)
-                .find(|feature| feature.column == owner(cut));
-            own.filter(|_| !grid.cuts[cut].is_discrete()).map_or(0.0, |feature| feature.distance)
+            changed(cut)
+                .filter(|_| !grid.cuts[cut].is_discrete())
+                .map_or(0.0, |feature| feature.distance)
         };
         let may_show = |&cut: &usize| {
             let part = grid.cuts[cut].binned.part;
@@ -161,26 +95,24 @@ impl<'s> Search<'s> {
             (0..grid.cuts.len().min(COLUMNS)).filter(may_show).map(|cut| (cut, moved(cut))),
         );
         let levels: usize = cuts.iter().map(|&(cut, _)| grid.cuts[cut].singles().count()).sum();
-        let ranges = RANGES * cuts.iter().filter(|&&(cut, _)| has_ranges(&grid.cuts[cut])).count();
-        let (count, weight) =
-            (
-                levels + ranges,
-                |&target: &usize| if grid.targets[target].is_mark { MARK } else { 1.0 },
-            );
-        let total: f64 = targets.iter().map(weight).sum();
+        let ordered = cuts.iter().filter(|&&(cut, _)| has_ranges(&grid.cuts[cut])).count();
+        let count = levels + ENDS * ordered;
+        let weight = |target: &Target| {
+            let has_changed = changed(target.cut).is_some();
+            (if target.is_mark { MARK } else { 1.0 }) * if has_changed { CHANGED } else { 1.0 }
+        };
+        let total: f64 = targets.iter().map(|&target| weight(&grid.targets[target])).sum();
         // What a kind of segment cannot use goes to the others.
-        let counts = [levels, ranges, count * count / 2];
+        let counts = [levels, ENDS * ordered, RANGES * ordered, count * count];
         let used: f64 =
             SHARES.iter().zip(counts).map(|(share, count)| share * f64::from(count > 0)).sum();
-        let thresholds = std::array::from_fn(|kind| {
-            [1.0, MARK].map(|weight| {
-                threshold(
-                    frame.alpha * SHARES[kind] / used.max(SHARES[kind]) / 2.0
-                        * (weight / total).min(1.0),
-                    counts[kind].max(2),
-                )
+        let of_target = |target: &Target| {
+            let chance = frame.alpha / 2.0 * (weight(target) / total).min(1.0);
+            std::array::from_fn(|kind| {
+                threshold(chance * (SHARES[kind] / used).min(1.0), counts[kind].max(2))
             })
-        });
+        };
+        let thresholds = grid.targets.iter().map(of_target).collect();
         Self { frame, grid, cuts, targets, thresholds, count }
     }
 
@@ -198,7 +130,8 @@ impl<'s> Search<'s> {
         singles.sort_by(|a, b| appeal(b).total_cmp(&appeal(a)));
         let single = singles.iter().find(|one| one.is_clear);
 
-        let best_within = |parent: &Candidate| {
+        // Each of two conditions must earn its place, the second against its own search.
+        let best_within = |parent: &Candidate, needed: f64| {
             let (cut, cells) = parent.conditions[0];
             let own = Vec::from_iter(
                 rows.iter()
@@ -207,29 +140,29 @@ impl<'s> Search<'s> {
             );
             self.within(Some(parent), &[parent.target], &own)
                 .into_iter()
+                .filter(|one| one.gain >= needed)
                 .max_by(|a, b| a.z.total_cmp(&b.z))
         };
         let pairs: Vec<_> = singles
             .par_iter()
             .take(PARENTS)
             .filter(|one| one.z > 2.0)
-            .filter_map(best_within)
+            .filter_map(|parent| best_within(parent, threshold(self.frame.alpha / 2.0, self.count)))
             .collect();
-        let pair = pairs.into_iter().max_by(|a, b| appeal(a).total_cmp(&appeal(b))).map(|pair| {
-            // The first condition was chosen while most of its rows had not changed, so it is chosen again.
-            let conditions = vec![pair.conditions[1]];
-            let parent = Candidate {
-                conditions,
-                inside: Change::default(),
-                outside: pair.inside + pair.outside,
-                ..pair.clone()
-            };
-            best_within(&parent).filter(|again| again.z > pair.z).unwrap_or(pair)
-        });
-        // A second condition must earn its place against its own search.
-        let first = singles.iter().map(|one| one.z).fold(0.0, f64::max);
-        let needed = first.hypot(threshold(self.frame.alpha / 2.0, self.count)).max(1.1 * first);
-        pair.filter(|pair| pair.is_clear && pair.z > needed).or_else(|| single.cloned())
+        let pair =
+            pairs.into_iter().max_by(|a, b| appeal(a).total_cmp(&appeal(b))).and_then(|pair| {
+                // The first condition was chosen while most of its rows had not changed, so it is chosen again.
+                let conditions = vec![pair.conditions[1]];
+                let parent = Candidate {
+                    conditions,
+                    inside: Change::default(),
+                    outside: pair.inside + pair.outside,
+                    ..pair.clone()
+                };
+                best_within(&parent, threshold(self.frame.alpha / 2.0, RANGES))
+            });
+        let first = single.map_or(0.0, |one| one.z);
+        pair.filter(|pair| pair.is_clear && pair.z > first).or_else(|| single.cloned())
     }
 
     /// The best segment of each cut for each of the `targets`, among the `rows` of any `parent`.
@@ -284,15 +217,19 @@ impl<'s> Search<'s> {
                 .chain([(cut, cells)])
                 .collect();
             let is_level = is_level && parent.is_none_or(|parent| parent.is_level);
-            self.judged(Candidate {
-                conditions,
-                target,
-                inside,
-                outside: whole - inside,
-                z: 0.0,
-                is_clear: false,
-                is_level,
-            })
+            self.judged(
+                Candidate {
+                    conditions,
+                    target,
+                    inside,
+                    outside: whole - inside,
+                    z: 0.0,
+                    gain: 0.0,
+                    is_clear: false,
+                    is_level,
+                },
+                all - inside,
+            )
         };
         // The search itself goes by a quicker measure: how far the cells stand out from the change in all.
         let effect = whole.effect();
@@ -355,8 +292,9 @@ impl<'s> Search<'s> {
         level.into_iter().chain(judge(best.1, false).filter(|_| !is_steady)).collect()
     }
 
-    /// Gives a candidate its z-score, unless it is too small or too large to be a segment.
-    fn judged(&self, one: Candidate) -> Option<Candidate> {
+    /// Gives a candidate its z-scores, unless it is too small or too large to be a segment. `rest` is the change in
+    /// the other rows that meet any first condition.
+    fn judged(&self, one: Candidate, rest: Change) -> Option<Candidate> {
         let (Candidate { inside, outside, .. }, target) = (&one, &self.grid.targets[one.target]);
         let has_room = inside.rows >= FEWEST_ROWS
             && inside.rows <= LARGEST_SHARE * (inside.rows + outside.rows);
@@ -364,7 +302,10 @@ impl<'s> Search<'s> {
         let moved = |&(cut, _): &(usize, Cells)| {
             self.cuts.iter().find(|own| own.0 == cut).map_or(0.0, |own| own.1)
         };
-        let (effect, other) = (inside.effect().abs(), outside.effect() * inside.effect().signum());
+        let [m, n] = self.frame.sampling.sizes.map(|rows| rows as f64);
+        let [effect, other, beside] = [*inside, *outside, rest].map(|change| {
+            unbounded(change.effect() * inside.effect().signum(), m * n / (m + n).powi(2))
+        });
         (has_room
             && effect > 0.0
             && one.conditions.iter().all(|condition| moved(condition) < 0.1 * effect))
@@ -377,14 +318,34 @@ impl<'s> Search<'s> {
         // A change the other way counts too, as far as it is beyond its own noise.
         let other = other.max(-other - (inflation / outside.rows).sqrt());
         // The long tail of a rare value in the smaller sample is drawn in, as it is in the test.
-        let [m, n] = self.frame.sampling.sizes.map(|rows| rows as f64);
         let skew = (m - n).abs() / (m + n) * target.skewness / inside.variance.sqrt();
         let drawn_in = |z: f64| 2.0 * z / (1.0 + (1.0 + 2.0 / 3.0 * skew * z.max(0.0)).sqrt());
         let [z, twice] = [1.0, 2.0].map(|times| drawn_in((effect - times * other) / error));
-        let kind = if one.conditions.len() > 1 { 2 } else { usize::from(!one.is_level) };
-        let needed = self.thresholds[kind][usize::from(target.is_mark)];
-        Some(Candidate { z, is_clear: z >= needed && twice >= needed - LEEWAY, ..one })
+        let (cut, cells) = one.conditions[0];
+        let kind = match one.is_level {
+            _ if one.conditions.len() > 1 => 3,
+            true => 0,
+            false
+                if cells & 1 == 1 || cells.ilog2() as usize + 1 == self.grid.cuts[cut].plain() =>
+            {
+                1
+            }
+            false => 2,
+        };
+        let needed = self.thresholds[one.target][kind];
+        let gain = drawn_in(
+            (effect - beside) / (inflation / inside.rows + inflation / rest.rows.max(1e-9)).sqrt(),
+        );
+        Some(Candidate { z, gain, is_clear: z >= needed && twice >= needed - LEEWAY, ..one })
     }
+}
+
+/// An effect in standard deviations of the pooled rows cannot pass 1/√`balance`, since the change itself widens
+/// those, so its tail is lighter than a normal one. This is the root of the likelihood ratio, with a margin.
+fn unbounded(effect: f64, balance: f64) -> f64 {
+    const MARGIN: f64 = 0.85;
+    let share = (MARGIN * balance * effect * effect).clamp(1e-12, 0.95);
+    effect * (-(-share).ln_1p() / share).sqrt()
 }
 
 fn has_ranges(cut: &Cut) -> bool {

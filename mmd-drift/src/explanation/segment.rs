@@ -143,6 +143,6 @@ impl Segment {
     /// What the change here shows of the distance between the whole tables.
     pub(super) fn overall(&self) -> Size {
         let share = self.shares[0].min(self.shares[1]);
-        Size::new(share * self.size.distance, share * self.size.low, 0.0)
+        Size::new(share * self.size.distance, share * self.size.low, [0.0; 2])
     }
 }

@@ -144,8 +144,7 @@ impl Levels {
     /// With ρ a level's gap over its mass, the distance is the sum of mass × |ρ|/2, and |ρ| ≤ ρ²/2a + a/2 for any a.
     /// Pairs of cells estimate ρ² without bias. A level whose noise is below a, or whose z-score is beyond `clear`,
     /// is better served by its own |ρ|, which also errs upwards. The end is the least over several a.
-    fn upper_end(&self, clear: f64) -> f64 {
-        let z = self.ruler.z(2);
+    fn upper_end(&self, clear: f64) -> [f64; 2] {
         let with = |a: f64| {
             let (mut sum, mut variance, mut by_change, mut by_bound) = (0.0, 0.0, 0.0_f64, 0.0);
             for level in self.levels.iter().filter(|level| level.mass > 0.0) {
@@ -166,13 +165,15 @@ impl Levels {
                 by_change += factor * factor * 4.0 * noise * square;
                 by_bound += factor * factor * 4.0 * noise * a * a;
             }
-            sum + z * (variance + by_change.max(by_bound)).sqrt()
+            (sum, (variance + by_change.max(by_bound)).sqrt())
         };
-        // Levels that neither sample happens to show may hold a little more.
-        let unseen = z * z * self.variance(0.5);
-        (0..14)
-            .map(|step| with(if step == 0 { 1e9 } else { 2.0 * 0.6_f64.powi(step) }))
-            .fold(1.0, f64::min)
-            + unseen
+        let bounds = Vec::from_iter(
+            (0..14).map(|step| with(if step == 0 { 1e9 } else { 2.0 * 0.6_f64.powi(step) })),
+        );
+        self.ruler.upper().map(|z| {
+            // Levels that neither sample happens to show may hold a little more.
+            let unseen = z * z * self.variance(0.5);
+            bounds.iter().map(|(sum, error)| sum + z * error).fold(1.0, f64::min) + unseen
+        })
     }
 }

@@ -25,13 +25,17 @@ pub struct Size {
     pub low: f64,
     /// The most that it can be.
     pub high: f64,
+    /// The upper end that it would have if no others had to hold with it.
+    pub(super) alone: f64,
 }
 
 impl Size {
-    /// Holds each of the three between 0 and 1, and puts the estimate within the interval.
-    pub(super) fn new(distance: f64, low: f64, high: f64) -> Self {
-        let [distance, low, high] = [distance, low, high].map(|value| value.clamp(0.0, 1.0) + 0.0);
-        Self { distance: distance.max(low), low, high: high.max(distance).max(low) }
+    /// Holds each between 0 and 1, and puts the estimate within the interval. The upper ends are those for the
+    /// z-scores of [`Ruler::upper`].
+    pub(super) fn new(distance: f64, low: f64, [high, alone]: [f64; 2]) -> Self {
+        let [distance, low, high, alone] =
+            [distance.max(low), low, high, alone].map(|value| value.clamp(0.0, 1.0) + 0.0);
+        Self { distance, low, high: high.max(distance), alone: alone.max(distance) }
     }
 
     /// The largest of several distances. An estimate counts only if its interval is clear of 0, or the largest of
@@ -41,12 +45,18 @@ impl Size {
             distance: if one.low > 0.0 { all.distance.max(one.distance) } else { all.distance },
             low: all.low.max(one.low),
             high: all.high.max(one.high),
+            alone: all.alone.max(one.alone),
         })
     }
 
     /// The same with an estimate of at least this much.
     pub(super) fn at_least(self, distance: f64) -> Self {
-        Self::new(self.distance.max(distance), self.low, self.high)
+        Self::new(self.distance.max(distance), self.low, [self.high, self.alone])
+    }
+
+    /// As the size of the whole. That is one of the true distances, so only that one's upper end has to hold.
+    pub(super) fn as_whole(self) -> Self {
+        Self { high: self.alone, ..self }
     }
 }
 
@@ -58,12 +68,19 @@ pub(super) struct Ruler {
     pub count: usize,
     /// The variance of a share, as a multiple of that on independent rows of equal weight.
     pub inflation: f64,
+    /// The standard errors to an upper end that holds alone.
+    pub alone: f64,
 }
 
 impl Ruler {
     /// The standard errors to one end of an interval, if that is the best of so many `tries`.
     fn z(self, tries: usize) -> f64 {
         threshold(self.alpha / 2.0, self.count * tries)
+    }
+
+    /// The standard errors to an upper end that holds with all others, and to one that holds alone.
+    fn upper(self) -> [f64; 2] {
+        [self.z(1).max(self.alone), self.alone]
     }
 }
 
@@ -83,12 +100,14 @@ pub(super) fn of_rule(
     let tally = Tally::of_values(values, sampling);
     // Each half judges the other, so without drift their errors are nearly the same.
     let Size { distance, low, .. } = frame.ruler(1, 2.0 * inflation).rise(&tally);
-    // Only the largest of the true distances could lie above all upper ends, so they need not share α.
-    let high = Ruler { count: 1, ..frame.ruler(1, inflation) }.rise(&tally).high;
-    let shown = 2.0 * normal_quantile((1.0 - high).max(1e-9) / 2.0);
+    let Size { high, alone, .. } = frame.ruler(1, inflation).rise(&tally);
     let noise = 2.0
         * inflation
         * sampling.sizes.iter().map(|&rows| dimensions as f64 / rows as f64).sum::<f64>();
-    let moved = (shown * shown.midpoint((shown * shown + 4.0 * noise).sqrt())).sqrt();
-    Size::new(distance, low, high.max(1.0 - 2.0 * normal_tail(moved / 2.0)))
+    let widened = |high: f64| {
+        let shown = 2.0 * normal_quantile((1.0 - high).max(1e-9) / 2.0);
+        let moved = (shown * shown.midpoint((shown * shown + 4.0 * noise).sqrt())).abs().sqrt();
+        high.max(1.0 - 2.0 * normal_tail(moved / 2.0))
+    };
+    Size::new(distance, low, [high, alone].map(widened))
 }

@@ -4,7 +4,7 @@ use super::{Ruler, Size};
 use crate::explanation::tally::Tally;
 
 /// The cuts are taken in so many runs, of which each offers its widest gap.
-const RUNS: usize = 40;
+const RUNS: usize = 24;
 
 /// The z-scores at all cuts of a continuous column reach as far as about so many independent ones.
 const INDEPENDENT: usize = 25;
@@ -40,16 +40,18 @@ impl Ruler {
         has_a_sign: bool,
     ) -> Size {
         let signs = if has_a_sign { 1 } else { 2 };
-        let (to_low, to_high) = (self.z(signs * tries), self.z(1));
+        let (to_low, to_high) = (self.z(signs * tries), self.upper());
         let gap = |shares: &[f64; 2]| {
             if has_a_sign { shares[0] - shares[1] } else { (shares[0] - shares[1]).abs() }
         };
-        let (mut best, mut low, mut high) = ([0.0; 2], 0.0_f64, 0.0_f64);
+        let (mut best, mut low, mut high) = ([0.0; 2], 0.0_f64, [0.0_f64; 2]);
         for shares in sets {
-            let ([below, above], [least, most]) =
-                (self.gap(*shares, rows, to_low), self.gap(*shares, rows, to_high));
+            let [below, above] = self.gap(*shares, rows, to_low);
             low = low.max(below).max(if has_a_sign { 0.0 } else { -above });
-            high = high.max(most).max(if has_a_sign { 0.0 } else { -least });
+            for (high, z) in high.iter_mut().zip(to_high) {
+                let [least, most] = self.gap(*shares, rows, z);
+                *high = high.max(most).max(if has_a_sign { 0.0 } else { -least });
+            }
             best = if gap(shares) > gap(&best) { *shares } else { best };
         }
         // The squared gap is too large by a multiple of its variance, which runs from 1 for a flag to Kolmogorov's.
@@ -95,7 +97,11 @@ impl Ruler {
         let tries = (tally.entries.len() + usize::from(tally.missing != [0.0; 2]))
             .clamp(2, INDEPENDENT + 1)
             - 1;
-        let Size { distance, low, high } = self.widest(&sets, tally.rows, tries, has_a_sign);
-        Size::new(distance, low - tally.resolution(), high + tally.resolution())
+        let Size { distance, low, high, alone } = self.widest(&sets, tally.rows, tries, has_a_sign);
+        Size::new(
+            distance,
+            low - tally.resolution(),
+            [high, alone].map(|end| end + tally.resolution()),
+        )
     }
 }
