@@ -66,6 +66,11 @@ fn the_status_is_one_only_for_drift_on_request() {
     assert_eq!(status(&y, &[]), Some(0));
     assert_eq!(status(&y, &["--fail-on-drift"]), Some(1));
     assert_eq!(status(&x, &["--fail-on-drift"]), Some(0));
+    assert_eq!(status(&y, &["--tolerance", "0.999", "--fail-on-drift"]), Some(0));
+    assert_eq!(status(&x, &["--tolerance", "0.01", "--fail-on-drift"]), Some(0));
+    assert_eq!(status(&x, &["--tolerance", "0.01", "--fail-unless-within"]), Some(1));
+    assert_eq!(status(&x, &["--tolerance", "0.9", "--fail-unless-within"]), Some(0));
+    assert_eq!(status(&x, &["--fail-unless-within"]), Some(2));
 }
 
 #[test]

@@ -89,3 +89,58 @@ fn the_spread_is_the_sum_of_centred_row_sums_and_requests_change_no_mmd2() {
         );
     }
 }
+
+#[test]
+fn sums_among_some_rows_are_those_of_their_centred_values() {
+    let (settings, rows) = (Settings::default(), Vec::from_iter((0..1900).step_by(7)));
+    let value = |row: u32| (row % 13) as f32;
+    let mean = rows.iter().map(|&row| f64::from(value(row))).sum::<f64>() / rows.len() as f64;
+    for divisions in
+        [Divisions::new((1000, 900), &settings), Divisions::of_groups((1000, 900), &settings)]
+    {
+        let divisions = divisions.unwrap();
+        let found = divisions.centred_sums_among(&rows, 1, |_, out| {
+            out.iter_mut().zip(&rows).for_each(|(out, &row)| *out = value(row));
+        });
+        let (mut expected, mut marks) = (vec![0.0; divisions.labelings()], Vec::new());
+        for &row in &rows {
+            marks.clear();
+            divisions.count(&[&[row]], &mut marks);
+            expected
+                .iter_mut()
+                .zip(&marks)
+                .for_each(|(sum, &mark)| *sum += f64::from(mark) * (f64::from(value(row)) - mean));
+        }
+        assert!(
+            found[0].iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-6)
+        );
+    }
+}
+
+#[test]
+fn a_bootstrap_of_weighted_rows_has_their_difference_in_means_and_its_variance() {
+    let (m, n) = (300, 200);
+    let weights = Vec::from_iter((0..m + n).map(|row| 1.0 + (row % 5) as f64));
+    let value = |row: usize| ((row * row) % 11 + row % 5) as f64;
+    let mut test = mmd_core::Mmd::default()
+        .permutations(20_000)
+        .resampling(Resampling::rows().weights(weights.clone()));
+    let divisions = Divisions::of_groups((m, n), test.settings_mut()).unwrap();
+    let sums = divisions.centred_sums(1, |rows, out: &mut [f64]| {
+        out.iter_mut().zip(rows).for_each(|(out, &row)| *out = value(row as usize));
+    });
+    let found =
+        Vec::from_iter(sums.unwrap()[0].iter().map(|sum| sum * divisions.mean_difference()));
+
+    let share = |row: usize| {
+        weights[row] / weights[if row < m { 0..m } else { m..m + n }].iter().sum::<f64>()
+    };
+    let [x, y] = [0..m, m..m + n].map(|rows| rows.map(|row| share(row) * value(row)).sum::<f64>());
+    let variance: f64 =
+        (0..m + n).map(|row| (share(row) * (value(row) - x.midpoint(y))).powi(2)).sum();
+    let drawn = found[1..].iter().map(|value| value * value).sum::<f64>() / 20_000.0;
+    assert!((found[0] - (y - x)).abs() < 1e-5);
+    // Bundles of two rows add the noise of their products, which is about 9% here.
+    assert!((drawn / variance - 1.0).abs() < 0.3, "{drawn}, {variance}");
+    assert!(test.test(&[0.0; 300], &[1.0; 200]).is_err());
+}

@@ -331,3 +331,41 @@ fn the_statistic_and_the_adjusted_p_values_are_those_of_plain_loops() {
         assert_eq!(outcome.details.column_p_values, adjusted);
     }
 }
+
+#[test]
+fn the_segments_view_is_that_of_plain_loops() {
+    const ROWS: usize = 60;
+    for seed in 0..6 {
+        let mut draw = Draw::new(seed, 0);
+        let mut labelings = vec![Vec::from_iter((0..ROWS).map(|i| i < ROWS / 2)); 200];
+        labelings[1..].iter_mut().for_each(|labeling| draw.shuffle(labeling));
+        // Only the three levels are small enough to be segments, since each value of the flag has 40% of the rows.
+        let mut levels = each(ROWS, |i| (i % 3) as f64);
+        let mut flags = each(ROWS, |i| f64::from(i < 24));
+        [&mut levels, &mut flags].into_iter().for_each(|column| draw.shuffle(column));
+        let of_level = |level: usize| {
+            let rows = Vec::from_iter((0..ROWS).filter(|&i| levels[i] == level as f64));
+            let values = centred(&each(rows.len(), |k| flags[rows[k]]));
+            let variance = 0.25 * dot(&values, &values) * ROWS as f64 / (ROWS - 1) as f64;
+            let sum = |b: usize| dot(&values, &each(rows.len(), |k| labelings[b][rows[k]].into()));
+            each(200, |b| 0.45 * sum(b).powi(2) / variance)
+        };
+        let scores = soft_maximum(&[0, 1, 2].map(of_level));
+
+        let [x, y] = [0..ROWS / 2, ROWS / 2..ROWS].map(|rows| {
+            let words = Column::categories(
+                levels[rows.clone()].iter().map(|level| Some(level.to_string())),
+            );
+            Table::new([("level", words), ("flag", Column::numbers(&flags[rows]))]).unwrap()
+        });
+        let test = Auto::default().labelings(Labelings::Given(labelings[1..].into()));
+        let outcome =
+            test.compare(&Comparison::new(&x, &y, &Selection::default()).unwrap()).unwrap();
+        let found =
+            outcome.details.views.iter().find(|found| found.view == mmd_drift::View::Segments);
+        assert_eq!(
+            found.unwrap().p_value,
+            mean(&each(200, |b| (scores[b] >= scores[0] - 1e-4).into()))
+        );
+    }
+}

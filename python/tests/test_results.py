@@ -3,6 +3,7 @@ import pickle
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import mmdkit
@@ -69,3 +70,21 @@ def test_the_examples_in_the_manual_run(root, page, tmp_path, monkeypatch):
     assert blocks
     for block in blocks:
         exec(block, names)
+
+
+def test_sizes_places_and_verdicts_are_attributes():
+    rng = np.random.default_rng(0)
+    x, y = (
+        {"shop": rng.choice(list("abcde"), 1500), "amount": rng.normal(size=1500)} for _ in range(2)
+    )
+    y["amount"] += 2 * (y["shop"] == "c")
+    result = mmdkit.test(x, y, tolerance=0.5)
+    assert (result.verdict, result.reject, result.explained_by) == ("within", False, [])
+    assert result.distance_low < 0.137 < result.distance_high
+    assert result.segment["description"] == "shop is c"
+    feature = pickle.loads(pickle.dumps(result.features[0]))
+    assert feature.distance_low < feature.distance < feature.distance_high
+    assert len(feature) == 6
+    assert [one.name for one in mmdkit.test(x, y, given="shop").features] == ["amount"]
+    with pytest.raises(TypeError, match="name of a column"):
+        mmdkit.test(x, y, sample_weight=np.ones(3000))
