@@ -35,6 +35,9 @@ pub(crate) struct Balance {
     shares: Vec<f64>,
     /// 1/√(p(1 − p)), over its value for the observed labeling. A centred sum's spread goes as the reciprocal.
     scales: Vec<f64>,
+    /// Under a bootstrap, values are centred on the mean of the two samples' means, each weighted by its precision.
+    /// This is the weight of the smaller sample's, less that of the other. Otherwise it is 0.
+    pub lean: f64,
 }
 
 impl Balance {
@@ -56,16 +59,24 @@ impl Balance {
         Self {
             scales: shares.iter().map(|share| spread(&shares[0]) / spread(share)).collect(),
             shares,
+            lean: 0.0,
         }
+    }
+
+    /// The total that the rows would have if all were at the centre, and half of what that exceeds their own by.
+    fn leaning(&self, observed: f64, total: f64) -> (f64, f64) {
+        let excess = 2.0 * self.lean * (observed - total / 2.0);
+        (total + excess, excess / 2.0)
     }
 
     /// Takes from each labeling's sum its share of the `total`, and scales what is left.
     pub fn centre(&self, sums: &mut [f32], total: f64) {
+        let (total, offset) = self.leaning(sums[0].into(), total);
         vectorised(
             #[inline(always)]
             || {
                 for ((sum, share), scale) in sums.iter_mut().zip(&self.shares).zip(&self.scales) {
-                    *sum = ((f64::from(*sum) - share * total) * scale) as f32;
+                    *sum = ((f64::from(*sum) - share * total + offset) * scale) as f32;
                 }
             },
         );
@@ -73,8 +84,9 @@ impl Balance {
 
     /// As [`centre`](Self::centre), in double precision.
     pub fn centre_wide(&self, sums: &mut [f64], total: f64) {
+        let (total, offset) = self.leaning(sums[0], total);
         for ((sum, share), scale) in sums.iter_mut().zip(&self.shares).zip(&self.scales) {
-            *sum = (*sum - share * total) * scale;
+            *sum = (*sum - share * total + offset) * scale;
         }
     }
 }
@@ -117,6 +129,13 @@ impl Resampled {
             // A sign changes no sum's spread, however many units have it.
             if is_bootstrap {
                 balance.scales.fill(1.0);
+                let mut variances = [0.0; 2];
+                for unit in 0..units.len() {
+                    let mass: f64 =
+                        units.rows(unit).iter().map(|&row| f64::from(weights[row as usize])).sum();
+                    variances[(labels.words(unit, 0)[0] & 1) as usize] += mass * mass;
+                }
+                balance.lean = (variances[0] - variances[1]) / (variances[0] + variances[1]);
             }
             (weights, balance)
         });

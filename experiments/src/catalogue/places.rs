@@ -8,7 +8,7 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
-use crate::methods::{auto, explained};
+use crate::methods::{FEW_PERMUTATIONS, auto_with, explained};
 use crate::table::{Data, Setting, Table, Trial};
 
 const NAMES: [&str; 9] =
@@ -24,7 +24,7 @@ const COUNTRIES: [f64; 7] = [0.04, 0.2, 0.3, 0.16, 0.12, 0.1, 0.08];
 const OTHER_MIX: [f64; 7] = [0.2, 0.1, 0.15, 0.1, 0.1, 0.15, 0.2];
 
 const ORDERS: &str = "Each order has a country of seven, a device of five, an age, a log-normal amount that rises with \
-    the age and differs by country, a count of items that rises with the amount, and two more normal columns.";
+    the age and differs by country, a count of items that rises with the amount, and two more normal columns. The test has 499 permutations.";
 
 type OfRow = fn(&[f64]) -> f64;
 
@@ -109,7 +109,7 @@ fn segments() -> Table {
     ];
     let settings = changes.into_iter().flat_map(|(label, change, columns)| {
         let marks = columns.iter().map(|&k| f64::from(1 << k)).sum();
-        [500, 1000, 2000]
+        [500, 1000, 1500]
             .map(|rows| setting(label, [USUAL, Law { change, ..USUAL }], [rows; 2], &[]).at(marks))
     });
     let is_named = |found: &Explanation, trial: &Trial| {
@@ -119,12 +119,12 @@ fn segments() -> Table {
             .map(|segment| segment.columns.iter().map(|&k| f64::from(1 << k)).sum::<f64>());
         marks == Some(trial.parameter)
     };
-    Table::new("segments", "Amounts triple in a segment with 4% of the rows", 300)
+    Table::new("segments", "Amounts triple in a segment with 4% of the rows", 100)
         .protocol(format!(
             "{ORDERS} A segment counts as named if it has exactly the right columns."
         ))
         .settings(settings)
-        .methods([auto(), explained("found and named", None, is_named)])
+        .methods([auto_with(FEW_PERMUTATIONS), explained("found and named", None, is_named)])
 }
 
 fn alike() -> Table {
@@ -134,8 +134,8 @@ fn alike() -> Table {
         ("ages rise", Law { age: 0.3, ..USUAL }),
         ("the mix of countries changes", Law { countries: OTHER_MIX, ..USUAL }),
     ];
-    let sizes = [[1000, 1000], [3000, 300], [20_000, 20_000]];
-    Table::new("segments-alike", "Segments and mixes that are named when all rows moved alike", 200)
+    let sizes = [[1000, 1000], [3000, 300], [12_000, 12_000]];
+    Table::new("segments-alike", "Segments and mixes that are named when all rows moved alike", 100)
         .protocol(format!("{ORDERS} No segment should be named. A mix accounts for the rest in the last two changes, and only there."))
         .settings(changes.into_iter().flat_map(|(label, law)| sizes.map(|sizes| setting(label, [USUAL, law], sizes, &[]))))
         .methods([
@@ -167,14 +167,14 @@ fn adjusted() -> Table {
         ),
         ("unrelated weights", [Law { weight: unrelated, ..USUAL }; 2], &[WEIGHT]),
     ];
-    let sizes = [[200, 200], [2000, 2000], [3000, 200]];
+    let sizes = [[200, 200], [1000, 1000], [3000, 200]];
     let settings = cases.into_iter().flat_map(|(label, laws, named)| {
         sizes.map(|sizes| setting(label, laws, sizes, named).null(true))
     });
-    Table::new("adjusted", "False alarms with given columns, and with sampling weights", 500)
+    Table::new("adjusted", "False alarms with given columns, and with sampling weights", 400)
         .protocol(format!("{ORDERS} The current sample has another mix of countries, or is 0.7 standard deviations older, and nothing else has changed. Users have five orders each."))
         .settings(settings)
-        .methods([auto()])
+        .methods([auto_with(FEW_PERMUTATIONS)])
 }
 
 pub fn tables() -> Result<Vec<Table>> {

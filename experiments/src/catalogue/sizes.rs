@@ -47,7 +47,7 @@ const PROTOCOL: &str = "A column x has moved by the true distance, beside three 
     normal numbers; those rounded down to whole ones; 5,000 levels; or a normal vector of 32 places, which moves along \
     its diagonal. With groups, each user has 10 rows whose correlation is 0.5. With blocks, every column is an \
     autoregression with a coefficient of 0.5. With weights, the reference is drawn half a standard deviation too low \
-    in x, and weighted back.";
+    in x, and weighted back. The test has 499 permutations.";
 
 impl Kind {
     /// Each row has three plain numbers, its user, its weight, and then `x`, which has moved by this `distance`.
@@ -165,15 +165,15 @@ pub fn tables() -> Result<Vec<Table>> {
         coverage(
             "sizes-small",
             "Coverage on small samples",
-            500,
+            200,
             &[(50, 0.0), (50, 0.4), (500, 0.0), (500, 0.2)],
         ),
         coverage("sizes-large", "Coverage on large samples", 100, &[(15_000, 0.0), (15_000, 0.1)]),
-        coverage("sizes-largest", "Coverage on 500,000 rows a side", 30, &[(500_000, 0.02)]),
+        coverage("sizes-largest", "Coverage on 500,000 rows a side", 10, &[(500_000, 0.02)]),
         Table::new(
             "tolerance-edge",
             "Verdicts other than undecided, at a true distance equal to the tolerance of 0.05",
-            200,
+            150,
         )
         .protocol(PROTOCOL)
         .settings(settings(&[(15_000, TOLERANCE)]))
@@ -181,7 +181,7 @@ pub fn tables() -> Result<Vec<Table>> {
         Table::new(
             "tolerance-power",
             "Right verdicts, at half and at twice a tolerance of 0.05",
-            100,
+            50,
         )
         .protocol(PROTOCOL)
         .settings(settings(&[(50_000, TOLERANCE / 2.0), (50_000, 2.0 * TOLERANCE)]))

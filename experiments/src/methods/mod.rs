@@ -6,7 +6,7 @@ pub mod learned;
 use mmd_agg::{Agg, Decision};
 use mmd_core::kernels::{Kernel, Pooled, Sample};
 use mmd_core::prelude::*;
-use mmd_core::{Estimator, Outcome, Result, mmd2};
+use mmd_core::{Estimator, Outcome, Result, Settings, mmd2};
 use mmd_drift::{Auto, Explanation, Tolerance};
 use mmd_fuse::Fuse;
 use mmd_table::{Comparison, Samples};
@@ -17,6 +17,9 @@ use crate::baselines::{Actt, AggInc, AggStar, Ctt, GridAgg, MmdMedian, MmdSplit,
 use crate::table::Trial;
 
 pub const ALPHA: f64 = 0.05;
+
+/// The permutations of the experiments on sizes and places.
+pub const FEW_PERMUTATIONS: usize = 499;
 
 /// One method's result on one repetition.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -153,8 +156,12 @@ fn tables(trial: &Trial) -> Result<Option<Comparison<'_>>> {
 }
 
 pub fn auto() -> Method {
-    Method::new("default auto", |trial| {
-        let test = Auto::default().seed(trial.seed);
+    auto_with(Settings::DEFAULT_PERMUTATIONS)
+}
+
+pub fn auto_with(permutations: usize) -> Method {
+    Method::new("default auto", move |trial| {
+        let test = Auto::default().permutations(permutations).seed(trial.seed);
         Ok(match tables(trial)? {
             Some(comparison) => test.compare(&comparison)?.into(),
             None => test.test_pooled(trial.data.coordinates()?)?.into(),
@@ -170,7 +177,8 @@ pub fn explained(
 ) -> Method {
     Method::new(name, move |trial| {
         let comparison = tables(trial)?.expect("the data has a form");
-        let outcome = Auto::default().seed(trial.seed).compare(&comparison)?;
+        let outcome =
+            Auto::default().permutations(FEW_PERMUTATIONS).seed(trial.seed).compare(&comparison)?;
         let tolerance = tolerance.map(Tolerance::new).transpose()?;
         let found = Explanation::with_tolerance(&comparison, &outcome, ALPHA, tolerance)?;
         let (reject, verdict) = (holds(&found, trial), Verdict::from(outcome));

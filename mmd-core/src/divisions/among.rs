@@ -24,7 +24,7 @@ impl Divisions<'_> {
         let weights = Vec::from_iter(
             rows.iter().map(|&row| weighted.map_or(1.0, |(weights, _)| weights[row as usize])),
         );
-        let total = weights.iter().copied().map(f64::from).sum::<f64>().max(f64::MIN_POSITIVE);
+
         let own = self.units.is_none().then(|| self.labels.of_rows(rows));
         let (labels, places) = match &self.units {
             Some(units) => {
@@ -37,19 +37,34 @@ impl Divisions<'_> {
         for (&place, &weight) in places.iter().zip(&weights) {
             masses[place as usize] += f64::from(weight);
         }
+        let lean = weighted.map_or(0.0, |(_, balance)| balance.lean);
+        let tilts =
+            Vec::from_iter((0..labels.rows()).map(|place| {
+                if labels.words(place, 0)[0] & 1 == 1 { 1.0 + lean } else { 1.0 - lean }
+            }));
+        let tilted =
+            |terms: &[f64]| terms.iter().zip(&tilts).map(|(term, tilt)| term * tilt).sum::<f64>();
+        let total = tilted(&masses).max(f64::MIN_POSITIVE);
         for k in 0..width {
             fill(k, &mut values);
             let terms = terms.col_as_slice_mut(k);
             for ((&place, value), weight) in places.iter().zip(&values).zip(&weights) {
                 terms[place as usize] += f64::from(value * weight);
             }
-            let mean = terms.iter().sum::<f64>() / total;
+            let mean = tilted(terms) / total;
             terms.iter_mut().zip(&masses).for_each(|(term, mass)| *term -= mean * mass);
         }
         let instructions = self.settings.tuning.instructions;
         let mut sums = project_rows(instructions, labels, 0, terms.as_ref(), self.is_sparse());
-        if let Some(resampled) = resampled {
-            sums.iter_mut().for_each(|sums| resampled.centre_sums(sums, 0.0));
+        for (k, sums) in sums.iter_mut().enumerate() {
+            match resampled {
+                Some(resampled) if resampled.is_bootstrap => {
+                    let half = terms.col_as_slice(k).iter().sum::<f64>() / 2.0;
+                    sums.iter_mut().for_each(|sum| *sum -= half);
+                }
+                Some(resampled) => resampled.centre_sums(sums, 0.0),
+                None => {}
+            }
         }
         sums
     }

@@ -273,7 +273,8 @@ impl Explanation {
             return Ok(());
         };
         // On its few rows the witness has a wide interval, so it counts only where it sees what nothing else did.
-        if segment.is_none() && (witness.low > self.size.low || witness.distance > self.size.high) {
+        let is_beyond = witness.distance > self.size.high && (witness.low > 0.0 || first.is_none());
+        if segment.is_none() && (witness.low > self.size.low || is_beyond) {
             self.size = Size::largest([self.size, witness])
                 .as_whole()
                 .at_least(self.size.distance.max(witness.distance));

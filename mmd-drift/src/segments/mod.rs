@@ -5,6 +5,7 @@
 
 mod binned;
 mod moments;
+mod screen;
 
 use mmd_core::kernels::engine::Draw;
 use mmd_table::{Comparison, MANY_ROWS};
@@ -14,6 +15,7 @@ use crate::encoding::NormalScores;
 use crate::streams;
 pub(crate) use binned::{Binned, Bins, MISSING, OTHER};
 pub(crate) use moments::{Moments, Sums};
+pub(crate) use screen::{Candidate, LARGEST_SHARE, choose};
 
 /// Numbers are cut into so many cells, and so many levels get one each.
 const RANGES: usize = 25;

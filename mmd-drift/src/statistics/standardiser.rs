@@ -77,7 +77,8 @@ pub(super) struct Calibration {
     factors: Option<Vec<f32>>,
     /// The most that their variance can be, as a multiple of what it is on independent rows.
     bound: Option<f64>,
-    is_bootstrap: bool,
+    /// Under a bootstrap, the least that it can be, as such a multiple.
+    floor: Option<f64>,
 }
 
 /// The means of the values' first three powers, in a fixed order that vectorises.
@@ -110,7 +111,7 @@ impl Calibration {
             Self {
                 factors,
                 bound: likeness.memory.map(|_| raised(likeness.inflation)),
-                is_bootstrap: divisions.is_bootstrap(),
+                floor: divisions.is_bootstrap().then_some(likeness.inflation),
             }
         })
     }
@@ -137,7 +138,7 @@ impl Calibration {
     /// not alike keeps its own, and no other gets more than its memory allows.
     #[inline(always)]
     pub fn fit(&self, plain: Standardiser, sums: &[f32]) -> Standardiser {
-        if plain.scale == 0.0 || self.bound == Some(1.0) && !self.is_bootstrap {
+        if plain.scale == 0.0 || self.bound == Some(1.0) && self.floor.is_none() {
             return plain;
         }
         let ([_, variance, cubes], usual) = (moments(sums), f64::from(plain.scale).powi(-2));
@@ -146,8 +147,11 @@ impl Calibration {
             return Standardiser { scale: 0.0, skew: 0.0 };
         }
         // Signs cannot show the spread of a rare value that one sample happens to lack.
-        if self.is_bootstrap {
-            return Standardiser { scale: variance.max(usual).sqrt().recip() as f32, ..plain };
+        if let Some(floor) = self.floor {
+            return Standardiser {
+                scale: variance.max(floor * usual).sqrt().recip() as f32,
+                ..plain
+            };
         }
         let held = self.bound.map_or(variance, |bound| variance.min(bound * usual));
         Standardiser::of_moments(held, cubes / (variance * variance.sqrt()))
