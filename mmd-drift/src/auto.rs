@@ -174,7 +174,8 @@ impl Auto {
             .flat_map(|(view, seen)| seen.kernels.iter().map(move |one| kernel_evidence(view, one)))
             .collect();
 
-        if dependence.has_uneven_groups {
+        // The spreads are skewed sums whose usual variance is not known, so signs would misjudge them.
+        if dependence.has_uneven_groups || dependence.is_bootstrap {
             scaled.kernels.iter_mut().for_each(|kernel| kernel.spread.fill(0.0));
         }
         let (statistics, views) = combine(&Statistics {

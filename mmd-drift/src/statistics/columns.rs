@@ -148,9 +148,11 @@ fn by_bins(column: &Encoded, sums: &Sums, scratch: &mut Scratch, best: &mut Best
         );
         for (bin, counts) in batch.iter().zip(counts.chunks_mut(labelings)) {
             let share = bin.place.len() as f64 / (m + n) as f64;
+            let (standardiser, observed) = (sums.of_set(bin.place.len(), counts), counts[0]);
+            counts[0] *= standardiser.observed;
             let (weight, each) =
                 (1.0 - share as f32, counts.iter().zip(&mut *all_bins).zip(&mut *largest));
-            sums.of_set(bin.place.len(), counts).specialise(
+            standardiser.specialise(
                 #[inline(always)]
                 |standardiser| {
                     for ((count, all_bins), largest) in each {
@@ -160,6 +162,7 @@ fn by_bins(column: &Encoded, sums: &Sums, scratch: &mut Scratch, best: &mut Best
                     }
                 },
             );
+            counts[0] = observed;
         }
     }
     if bins <= 2 {

@@ -12,6 +12,8 @@ pub(super) struct Standardiser {
     /// Two thirds of the sum's skewness. With that factor, [`square`](Self::square) agrees to first order
     /// with the Cornish-Fisher term, skewness × z²/6.
     skew: f32,
+    /// A factor on the observed sum alone, which [`apply`](Self::apply) uses and [`square`](Self::square) does not.
+    pub observed: f32,
 }
 
 impl Standardiser {
@@ -21,7 +23,7 @@ impl Standardiser {
         let share = m.min(n) as f64 / rows;
         let variance = share * (1.0 - share) * squares * rows / (rows - 1.0);
         if variance < 1e-9 {
-            return Self { scale: 0.0, skew: 0.0 };
+            return Self { scale: 0.0, skew: 0.0, observed: 1.0 };
         }
         let skewness =
             share * (1.0 - share) * (1.0 - 2.0 * share) * cubes / (variance * variance.sqrt());
@@ -31,7 +33,7 @@ impl Standardiser {
     fn of_moments(variance: f64, skewness: f64) -> Self {
         // A smaller skewness moves a z-score of 3 by under 1%.
         let skew = if skewness.abs() < 0.02 { 0.0 } else { 2.0 / 3.0 * skewness as f32 };
-        Self { scale: (1.0 / variance.sqrt()) as f32, skew }
+        Self { scale: (1.0 / variance.sqrt()) as f32, skew, observed: 1.0 }
     }
 
     /// The long tail is drawn in as a square root does for counts. Otherwise a rare value in a small
@@ -55,6 +57,7 @@ impl Standardiser {
 
     #[inline(always)]
     pub fn apply(self, sums: &mut [f32]) {
+        sums[0] *= self.observed;
         self.specialise(
             #[inline(always)]
             |this| sums.iter_mut().for_each(|sum| *sum = this.square(*sum)),
@@ -144,14 +147,13 @@ impl Calibration {
         let ([_, variance, cubes], usual) = (moments(sums), f64::from(plain.scale).powi(-2));
         // A sum that hardly varies, as that of an entity's own column does not, holds only rounding.
         if variance < 1e-4 * usual {
-            return Standardiser { scale: 0.0, skew: 0.0 };
+            return Standardiser { scale: 0.0, skew: 0.0, observed: 1.0 };
         }
-        // Signs cannot show the spread of a rare value that one sample happens to lack.
+        // Signs cannot show the spread of rare values that one sample happens to lack, so the observed sum is
+        // allowed at least its usual one.
         if let Some(floor) = self.floor {
-            return Standardiser {
-                scale: variance.max(floor * usual).sqrt().recip() as f32,
-                ..plain
-            };
+            let observed = (variance / (floor * usual)).min(1.0).sqrt() as f32;
+            return Standardiser { observed, ..Standardiser::of_moments(variance, 0.0) };
         }
         let held = self.bound.map_or(variance, |bound| variance.min(bound * usual));
         Standardiser::of_moments(held, cubes / (variance * variance.sqrt()))
