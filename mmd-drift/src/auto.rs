@@ -246,7 +246,16 @@ fn clearest_pair(
         let is_present =
             |row: &usize| cells.iter().all(|cells| !cells.number(row - rows.start).is_nan());
         let present = rows.clone().filter(is_present).map(|row| row as u32);
-        pair.within(coordinates, &Vec::from_iter(present))
+        let Some(weights) = comparison.weights() else {
+            return pair.within(coordinates, &Vec::from_iter(present));
+        };
+        // Each row is listed about as often as its weight says.
+        let (mut listed, mut sum) = (Vec::new(), 0.5);
+        for row in present {
+            sum += weights[row as usize];
+            listed.resize(sum as usize, row);
+        }
+        pair.within(coordinates, &listed)
     };
     let values = rayon::join(|| within(0, 0..m), || within(1, m..m + n)).into();
     Some(Correlation { columns: owners, values, p_value: columns::adjusted(scores)[clearest] })

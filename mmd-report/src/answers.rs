@@ -118,7 +118,7 @@ impl Explained {
         let segment = self.segment.as_ref()?;
         let (share, place) = (Format::Share.write(segment.shares[1]), &segment.description);
         Some(format!(
-            "{} changed most where {place} ({share} of rows): {}.",
+            "{} changed most where {place} ({share} of rows). There: {}.",
             segment.changed, segment.effect
         ))
     }
@@ -127,7 +127,9 @@ impl Explained {
     pub(crate) fn size_clause(&self) -> String {
         let size = format!("{} as a whole: distance {}", self.size.word(), self.size.text());
         match (&self.segment, self.first_fault()) {
-            (Some(segment), _) if segment.size.word() != self.size.word() => {
+            (Some(segment), _)
+                if segment.size.word() != self.size.word() && segment.size.word() != "unclear" =>
+            {
                 format!(
                     "{} in that segment: distance {}; {size}",
                     segment.size.word(),
@@ -165,7 +167,17 @@ impl Report {
                 .widest()
                 .filter(|_| has_bound || explained.judged == Some(Verdict::Undecided)),
             (explained.judged == Some(Verdict::Undecided)).then(|| {
-                "More rows would narrow the interval: four times as many halve it.".into()
+                match explained.size.is_vague() {
+                    true => format!(
+                        "There are far too few {} to tell.",
+                        if self.effective_rows.is_some() {
+                            "effective rows"
+                        } else {
+                            self.resampling.scheme
+                        }
+                    ),
+                    false => "More rows would narrow the interval.".into(),
+                }
             }),
         ];
         all.into_iter().flatten().collect()

@@ -158,10 +158,17 @@ impl Explained {
         &self.features[..self.features.partition_point(|feature| feature.drifted)]
     }
 
-    /// The columns to show: those that drifted, or else a few that came closest.
+    /// The columns to show: those that drifted or may be beyond the tolerance, or else a few that came closest.
     pub(crate) fn shown(&self) -> &[FeatureRow] {
         let closest = &self.features[..self.features.len().min(CLOSEST)];
-        if self.drifted().is_empty() { closest } else { self.drifted() }
+        let matters = |one: &FeatureRow| {
+            one.drifted
+                || one.changed
+                    && self.tolerance.is_some_and(|tolerance| one.distance_high >= tolerance)
+        };
+        Some(&self.features[..self.features.partition_point(matters)])
+            .filter(|all| !all.is_empty())
+            .unwrap_or(closest)
     }
 }
 

@@ -38,9 +38,15 @@ impl Distance {
         format!("{distance} ({low}–{high})")
     }
 
+    /// Whether the interval spans half of all distances.
+    pub(crate) fn is_vague(self) -> bool {
+        self.distance_high - self.distance_low > 0.5
+    }
+
     /// The bounds are the distances of shifts by 0.5, 1 and 2 standard deviations.
     pub(crate) fn word(self) -> &'static str {
         match self.distance {
+            _ if self.is_vague() && self.distance_low < 0.2 => "unclear",
             ..0.2 => "small",
             ..0.38 => "moderate",
             ..0.68 => "large",

@@ -83,7 +83,7 @@ fn fitted(text: &str, width: usize) -> String {
 }
 
 fn columns(f: &mut Formatter<'_>, explained: &Explained) -> fmt::Result {
-    let (drifted, shown) = (explained.drifted(), explained.shown());
+    let shown = explained.shown();
     let (title, listed) = match shown.partition_point(|feature| feature.changed) {
         0 if explained.correlation.is_some() || explained.segment.is_some() => return Ok(()),
         0 => ("closest", &shown[..1]),
@@ -99,11 +99,11 @@ fn columns(f: &mut Formatter<'_>, explained: &Explained) -> fmt::Result {
             (fitted(name, width), short(feature.p_value), printable(&feature.effect));
         writeln!(f, "  {name}  {p_value:>6}  {size:<room$}  {effect}")?;
     }
-    if drifted.len() > COLUMNS {
+    if shown.len() > COLUMNS {
         writeln!(
             f,
             "  … and {} more, which the JSON and the HTML report list",
-            drifted.len() - COLUMNS
+            shown.len() - COLUMNS
         )?;
     }
     writeln!(f)

@@ -19,8 +19,8 @@ pub struct Origin {
     parts: Vec<(Option<String>, usize, Vec<u64>)>,
     /// The file of each row, if they are images.
     files: Vec<PathBuf>,
-    /// Where rows were counted, the row of the table that each tested one stands for.
-    pub(crate) counted: Vec<u32>,
+    /// Where rows were counted or had no weight, the row of the table that each tested one stands for.
+    pub(crate) kept: Vec<u32>,
     is_array: bool,
     interface: Interface,
 }
@@ -57,7 +57,7 @@ impl Origin {
             side,
             parts: parts.iter_mut().map(take).collect(),
             files,
-            counted: Vec::new(),
+            kept: Vec::new(),
             is_array,
             interface,
         }
@@ -68,9 +68,10 @@ impl Origin {
         self.path.as_deref()
     }
 
-    /// The row of the table that a tested row comes from. They differ only where rows were counted.
+    /// The row of the table that a tested row comes from. They differ only where rows were counted or had no
+    /// weight.
     pub fn row(&self, tested: usize) -> usize {
-        self.counted.get(tested).map_or(tested, |&row| row as usize)
+        self.kept.get(tested).map_or(tested, |&row| row as usize)
     }
 
     /// The line on which a row starts, if the sample is one file of lines. Rows count from 0.

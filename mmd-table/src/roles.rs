@@ -80,8 +80,14 @@ impl RowLabel {
                 .iter()
                 .any(|end| word.strip_suffix(end).is_some_and(|what| NUMBERED.contains(&what)))
         };
-        let is_key =
-            || !is_counted && cells.is_whole() && (identifies(cells) || cells.are_disjoint());
+        let is_key = || {
+            cells.is_whole()
+                && if is_counted {
+                    cells.are_distinct(0.75)
+                } else {
+                    identifies(cells) || cells.are_disjoint()
+                }
+        };
         let words = words(name);
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         let by_name = match words[..] {

@@ -9,6 +9,7 @@ use crate::covariates::Covariates;
 use crate::error::{Error, Result, SIDES, require};
 use crate::labelled::divide;
 use crate::matching::{Declared, Pair, match_columns, name_columns};
+use crate::names::stem;
 use crate::origin::{Origin, Settled};
 use crate::part::Part;
 use crate::reading::{Interface, Reading, Selection};
@@ -144,16 +145,23 @@ fn choose<'a>(
         (reading.interface.option(reading.weighing().0), reading.counts.is_some());
     let mut weights =
         weights.map(|pair| weights::read(&pair, &option, are_counts, origins)).transpose()?;
-    if let Some(counts) = weights.take_if(|_| are_counts) {
-        let rows = [0, 1]
-            .map(|side| weights::spell_out(&counts[side], (&origins[side], side), &mut notes));
+    let kept = match weights.take_if(|_| are_counts) {
+        Some(counts) => Some(
+            [0, 1]
+                .map(|side| weights::spell_out(&counts[side], (&origins[side], side), &mut notes)),
+        ),
+        None => weights
+            .as_mut()
+            .and_then(|weights| weights::without_zeros(weights, origins, &mut notes)),
+    };
+    if let Some(rows) = kept {
         for pair in tested.iter_mut().chain(&mut labels) {
             for (column, rows) in pair.sides.iter_mut().zip(&rows) {
                 column.iter_mut().for_each(|column| column.cells = column.cells.take(rows));
             }
         }
         structures.iter_mut().for_each(|structure| structure.take(&rows, origins[0].rows()));
-        origins.iter_mut().zip(rows).for_each(|(origin, rows)| origin.counted = rows);
+        origins.iter_mut().zip(rows).for_each(|(origin, rows)| origin.kept = rows);
     }
     let mut comparison = compare(tested, &labels, left_out, reading)?;
     let repeats = std::mem::take(&mut comparison.entities).into_iter().filter(|_| !are_counts);
@@ -178,7 +186,8 @@ fn positions(comparison: &Comparison, given: &[String], option: &str) -> Result<
     let position = |name: &String| {
         let place = comparison.names().iter().position(|other| other == name);
         let message = format!(
-            "{option} names {name:?}, but it takes only plain numbers, times and categories"
+            "{option} names {:?}, but it takes only plain numbers, times and categories",
+            stem(name)
         );
         place.filter(|&k| comparison.makeup(k).is_none()).ok_or(Error::Mismatch { message })
     };

@@ -216,6 +216,7 @@ impl Comparison<'_> {
         let sides = <[_; 2]>::from(values.split_at(self.sizes().0));
         let format =
             if self.columns()[column][0].holds_times() { Format::Time } else { Format::Number };
+        let words = if format == Format::Time { ["before", "after"] } else { ["below", "above"] };
         let end = |(sample, sign, word): (usize, f64, &str)| {
             let bound = sides[1 - sample].iter().map(|value| sign * value).fold(f64::NAN, f64::max);
             let rows = sides[sample].iter().filter(|&value| sign * value > bound).count();
@@ -232,7 +233,7 @@ impl Comparison<'_> {
         };
         [0, 1]
             .into_iter()
-            .flat_map(|k| [(k, -1.0, "below"), (k, 1.0, "above")])
+            .flat_map(|k| [(k, -1.0, words[0]), (k, 1.0, words[1])])
             .filter_map(end)
             .collect()
     }
@@ -246,7 +247,7 @@ fn merge_unnamed(unmatched: &mut Vec<Unmatched>) {
         .for_each(|one| rows[one.sample] += one.rows);
     unmatched.sort_by(|a, b| b.rows.cmp(&a.rows).then(a.description.cmp(&b.description)));
     let others = |sample: usize| Unmatched {
-        description: "values that are not named".into(),
+        description: "values too rare or too personal to name".into(),
         sample,
         rows: rows[sample],
     };

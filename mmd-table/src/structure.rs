@@ -97,7 +97,8 @@ impl<'a> Structure<'a> {
                 let entity = |&row: &u32| Some(entities.of_rows[side * m + row as usize]);
                 Column::integers(rows[side].iter().map(entity))
             };
-            self.entities = Entities::new(&entities.name, [&of_side(0), &of_side(1)], true);
+            self.entities =
+                Entities::new(&entities.name, [&of_side(0), &of_side(1)], entities.is_named);
         }
     }
 

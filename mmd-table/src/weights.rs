@@ -94,6 +94,27 @@ pub(crate) fn spell_out(
     }))
 }
 
+/// Removes any weights of 0, which stand for no rows, and says so in the `notes`. Returns the rows that are left.
+pub(crate) fn without_zeros(
+    weights: &mut [Vec<f64>; 2],
+    origins: &[Origin; 2],
+    notes: &mut Vec<String>,
+) -> Option<[Vec<u32>; 2]> {
+    weights.iter().any(|weights| weights.contains(&0.0)).then(|| {
+        [0, 1].map(|side| {
+            let rows = Vec::from_iter(
+                (0..weights[side].len() as u32).filter(|&row| weights[side][row as usize] > 0.0),
+            );
+            let (zeros, name) = (weights[side].len() - rows.len(), origins[side].name());
+            notes.extend((zeros > 0).then(|| {
+                format!("{zeros} row(s) of {name} have a weight of 0, and take no part.")
+            }));
+            weights[side].retain(|&weight| weight > 0.0);
+            rows
+        })
+    })
+}
+
 /// Scales the weights of one sample to a mean of 1.
 pub(crate) fn normalise(weights: &mut [f64]) {
     let largest = weights.iter().copied().fold(0.0, f64::max);

@@ -15,7 +15,7 @@ const GROWTH: f64 = 5.0;
 /// does, or its 1% quantile. Among positive values, so is one that is so many times smaller than the 1% quantile.
 const FAR: [f64; 3] = [3.0, 10.0, 30.0];
 
-/// More gross values than this are the column's new shape, which its distance shows.
+/// More values than this are the column's new shape, unless they lie very far out.
 const LARGEST_SHARE: f64 = 0.2;
 
 /// A column has changed broadly from this distance on.
@@ -100,17 +100,19 @@ pub(super) fn find(tally: &Tally, distance: f64, inflation: f64, chance: f64) ->
     let (median, [low, high]) =
         (tally.medians[0], [0.01, 0.99].map(|share| tally.quantile(0, share)));
     let (entries, last) = (&tally.entries, tally.entries.len() - 1);
+    // An end at which the reference has no spread takes its scale from the size of the values.
+    let spare = 10.0 * median.abs().max(high - low).max(1.0);
+    let [down, up] =
+        [median - low, high - median].map(|spread| if spread > 0.0 { spread } else { spare });
     let ends = FAR.into_iter().flat_map(|far| {
-        let (below, above) = (median - far * (median - low), median + far * (high - median));
-        // An end at which the reference has no spread has no scale.
         [
-            (above > median).then_some((above, true, far > FAR[0])),
-            (below < median && (low <= 0.0 || below > low / far)).then_some((
-                below,
+            Some((median + far * up, true, far > FAR[0])),
+            Some((median - far * down, false, far > FAR[0])),
+            (low > 0.0 && low < median && median - far * down < low / far).then_some((
+                low / far,
                 false,
-                far > FAR[0],
+                false,
             )),
-            (low > 0.0 && below <= low / far).then_some((low / far, false, false)),
         ]
     });
     ends.flatten().find_map(|(bound, is_high, is_far)| {
@@ -127,8 +129,9 @@ pub(super) fn find(tally: &Tally, distance: f64, inflation: f64, chance: f64) ->
         let what = || format!("share {word} {}:", tally.format.write(bound));
         // The edge of a broad change is no fault of its own.
         let share = tally.shares(counts)[1];
-        let stands_apart = is_far || distance < BROAD.max(2.0 * share);
-        (is_new(counts) && share <= LARGEST_SHARE && stands_apart)
-            .then(|| gross(what(), counts, range))
+        let stands_apart = is_far || share <= LARGEST_SHARE && distance < BROAD.max(2.0 * share);
+        // Where most values have moved, the medians tell it better.
+        let found = (is_new(counts) && stands_apart).then(|| gross(what(), counts, range))?;
+        Some(Found { words: found.words.filter(|_| share < 0.5), ..found })
     })
 }

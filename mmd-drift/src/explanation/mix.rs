@@ -163,11 +163,13 @@ impl Mix {
                 && comparison.makeup(feature.column).is_none_or(|makeup| !makeup.is_dense)
         };
         (features.len() > 1 && features.iter().all(is_known)).then_some(())?;
+        let has_fault =
+            |except: usize| features.iter().any(|one| one.column != except && one.fault.is_some());
         let parts = features.iter().map(|feature| cuts_of(feature.column).count()).sum();
         let account = |candidate: &Feature| {
-            let given = cuts_of(candidate.column)
-                .next()
-                .filter(|_| comparison.makeup(candidate.column).is_none())?;
+            let given = cuts_of(candidate.column).next().filter(|_| {
+                comparison.makeup(candidate.column).is_none() && !has_fault(candidate.column)
+            })?;
             let explained =
                 features.iter().filter(|other| other.column != candidate.column).map(|other| {
                     let all = cuts_of(other.column)

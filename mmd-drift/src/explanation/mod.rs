@@ -110,7 +110,7 @@ impl Explanation {
         if rejects {
             explanation.add_joint_findings(&frame, details, &findings)?;
         }
-        explanation.features.iter_mut().for_each(|feature| feature.hold_below(explanation.size));
+        explanation.close(comparison);
         tolerance.into_iter().for_each(|tolerance| explanation.judge(tolerance, rejects));
         Ok(explanation)
     }
@@ -140,7 +140,7 @@ impl Explanation {
     ) -> Self {
         let findings = Findings { p_values, rejects, details: None, smallest_p_value: 0.0 };
         let mut explanation = Self::of(&Frame::new(comparison, dependence, alpha), &findings, None);
-        explanation.features.iter_mut().for_each(|feature| feature.hold_below(explanation.size));
+        explanation.close(comparison);
         explanation
     }
 
@@ -188,7 +188,8 @@ impl Explanation {
             features[..count].iter().map(|feature| feature.column).filter(|_| mix.is_some()),
         );
         let found = rejects.then(|| Search::new(frame, &grid, &features, &settled).run()).flatten();
-        let segment = found.map(|found| Segment::new(frame, &grid, found));
+        let segment =
+            found.map(|found| Segment::new(frame, &grid, found)).filter(Segment::stands_out);
 
         // The column that names the groups has other levels in each sample by design.
         let tested =
@@ -219,6 +220,17 @@ impl Explanation {
         }
     }
 
+    /// Settles the upper ends, once all that bears on the size of the whole is known.
+    fn close(&mut self, comparison: &Comparison) {
+        self.features.iter_mut().for_each(|feature| feature.hold_below(self.size));
+        // Current rows whose stratum the reference lacks could differ in any way.
+        let unmatched = comparison.strata().into_iter().flat_map(|strata| &strata.unmatched);
+        let rows: usize = unmatched.filter(|one| one.sample == 1).map(|one| one.rows).sum();
+        let high =
+            self.size.high + (1.0 - self.size.high) * rows as f64 / comparison.sizes().1 as f64;
+        self.size = Size::new(self.size.distance, self.size.low, [high; 2]);
+    }
+
     /// Adds the view, the correlation and the typical rows, with what their witness shows of the size.
     fn add_joint_findings(
         &mut self,
@@ -238,9 +250,8 @@ impl Explanation {
                     && !pair.columns.iter().any(|k| columns.contains(k))
             }
         };
-        // The pair's correlations are those of the rows as they are, without any weights.
-        let correlation =
-            details.correlation.as_ref().filter(|_| comparison.weights().is_none()).filter(is_told);
+
+        let correlation = details.correlation.as_ref().filter(is_told);
         self.correlation = correlation.map(|pair| {
             let [first, second] = pair.columns.map(|k| &comparison.names()[k]);
             let scale = if (pair.values[1] - pair.values[0]).abs() < 0.03 { 1e4 } else { 1e2 };

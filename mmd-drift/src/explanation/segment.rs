@@ -140,6 +140,12 @@ impl Segment {
         }
     }
 
+    /// Whether the column's distance, too, is larger here. One of its levels may change most here while the column as a
+    /// whole has changed as much everywhere.
+    pub(super) fn stands_out(&self) -> bool {
+        self.elsewhere.low == 0.0 || self.size.distance > 1.5 * self.elsewhere.distance
+    }
+
     /// What the change here shows of the distance between the whole tables.
     pub(super) fn overall(&self) -> Size {
         let share = self.shares[0].min(self.shares[1]);

@@ -55,7 +55,13 @@ impl Explanation {
         for feature in &mut self.features {
             feature.drifted &= feature.fault.is_some() || feature.distance_low > tolerance;
         }
-        self.features.sort_by_key(|feature| !feature.drifted);
+        self.features.sort_by_key(|feature| {
+            (
+                !feature.drifted,
+                !feature.changed,
+                feature.changed && feature.distance_high < tolerance,
+            )
+        });
         let has_drifted = self.features.first().is_some_and(|feature| feature.drifted);
         self.tolerance = Some(tolerance);
         self.verdict = Some(match self.size {

@@ -51,7 +51,12 @@ fn strata_that_one_sample_lacks_are_listed() {
     let both = tables(&["Country", "x"], [300; 2], 0, |side, draw| {
         vec![side + draw.below(3) as f64, normal(draw)]
     });
-    let report = test(&both, &quick().given(["country"]));
+    let report = test(&both, &quick().given(["country"]).tolerance(0.3));
+    assert_eq!(
+        report.verdict(),
+        Some(mmdkit::Verdict::Undecided),
+        "a third of the rows was not compared"
+    );
     let given = report.given.as_ref().unwrap();
     let mut unmatched =
         Vec::from_iter(given.unmatched.iter().map(|one| (&*one.description, one.sample)));
@@ -103,6 +108,24 @@ fn counts_give_the_result_of_the_rows_that_they_stand_for() {
             (other.run.m, other.statistic, other.p_value)
         );
     }
+}
+
+#[test]
+fn rows_of_no_weight_take_no_part_and_a_changed_correlation_is_told() {
+    let both = tables(&["x", "y", "w"], [300; 2], 0, |side, draw| {
+        let (x, weight) = (normal(draw), draw.below(3) as f64);
+        vec![
+            if weight == 0.0 && side > 0.0 { f64::NAN } else { x },
+            (1.0 - 2.0 * side) * x + normal(draw),
+            weight,
+        ]
+    });
+    let report = test(&both, &quick().sample_weight("w"));
+    assert!(
+        report.findings.is_empty() && report.notes[1].contains("weight of 0") && report.run.n < 250,
+        "{report}"
+    );
+    assert!(found(&report).correlation.as_ref().unwrap().contains(" → -0."), "{report}");
 }
 
 #[test]

@@ -99,6 +99,17 @@ fn new_missing_cells_and_levels_are_faults_and_the_edge_of_a_shift_is_none() {
 }
 
 #[test]
+fn far_values_are_a_fault_however_many_they_are_and_whatever_the_spread() {
+    for (share, spread) in [(0.25, 1.0), (0.05, 0.0)] {
+        let both = tables(&["x"], [600; 2], 0, |side, draw| {
+            vec![if uniform(draw) < share * side { -999.0 } else { 1.0 + spread * normal(draw) }]
+        });
+        let report = test(&both, &quick().tolerance(0.5));
+        assert!(report.reject && first(&report).fault == Some("gross values"), "{report}");
+    }
+}
+
+#[test]
 fn a_tolerance_covers_changes_that_are_in_no_single_column() {
     let verdict = |rows: usize, correlation: f64| {
         let both = tables(&["a", "b", "c", "d"], [rows; 2], 0, |side, draw| {

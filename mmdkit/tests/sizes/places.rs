@@ -66,7 +66,11 @@ fn a_mix_accounts_for_the_rest_only_if_nothing_else_changed() {
         "{report}"
     );
 
-    let changes: [fn(&[f64]) -> f64; 2] = [|_| 1.3, |row| if row[0] == 3.0 { 2.0 } else { 1.0 }];
+    let changes: [fn(&[f64]) -> f64; 3] = [
+        |_| 1.3,
+        |row| if row[2].fract() < 0.02 { 100.0 } else { 1.0 },
+        |row| if row[0] == 3.0 { 2.0 } else { 1.0 },
+    ];
     for change in changes {
         assert_eq!(found(&orders(1500, 0, [0.2, 0.5], change)).explained_by, [""; 0]);
     }
