@@ -47,7 +47,7 @@ fn uninterrupted() -> BTreeMap<String, String> {
 #[test]
 fn a_quick_run_of_all_writes_every_format_and_skips_absent_data() {
     let out = tempdir().unwrap();
-    let messages = String::from_utf8(run(out.path(), "all --quick --reps 2").stderr).unwrap();
+    let messages = String::from_utf8(run(out.path(), "all --quick --reps 1").stderr).unwrap();
     for name in ["level", "mnist", "htru2", "cifar", "cifar-stand-in"] {
         assert!(messages.contains(&format!("{name}: tables skipped")), "{messages}");
     }

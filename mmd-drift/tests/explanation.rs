@@ -69,7 +69,13 @@ fn figures_are_those_of_the_cells() {
     .0;
     let told =
         Vec::from_iter(found.features.iter().map(|feature| (&*feature.effect, feature.distance)));
-    assert_eq!(told, [("median 3 → 6", 0.5), ("new level: c (25% of rows); b 50% → 25%", 0.25)]);
+    // The gap of ½ at one of five cuts loses what chance adds to its square: a multiple of its variance, ¼/200.
+    let multiple = std::f64::consts::PI.powi(2) / 3.0 * (1.0 - 0.2_f64.sqrt()) + 0.2_f64.sqrt();
+    assert!((told[0].1 - (0.25 - multiple / 800.0).sqrt()).abs() < 1e-12);
+    assert_eq!(
+        told,
+        [("median 3 → 6", told[0].1), ("new level: c (25% of rows); b 50% → 25%", 0.25)]
+    );
     assert_eq!(found.features[1].new_levels, ["c"]);
 
     let found = of_tables(&table(&[1.0; 4], "low high"), &table(&[1.0; 4], "Low. high")).0;

@@ -136,7 +136,7 @@ fn alike() -> Table {
     ];
     let sizes = [[1000, 1000], [3000, 300], [12_000, 12_000]];
     Table::new("segments-alike", "Segments and mixes that are named when all rows moved alike", 100)
-        .protocol(format!("{ORDERS} No segment should be named. A mix accounts for the rest in the last two changes, and only there."))
+        .protocol(format!("{ORDERS} No segment should be named. A mix accounts for the rest in the last two changes, and only there, but it is named only if a second column is found to have changed."))
         .settings(changes.into_iter().flat_map(|(label, law)| sizes.map(|sizes| setting(label, [USUAL, law], sizes, &[]))))
         .methods([
             explained("a segment is named", None, |found, _| found.segment.is_some()),

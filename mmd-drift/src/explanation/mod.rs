@@ -163,7 +163,7 @@ impl Explanation {
                 .then(|| Feature::new(frame, column, p_value, count, is_drawn))
         };
         let together = || {
-            let mut parts = Grid::parts(comparison, TOGETHER, is_preferred);
+            let mut parts = Grid::parts(comparison, TOGETHER, 0, is_preferred);
             parts.retain(|&part| !frame.dependence.of_column(part).is_group);
             let grid = Grid::new(comparison, &parts, TOGETHER, 0);
             let sizes = size::of_all_columns(frame, &grid, tolerance.map(Tolerance::distance));

@@ -35,7 +35,7 @@ const LEEWAY: f64 = 1.5;
 const STEPS: usize = 4;
 
 /// So many of the best single conditions get a second one.
-const PARENTS: usize = 5;
+const PARENTS: usize = 16;
 
 /// The most that rows × columns × targets may be, unless the rows are fewer than the second number.
 const WORK: (usize, usize) = (400_000_000, 100_000);
@@ -146,7 +146,7 @@ impl<'s> Search<'s> {
         let pairs: Vec<_> = singles
             .par_iter()
             .take(PARENTS)
-            .filter(|one| one.z > 2.0)
+            .filter(|one| one.z > 1.5)
             .filter_map(|parent| best_within(parent, threshold(self.frame.alpha / 2.0, self.count)))
             .collect();
         let pair =

@@ -7,6 +7,8 @@ mod binned;
 mod moments;
 mod screen;
 
+use std::cmp::Reverse;
+
 use mmd_core::kernels::engine::Draw;
 use mmd_table::{Comparison, MANY_ROWS};
 use rayon::prelude::*;
@@ -30,6 +32,9 @@ const TARGET_LEVELS: usize = 8;
 
 /// The quantiles are learned from so many rows, which gives each bin about sixteen.
 const LEARNING: usize = 4096;
+
+/// So many rows put the columns in order.
+const RANKING: usize = 256;
 
 /// A set of one column's cells, with a bit for each.
 pub(crate) type Cells = u64;
@@ -169,21 +174,43 @@ pub(crate) fn some_rows(rows: usize, most: usize, seed: u64) -> Vec<u32> {
     chosen
 }
 
+/// The size of the skewness of the finite `values`, in single precision, so that their order hardly matters.
+fn skewness(values: impl Iterator<Item = f64>) -> f32 {
+    let values = Vec::from_iter(values.filter(|value| value.is_finite()));
+    let count = values.len() as f64;
+    let mean = values.iter().sum::<f64>() / count;
+    let [squares, cubes] = [2, 3]
+        .map(|power| values.iter().map(|value| (value - mean).powi(power)).sum::<f64>() / count);
+    Some((cubes / squares / squares.sqrt()).abs() as f32).filter(|skew| *skew > 1e-6).unwrap_or(0.0)
+}
+
 impl Grid {
     /// The parts that hold plain values or aspects, of which at most so many are kept: first those that are
-    /// `preferred`, then categories, and then by name, so that the order of the columns does not matter.
+    /// `preferred`, then categories by name, and then the most skewed numbers, as a change in a few rows makes them.
+    /// The order of the columns does not matter. The `seed` picks the rows that are looked at.
     pub fn parts(
         comparison: &Comparison,
         most: usize,
-        preferred: impl Fn(usize) -> bool,
+        seed: u64,
+        preferred: impl Fn(usize) -> bool + Sync,
     ) -> Vec<usize> {
-        let aspects = comparison.makeups().iter().flat_map(|(_, makeup)| &makeup.aspects);
-        let all = (0..comparison.names().len()).chain(aspects.map(|&(part, _)| part));
-        let mut keyed = Vec::from_iter(all.map(|part| {
-            let (owner, has_levels) =
-                (comparison.owner(part), comparison.parts()[part][0].levels().is_some());
-            (!preferred(owner), part != owner, !has_levels, &comparison.names()[owner], part)
-        }));
+        let ((m, n), aspects) = (
+            comparison.sizes(),
+            comparison.makeups().iter().flat_map(|(_, makeup)| &makeup.aspects),
+        );
+        let all =
+            Vec::from_iter((0..comparison.names().len()).chain(aspects.map(|&(part, _)| part)));
+        let rows = some_rows(m + n, RANKING, seed);
+        let key = |&part: &usize| {
+            let (owner, [x, y]) = (comparison.owner(part), &comparison.parts()[part]);
+            let cell = |&row: &u32| {
+                if (row as usize) < m { x.number(row as usize) } else { y.number(row as usize - m) }
+            };
+            let skew =
+                x.levels().is_none().then(|| Reverse(skewness(rows.iter().map(cell)).to_bits()));
+            (!preferred(owner), part != owner, skew, &comparison.names()[owner], part)
+        };
+        let mut keyed: Vec<_> = all.par_iter().with_min_len(64).map(key).collect();
         if keyed.len() > most {
             keyed.select_nth_unstable(most);
             keyed.truncate(most);

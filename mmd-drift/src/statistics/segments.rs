@@ -28,7 +28,7 @@ pub(crate) fn scores(
     seed: u64,
 ) -> Option<Found> {
     let (m, n) = comparison.sizes();
-    let mut parts = Grid::parts(comparison, COLUMNS, |column| comparison.is_given(column));
+    let mut parts = Grid::parts(comparison, COLUMNS, seed, |column| comparison.is_given(column));
     parts.retain(|&part| !dependence.of_column(part).is_group);
     (comparison.names().len() > 1 && LARGEST_SHARE * (m + n) as f64 >= MANY_ROWS as f64)
         .then_some(())?;
