@@ -168,7 +168,8 @@ impl Report {
                 .filter(|_| has_bound || explained.judged == Some(Verdict::Undecided)),
             (explained.judged == Some(Verdict::Undecided)).then(|| {
                 match explained.size.is_vague() {
-                    true => format!(
+ _ if self.given.iter().flat_map(|given| &given.unmatched).any(|one| one.sample == "current") => "The interval allows for any change in the rows whose stratum the reference lacks.".into(),
+ true => format!(
                         "There are far too few {} to tell.",
                         if self.effective_rows.is_some() {
                             "effective rows"

@@ -148,12 +148,12 @@ fn dots(area: &Area, table: &Table, rates: &[Rate], highest: f64) -> Result<()> 
     let mut chart = ChartBuilder::on(area);
     let mut chart = chart
         .margin(10)
-        .margin_left(215)
+        .margin_left(340)
         .x_label_area_size(45)
         .build_cartesian_2d(0.0..highest, bottom..0.0)?;
     let mut mesh = chart.configure_mesh();
     mesh.max_light_lines(0).bold_line_style(GRID).label_style(FONT).disable_y_mesh().x_labels(8);
-    mesh.x_label_formatter(&number).x_desc("share that reject").draw()?;
+    mesh.x_label_formatter(&number).x_desc("share of repetitions").draw()?;
     let plot = chart.plotting_area();
     plot.draw(&PathElement::new([(ALPHA, bottom), (ALPHA, 0.0)], GREY))?;
     for ((row, setting), rates) in (0..).zip(&table.settings).zip(rates.chunks(table.methods.len()))

@@ -57,7 +57,7 @@ pub fn write_page(experiment: &Experiment, tables: &[String], folder: &Path) -> 
                     were run. *Rows saved* is that of the better of FUSE and Agg over that of `auto`."
         }
         _ => {
-            "A cell holds the share of repetitions that reject at α = 0.05, and its 95% interval. Below it stands any \
+            "A cell holds the share of repetitions that reject at α = 0.05, or that do what its column says, and its 95% interval. Below it stands any \
               published value: ✓ within two standard errors of ours, ~ within three, and ✗ beyond. `default` marks mmdkit's \
               tests as users get them. The others are the papers' forms."
         }

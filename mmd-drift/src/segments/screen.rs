@@ -18,6 +18,9 @@ pub(crate) const LARGEST_SHARE: f64 = 0.35;
 const RANGES: [[f64; 2]; 7] =
     [[0.0, 0.04], [0.96, 1.0], [0.0, 0.2], [0.8, 1.0], [0.2, 0.4], [0.4, 0.6], [0.6, 0.8]];
 
+/// A given column also has these, since a change that depends on it is what its caller most likely looks for.
+const WIDE: [[f64; 2]; 2] = [[0.0, 0.36], [0.64, 1.0]];
+
 /// A pooled mean that stands out further than this is more likely the columns' usual dependence than a change.
 const CLEAR: f64 = 3.0;
 
@@ -37,9 +40,13 @@ pub(crate) struct Candidate {
 }
 
 /// The segments of one column, each with whether it is a level.
-fn segments(cut: &Cut) -> Vec<(Cells, bool)> {
+fn segments(cut: &Cut, is_given: bool) -> Vec<(Cells, bool)> {
     let mut found = Vec::from_iter(cut.singles().map(|cells| (cells, true)));
-    for [low, high] in RANGES.into_iter().filter(|_| !cut.is_discrete()) {
+    for [low, high] in RANGES
+        .into_iter()
+        .chain(WIDE.into_iter().filter(|_| is_given))
+        .filter(|_| !cut.is_discrete())
+    {
         let (mut cells, mut below) = (0, 0);
         for (cell, &size) in cut.sizes[..cut.plain()].iter().enumerate() {
             let middle = (below as f64 + size as f64 / 2.0) / cut.binned.present() as f64;
@@ -48,7 +55,8 @@ fn segments(cut: &Cut) -> Vec<(Cells, bool)> {
         }
         found.extend(Some((cells, false)).filter(|new| !found.contains(new)));
     }
-    let most = (LARGEST_SHARE * cut.binned.codes.len() as f64) as usize;
+    let most =
+        (if is_given { 0.5 } else { LARGEST_SHARE } * cut.binned.codes.len() as f64) as usize;
     found.retain(|&(cells, _)| (MANY_ROWS..=most).contains(&cut.size(cells)));
     found
 }
@@ -83,8 +91,9 @@ impl Screen<'_> {
                         mean(&self.moments, (cut, cells), target),
                         self.grid.cuts[cut].size(cells),
                     );
-                    // Levels go before ranges, numbers before marks, and small segments, which are cheap, before large.
-                    let kind = 1.5 * f64::from(is_level)
+                    // Given columns go first, levels before ranges, numbers before marks, and small segments, which are cheap, before large.
+                    let is_given = self.comparison.is_given(self.grid.cuts[cut].binned.part);
+                    let kind = 2.0 * CLEAR * f64::from(is_given) + 1.5 * f64::from(is_level)
                         - 0.5 * f64::from(self.grid.targets[target].is_mark);
                     let z = mean.abs() * count.sqrt();
                     let priority = z.min(CLEAR) + 1e-3 * z.ln_1p() + kind
@@ -179,7 +188,11 @@ pub(crate) fn choose(
     let screen = Screen {
         comparison,
         grid,
-        segments: grid.cuts.iter().map(segments).collect(),
+        segments: grid
+            .cuts
+            .iter()
+            .map(|cut| segments(cut, comparison.is_given(cut.binned.part)))
+            .collect(),
         rows,
         moments,
         all: m + n,
@@ -189,8 +202,12 @@ pub(crate) fn choose(
     chosen.sort_by(|a, b| b.priority.total_cmp(&a.priority));
 
     // The most sums for one range, for one level, and for two conditions.
-    let mut room =
-        [((m + n) / 50).clamp(16, 128), ((m + n) / 4).clamp(64, 320), ((m + n) / 50).clamp(16, 64)];
+    let ranges = if comparison.strata().is_some() { 64 } else { 16 };
+    let mut room = [
+        ((m + n) / 50).clamp(ranges, 128),
+        ((m + n) / 4).clamp(64, 320),
+        ((m + n) / 50).clamp(16, 64),
+    ];
     chosen.retain(|one| {
         let room = &mut room[usize::from(one.is_level) + usize::from(one.second.is_some())];
         let fits = *room > 0 && one.rows <= work;

@@ -12,11 +12,16 @@ use crate::segments::{COLUMNS, Candidate, Grid, LARGEST_SHARE, TARGETS, choose};
 use crate::soft_maximum::soft_maximum;
 use crate::survey::Survey;
 
+/// The prior weight of a segment of a given column, beside any other. It is a choice.
+const GIVEN: f64 = 10.0;
+
 pub(crate) struct Found {
     /// The soft maximum of the sums' scores, under each labeling.
     pub scores: Vec<f64>,
     /// Whether any of their segments is a level.
     pub has_levels: bool,
+    /// Whether some columns are given.
+    pub has_given: bool,
 }
 
 /// Returns nothing if no column has a segment.
@@ -62,14 +67,19 @@ pub(crate) fn scores(
             Vec::from_iter(own.iter().zip(sums).zip(plain).map(score))
         };
         let scores = Vec::from_iter(same.chunk_by(|a, b| a.second == b.second).flat_map(of_second));
-        let offset = (same.len() as f64).ln();
+        let is_given = comparison.is_given(grid.cuts[cut].binned.part);
+        let offset = (same.len() as f64 * if is_given { GIVEN } else { 1.0 }).ln();
         Vec::from_iter(soft_maximum(&scores).into_iter().map(|score| score + offset))
     };
     let scores: Vec<_> = chosen.par_chunk_by(|a, b| a.first == b.first).map(of_segment).collect();
     (!scores.is_empty()).then(|| {
         let offset = (scores.len() as f64 / chosen.len() as f64).ln();
         let scores = soft_maximum(&scores).into_iter().map(|score| score + offset).collect();
-        Found { scores, has_levels: chosen.iter().any(|one| one.is_level) }
+        Found {
+            scores,
+            has_given: comparison.strata().is_some(),
+            has_levels: chosen.iter().any(|one| one.is_level),
+        }
     })
 }
 

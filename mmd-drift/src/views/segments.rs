@@ -11,9 +11,14 @@ pub(super) const VIEW: Definition = Definition {
 };
 
 /// A change within one level, such as a country or a device, is common and no other view is made for it. Within a
-/// range of numbers it is rarer, and the correlations and kernels see some of it.
+/// range of numbers it is rarer, and the correlations and kernels see some of it. A caller who gives a
+/// column asks about each of its strata.
 fn weight(statistics: &Statistics) -> f64 {
-    if statistics.segments.as_ref().is_some_and(|found| found.has_levels) { 1.5 } else { 0.3 }
+    match &statistics.segments {
+        Some(found) if found.has_given => 6.0,
+        Some(found) if found.has_levels => 1.5,
+        _ => 0.3,
+    }
 }
 
 /// The score is the log mean exp of 0.45z² over the [sums within segments](crate::statistics::segments).
