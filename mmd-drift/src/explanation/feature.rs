@@ -138,11 +138,11 @@ impl Feature {
     }
 
     /// How soon a person would look at it. A fault in a few rows goes before a shift of half a standard deviation, and
-    /// a new level, which may be a new product, before one of a quarter.
+    /// a new level, which may be a new product, before one of an eighth.
     pub(super) fn urgency(&self) -> f64 {
         self.distance
             + match self.fault {
-                Some(Fault::NewLevels) => 0.1,
+                Some(Fault::NewLevels) => 0.05,
                 Some(_) => 0.2,
                 None => 0.0,
             }

@@ -83,7 +83,7 @@ fn new_missing_cells_and_levels_are_faults_and_the_edge_of_a_shift_is_none() {
     let both = tables(&["shifted", "gappy", "Kind"], [2000; 2], 0, |side, draw| {
         let gappy = if uniform(draw) < 0.02 * side { f64::NAN } else { normal(draw) };
         vec![
-            uniform(draw) + 0.08 * side,
+            uniform(draw) + 0.04 * side,
             gappy,
             if uniform(draw) < 0.02 * side { 9.0 } else { draw.below(3) as f64 },
         ]
