@@ -21,7 +21,7 @@ CHANGES: dict[str, tuple[Callable[[Array], Array], int]] = {
     "none": (lambda context: 0 * context, 1),
     "one column moves": (lambda context: 0.35 + 0 * context, 1),
     "all columns move": (lambda context: 0.18 + 0 * context, COLUMNS),
-    "one moves in part of the context": (lambda context: 0.9 * (context > 0.5), 1),
+    "one moves in part of the context": (lambda context: np.where(context > 0.5, 0.9, 0.0), 1),
 }
 
 
