@@ -149,15 +149,15 @@ impl Auto {
             rayon::join(|| scaled.keep(), || whitened.keep());
         }
         let terms = Terms::new(
-            &coordinates,
             [&scaled, &whitened],
-            (&covariances, &correlated),
+            (&covariances, correlated),
             &survey.few,
             dependence.has_uneven_groups,
         );
         drop(covariances);
-        let sums = sums::scores(&terms, &divisions, likeness, &survey)?;
-        let correlation = clearest_pair(comparison, &coordinates, &correlated.tested, &sums.pairs);
+        let sums = sums::scores(&terms, [&scaled, &whitened], &divisions, likeness, &survey)?;
+        let correlation =
+            clearest_pair(comparison, &coordinates, &terms.correlated.tested, &sums.pairs);
         let is_resampled = divisions.is_resampled();
 
         let (design, [mut scaled, whitened]) = if survey.is_sketch {
@@ -184,7 +184,7 @@ impl Auto {
             is_resampled,
             sums,
             segments,
-            clear_pairs: correlated.clear.len(),
+            clear_pairs: terms.correlated.clear.len(),
             scaled,
             whitened,
         });

@@ -4,6 +4,7 @@
 //! and 4 bytes more for a number, and looks the coordinates up when a batch of rows is asked for.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use mmd_table::Comparison;
 use rayon::prelude::*;
@@ -39,6 +40,7 @@ impl Scale {
 }
 
 /// Where a coordinate's value for a row comes from.
+#[derive(Clone)]
 pub(crate) enum Values {
     /// The list has an entry for each row.
     Rows(Vec<f32>),
@@ -49,6 +51,7 @@ pub(crate) enum Values {
 }
 
 /// One coordinate of the pooled rows, in both its forms.
+#[derive(Clone)]
 pub(crate) struct Coordinate {
     /// The values in units of the column's typical deviation.
     pub scaled: Values,
@@ -72,8 +75,12 @@ struct Packed<T> {
 }
 
 impl<T: Copy + Default + Send> Packed<T> {
+    fn zeros(rows: usize, width: usize) -> Self {
+        Self { entries: vec![T::default(); rows * width], width }
+    }
+
     fn new(rows: usize, width: usize, entry: impl Fn(usize, usize) -> T + Sync) -> Self {
-        let mut entries = vec![T::default(); rows * width];
+        let mut entries = Self::zeros(rows, width).entries;
         entries.par_chunks_mut(BAND * width.max(1)).enumerate().for_each(|(band, entries)| {
             for k in 0..width {
                 for (row, entries) in (band * BAND..).zip(entries.chunks_exact_mut(width)) {
@@ -91,6 +98,7 @@ impl<T: Copy + Default + Send> Packed<T> {
 }
 
 /// A coordinate, with its position among the [parts](Comparison::parts) and in each [`Packed`] table.
+#[derive(Clone)]
 struct Entry {
     coordinate: Coordinate,
     part: usize,
@@ -101,7 +109,7 @@ struct Entry {
 /// The coordinates of all columns that are not constant.
 pub(crate) struct Coordinates {
     rows: usize,
-    entries: Vec<Entry>,
+    entries: Arc<Vec<Entry>>,
     codes: Packed<u16>,
     numbers: Packed<f32>,
     /// The factor on each coordinate in the statistics of all columns. It is empty if every one is 1.
@@ -143,7 +151,31 @@ impl Coordinates {
             let ([reference, current], scale) = scales[k];
             scale.apply(if row < m { reference.number(row) } else { current.number(row - m) })
         });
+        let entries = entries.into();
         Self { damping: Vec::new(), blocks: Vec::new(), rows, entries, codes: packed, numbers }
+    }
+
+    /// The same coordinates of so many other `rows`. These must be a sketch's. `cell` gives the value of a part in a
+    /// row, and `code` the code of that value.
+    pub fn of_other_rows(
+        &self,
+        rows: usize,
+        cell: impl Fn(usize, usize) -> f64,
+        code: impl Fn(usize, f64) -> u16,
+    ) -> Self {
+        let mut codes = Packed::zeros(rows, self.codes.width);
+        let mut numbers = Packed::zeros(rows, self.numbers.width);
+        for Entry { coordinate, part, in_codes, in_numbers } in &*self.entries {
+            for row in 0..rows {
+                let value = cell(*part, row);
+                codes.entries[row * codes.width + in_codes] = code(*part, value);
+                if let Values::Numbers(scale) = coordinate.scaled {
+                    numbers.entries[row * numbers.width + in_numbers] = scale.apply(value);
+                }
+            }
+        }
+        let (damping, blocks) = (self.damping.clone(), self.blocks.clone());
+        Self { rows, entries: Arc::clone(&self.entries), codes, numbers, damping, blocks }
     }
 
     /// The number of pooled rows.
@@ -159,8 +191,10 @@ impl Coordinates {
         inflation: impl Fn(usize) -> f64,
     ) {
         let Layout { order, blocks, damping } = Layout::new(self, comparison, rows, inflation);
-        let mut entries = Vec::from_iter(self.entries.drain(..).map(Some));
-        self.entries.extend(order.into_iter().filter_map(|k| entries[k].take()));
+        let mut entries = Vec::from_iter(
+            Arc::unwrap_or_clone(std::mem::take(&mut self.entries)).into_iter().map(Some),
+        );
+        self.entries = Arc::new(order.into_iter().filter_map(|k| entries[k].take()).collect());
         (self.blocks, self.damping) = (blocks, damping);
     }
 

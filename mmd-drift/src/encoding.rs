@@ -61,7 +61,7 @@ impl Bin {
 
 /// In a sketch, the levels without a coordinate share the first code, and missing cells have the second.
 /// The runs of an ordered column, or the commonest levels, have the codes that follow.
-const MISSING_CODE: usize = 1;
+pub(crate) const MISSING_CODE: usize = 1;
 
 /// What a sketch needs to encode a column.
 pub(crate) struct Sketch<'c> {

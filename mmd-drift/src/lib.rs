@@ -9,6 +9,7 @@ mod dependence;
 mod encoding;
 mod evidence;
 mod explanation;
+mod fitted;
 mod layout;
 mod outcome;
 mod scores;
@@ -27,6 +28,7 @@ pub use dependence::{Dependence, Finding};
 pub use explanation::{
     Distribution, Explanation, Fault, Feature, Mix, Segment, Size, Tolerance, Typical, Verdict,
 };
+pub use fitted::{Measure, Viewed, Views};
 pub use mmd_core::{Outcome, Progress, kernels};
 pub use mmd_table::{
     Column, Comparison, Error, Format, Result, RowLabel, Selection, Table, Weighing,

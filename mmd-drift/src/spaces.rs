@@ -1,6 +1,7 @@
 //! The pooled rows as points: with each column on its own scale, and with correlations removed.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::matmul::matmul;
@@ -16,11 +17,14 @@ use crate::covariance::Covariance;
 /// The least ridge, as a share of the mean variance. Without it, rounding would be blown up.
 const LEAST_RIDGE: f64 = 1e-3;
 
+/// Each block's first coordinate and its L⁻¹.
+pub(crate) type Whitenings = Arc<Vec<(usize, Mat<f32>)>>;
+
 /// A map from the pooled rows to points, which it computes when they are asked for.
 pub(crate) struct Space<'c> {
-    coordinates: &'c Coordinates,
-    /// In the whitened space, each block's first coordinate and its L⁻¹.
-    whitenings: Option<Vec<(usize, Mat<f32>)>>,
+    pub coordinates: &'c Coordinates,
+    /// Only the whitened space has them.
+    pub whitenings: Option<Whitenings>,
     /// The coordinates that it uses.
     used: Range<usize>,
     /// The points of all rows, if they are kept.
@@ -39,9 +43,18 @@ impl<'c> Space<'c> {
             (block.coordinates.start, whitening(&block.matrix, coordinates.rows()))
         };
         Self {
-            whitenings: Some(covariances.par_iter().map(one).collect()),
+            whitenings: Some(Arc::new(covariances.par_iter().map(one).collect())),
             ..Self::scaled(coordinates)
         }
+    }
+
+    /// The space of a few rows, with the `whitenings` of another. Their points are computed now, on this thread.
+    pub fn of_few(coordinates: &'c Coordinates, whitenings: Option<Whitenings>) -> Self {
+        let space = Self { whitenings, ..Self::scaled(coordinates) };
+        let (rows, width) = (listed(0..coordinates.rows()), space.width());
+        let mut values = vec![0.0; rows.len() * width];
+        space.write(&rows, &mut values);
+        Self { kept: Some(Points { values, width }), ..space }
     }
 
     /// The space of one group of coordinates. If it is whitened, that must be by the covariances of this group.
@@ -55,12 +68,12 @@ impl<'c> Space<'c> {
     }
 
     /// Up to `most` of the single ordered coordinates that the others in their block predict best, if they predict
-    /// enough. Each comes as the row of a matrix that turns a whitened point into a multiple of its residual.
-    pub fn residuals(&self, covariances: &[Covariance], most: usize) -> Mat<f32> {
+    /// enough. Each comes with the row of a matrix that turns a whitened point into a multiple of its residual.
+    pub fn residuals(&self, covariances: &[Covariance], most: usize) -> (Vec<usize>, Mat<f32>) {
         /// The least ratio of a coordinate's variance to that of its residual.
         const PREDICTED: f32 = 1.3;
         let (all, mut found) = (self.coordinates, Vec::new());
-        let blocks = self.whitenings.iter().flatten().zip(covariances);
+        let blocks = self.whitenings.iter().flat_map(|all| all.iter()).zip(covariances);
         for ((first, whitening), covariance) in
             blocks.take_while(|((first, _), _)| *first < all.singles())
         {
@@ -72,16 +85,17 @@ impl<'c> Space<'c> {
                     covariance.matrix[(k, k)] + ridge * (1.0 - ridge).max(0.0),
                 );
                 let ratio = column.iter().map(|value| value * value).sum::<f32>() * variance as f32;
-                found.extend((ratio > PREDICTED).then_some((ratio, *first, column)));
+                found.extend((ratio > PREDICTED).then_some((ratio, *first, column, first + k)));
             }
         }
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
+        found.truncate(most);
         let entry = |row: usize, k: usize| {
-            let (_, first, column) = found[row];
+            let (_, first, column, _) = found[row];
             let value = k.checked_sub(first).and_then(|k| column.get(k)).copied().unwrap_or(0.0);
             value / all.damping.get(k).unwrap_or(&1.0)
         };
-        Mat::from_fn(found.len().min(most), self.width(), entry)
+        (found.iter().map(|one| one.3).collect(), Mat::from_fn(found.len(), self.width(), entry))
     }
 
     /// The number of a point's coordinates. With no columns, every row is at 0 on one axis.
@@ -108,7 +122,7 @@ impl<'c> Space<'c> {
         self.coordinates.read_points(all, Form::Scores, rows, &mut scores);
         let before = MatRef::from_column_major_slice(&scores, width, height);
         let mut after = MatMut::from_column_major_slice_mut(out, width, height);
-        for (first, whitening) in whitenings {
+        for (first, whitening) in whitenings.iter() {
             let (first, size) = (first - self.used.start, whitening.nrows());
             let after = after.as_mut().subrows_mut(first, size);
             matmul(after, Accum::Replace, whitening, before.subrows(first, size), 1.0, Par::Seq);
@@ -161,7 +175,7 @@ impl<'c> Space<'c> {
 
 /// The points of all pooled rows, one after another.
 pub(crate) struct Points {
-    values: Vec<f32>,
+    pub values: Vec<f32>,
     width: usize,
 }
 

@@ -37,6 +37,8 @@ mod precision;
 mod reading;
 mod roles;
 mod samples;
+#[cfg(feature = "schema")]
+mod schema;
 mod selection;
 mod settle;
 mod source;
@@ -61,6 +63,8 @@ pub use origin::Origin;
 pub use reading::{Interface, Reading, Selection};
 pub use roles::RowLabel;
 pub use samples::Samples;
+#[cfg(feature = "schema")]
+pub use schema::{Batch, Ingredient, Misfit, Recipe, Reference, Role, Rows, Schema, Stream};
 pub use source::Source;
 pub use strata::{Strata, Unmatched};
 pub use table::Table;

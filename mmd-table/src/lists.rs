@@ -53,6 +53,51 @@ pub(crate) fn unify(parts: &mut [Vec<Part>; 2], reading: &Reading) {
     }
 }
 
+/// Gives the lists of one `part` the forms that an earlier sample had. `forms` has the key of each, with the names of
+/// its places if it is a vector. Returns each vector's name and the rows whose lists do not fit it.
+#[cfg(feature = "schema")]
+pub(crate) fn conform(
+    part: &mut Part,
+    forms: &HashMap<String, Vec<String>>,
+) -> Vec<(String, Vec<u32>)> {
+    let (mut columns, found) = gather(part, &forms.keys().cloned().collect());
+    let (mut found, mut misfits) = (Vec::from_iter(found), Vec::new());
+    found.sort_unstable_by_key(|(_, place)| *place);
+    for (key, place) in found {
+        let (form, places) = (&mut columns[place], &forms[&key]);
+        if form.len() > 1 && form.len() != places.len() {
+            join(vec![form], true);
+        }
+        let ([(name, field)], [_, _, ..]) = (&form[..], &places[..]) else { continue };
+        let numbers = |level: &String| -> Option<Vec<f64>> {
+            let items = is_list(level).then(|| list_items(level))?;
+            [0, places.len()]
+                .contains(&items.len())
+                .then(|| items.iter().map(|item| list_number(item)).collect())?
+        };
+        let of_levels = Vec::from_iter(field.levels().iter().map(numbers));
+        let (mut values, mut rows) = (Vec::new(), Vec::new());
+        for row in 0..field.rows() {
+            match field.codes().get(row).and_then(|&code| of_levels.get(code as usize)) {
+                Some(Some(numbers)) => values.extend(numbers),
+                None if field.values.number(row).is_nan() => {}
+                _ => rows.push(row as u32),
+            }
+            values.resize((row + 1) * places.len(), f64::NAN);
+        }
+        misfits.push((name.clone(), rows));
+        let cells = Sample::from_vec(values, places.len()).expect("the rows are whole");
+        *form = places
+            .iter()
+            .cloned()
+            .zip(crate::Column::each_of(cells).into_iter().map(Field::from))
+            .collect();
+    }
+    let (names, fields) = columns.into_iter().flatten().unzip();
+    (part.names, part.fields) = (Some(names), fields);
+    misfits
+}
+
 /// Takes a part's columns, with the places of each of these lists together, and says where each list is.
 fn gather<'a>(
     part: &mut Part<'a>,

@@ -10,6 +10,7 @@ pub const MANY_ROWS: usize = 10;
 /// What such a column holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "schema", derive(serde::Serialize, serde::Deserialize))]
 pub enum Content {
     /// Identifiers, counters or times, of which only the form is tested.
     Label,

@@ -102,17 +102,9 @@ pub(crate) fn name_columns(
     let given = model.1.names.clone();
     for part in parts.iter_mut().flatten() {
         let numbers = || (first..).take(part.fields.len()).map(|k| k.to_string()).collect();
-        let mut names = part.names.take().or_else(|| given.clone()).unwrap_or_else(numbers);
-        for (name, value) in std::mem::take(&mut part.keys) {
-            if !names.iter().any(|other| key(other) == key(&name)) {
-                let mut field = Field::strings([value]);
-                field.mark_missing(&missing);
-                let field = field.take(&vec![0; part.rows]);
-                part.fields.push(Field { label: Some(RowLabel::Partition), ..field });
-                names.push(name);
-            }
-        }
+        let names = part.names.take().or_else(|| given.clone()).unwrap_or_else(numbers);
         part.names = Some(names);
+        part.add_keys(&missing);
     }
     lists::unify(parts, reading);
     Ok(note)

@@ -3,7 +3,10 @@
 use std::path::PathBuf;
 
 use crate::aspects::Described;
+use crate::cells::Missing;
 use crate::field::Field;
+use crate::names::key;
+use crate::roles::RowLabel;
 
 #[derive(Default)]
 pub(crate) struct Part<'a> {
@@ -31,6 +34,20 @@ pub(crate) struct Images {
 }
 
 impl<'a> Part<'a> {
+    /// Adds a column for each key of its folders. It must have names.
+    pub fn add_keys(&mut self, missing: &Missing) {
+        let names = self.names.get_or_insert_default();
+        for (name, value) in std::mem::take(&mut self.keys) {
+            if !names.iter().any(|other| key(other) == key(&name)) {
+                let mut field = Field::strings([value]);
+                field.mark_missing(missing);
+                let field = field.take(&vec![0; self.rows]);
+                self.fields.push(Field { label: Some(RowLabel::Partition), ..field });
+                names.push(name);
+            }
+        }
+    }
+
     pub fn named(rows: usize, columns: impl IntoIterator<Item = (String, Field<'a>)>) -> Self {
         let (names, fields) = columns.into_iter().unzip();
         Self { rows, names: Some(names), fields, ..Self::default() }

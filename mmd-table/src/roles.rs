@@ -38,6 +38,7 @@ const NUMBERED: [&str; 16] = [
 /// Why a column says which row this is, and not what was measured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "schema", derive(serde::Serialize, serde::Deserialize))]
 pub enum RowLabel {
     /// An unnamed first column, or consecutive whole numbers in any order.
     Counter,

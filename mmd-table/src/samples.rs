@@ -89,7 +89,7 @@ fn choose<'a>(
         }
     }
     let mut notes = Vec::from_iter(parts.iter_mut().flat_map(|parts| notes_on(parts)));
-    if let Some(images) = of_images(&parts, origins, reading)? {
+    if let Some(images) = of_images(&parts, origins, reading, &mut None)? {
         let [given, weighing] =
             ["given", reading.weighing().0].map(|name| reading.interface.option(name));
         require!(
@@ -104,7 +104,7 @@ fn choose<'a>(
     }
     notes.extend(name_columns(&mut parts, origins, reading)?);
     let Selected { responses, all, given, weights, mut structures } =
-        select(parts, origins, reading)?;
+        select(parts, origins, reading, |_| {})?;
 
     // If there is nothing but row labels, they stay.
     let has_others = !responses.is_empty()
@@ -182,7 +182,11 @@ fn choose<'a>(
 }
 
 /// The positions of the `given` columns, which must be plain, and must leave one to test.
-fn positions(comparison: &Comparison, given: &[String], option: &str) -> Result<Vec<usize>> {
+pub(crate) fn positions(
+    comparison: &Comparison,
+    given: &[String],
+    option: &str,
+) -> Result<Vec<usize>> {
     let position = |name: &String| {
         let place = comparison.names().iter().position(|other| other == name);
         let message = format!(
@@ -200,7 +204,7 @@ fn positions(comparison: &Comparison, given: &[String], option: &str) -> Result<
 }
 
 /// The notes on the parts of one sample. Those of a folder are much alike, so only a few are kept.
-fn notes_on(parts: &mut [Part]) -> Vec<String> {
+pub(crate) fn notes_on(parts: &mut [Part]) -> Vec<String> {
     const KEPT: usize = 4;
     let mut notes = Vec::from_iter(parts.iter_mut().flat_map(|part| part.notes.drain(..)));
     if parts.len() > 1 && notes.len() > KEPT + 1 {
@@ -210,7 +214,7 @@ fn notes_on(parts: &mut [Part]) -> Vec<String> {
     notes
 }
 
-fn note_on_labels(left_out: &[(String, RowLabel)], reading: &Reading) -> Option<String> {
+pub(crate) fn note_on_labels(left_out: &[(String, RowLabel)], reading: &Reading) -> Option<String> {
     let listed = Vec::from_iter(left_out.iter().map(|(name, label)| format!("{name:?} ({label})")));
     let (was, it) = if listed.len() == 1 { ("was", "it") } else { ("were", "one") };
     let option = reading.interface.option("include");

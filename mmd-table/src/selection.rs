@@ -35,10 +35,12 @@ pub(crate) struct Selected<'a> {
     pub structures: Vec<Structure<'a>>,
 }
 
+/// `prepare` is given each column once its type is settled.
 pub(crate) fn select<'a>(
     parts: [Vec<Part<'a>>; 2],
     origins: &[Origin; 2],
     reading: &Reading,
+    prepare: impl Fn(&mut Pair<'a>) + Sync,
 ) -> Result<Selected<'a>> {
     // The columns of an array in memory are coordinates, whatever they look like.
     let are_arrays =
@@ -99,6 +101,7 @@ pub(crate) fn select<'a>(
                 takes_text: !reading.needs_numbers && !given[k],
                 is_counted,
             });
+            prepare(&mut pair);
             // Counted rows are sums over users and times, whose order and repeats say nothing of the single ones.
             let structure = (is_structure || may_be_label && !is_counted)
                 .then(|| Structure::of(&mut pair, asked, origins, reading.interface));

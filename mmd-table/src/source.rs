@@ -29,6 +29,9 @@ enum Kind<'a> {
     Path(PathBuf),
     /// The files of one sample.
     Paths(Vec<PathBuf>),
+    /// One batch of a folder: its name, and its files.
+    #[cfg(feature = "files")]
+    Batch(String, crate::files::Parts),
     /// The name and the content of a file.
     Bytes(String, Vec<u8>),
     /// The values, and the dimensions of one row.
@@ -85,12 +88,28 @@ impl<'a> Source<'a> {
         })
     }
 
-    pub(crate) fn is_piped(&self) -> bool {
+    /// The batches that it holds, in order. A folder or a glob has one for each partition, or else for each file. Anything
+    /// else is one batch.
+    pub fn into_batches(self) -> Result<Vec<Self>> {
+        #[cfg(feature = "files")]
+        if let Kind::Path(path) = &self.0
+            && let Some(batches) = crate::files::batches(path)?
+        {
+            return Ok(batches
+                .into_iter()
+                .map(|(name, parts)| Self(Kind::Batch(name, parts)))
+                .collect());
+        }
+        Ok(vec![self])
+    }
+
+    /// Whether it is standard input.
+    pub fn is_piped(&self) -> bool {
         matches!(&self.0, Kind::Path(path) if path == Path::new("-"))
     }
 
     /// What messages call it, unless it is in memory.
-    pub(crate) fn name(&self) -> Option<String> {
+    pub fn name(&self) -> Option<String> {
         match &self.0 {
             _ if self.is_piped() => Some("standard input".into()),
             Kind::Path(path) => Some(path.display().to_string()),
@@ -98,6 +117,8 @@ impl<'a> Source<'a> {
                 Some(format!("{} and {} more", paths.first()?.display(), paths.len() - 1))
             }
             Kind::Bytes(name, _) => Some(name.clone()),
+            #[cfg(feature = "files")]
+            Kind::Batch(name, _) => Some(name.clone()),
             _ => None,
         }
     }
@@ -111,6 +132,8 @@ impl<'a> Source<'a> {
             Kind::Path(path) => crate::files::read(&path, hints)?,
             #[cfg(feature = "files")]
             Kind::Paths(paths) => crate::files::read_list(paths, hints)?,
+            #[cfg(feature = "files")]
+            Kind::Batch(name, parts) => crate::files::read_parts(name.as_ref(), &parts, hints)?,
             #[cfg(feature = "files")]
             Kind::Bytes(_, bytes) => vec![crate::files::read_bytes(file, bytes, hints)?],
             #[cfg(not(feature = "files"))]

@@ -14,61 +14,69 @@ const MOST_ROWS: usize = 2_000_000;
 /// A sum of counts stays below this, so that it is exact.
 const LARGEST_TOTAL: f64 = 1e15;
 
-/// The numbers of each sample, for the `option` that named this column. They are finite and not negative, and if
-/// they `are_counts`, whole.
+/// Whether a number can be a sampling weight or, if they `are_counts`, a count.
+pub(crate) fn is_sound(value: f64, are_counts: bool) -> bool {
+    (0.0..f64::INFINITY).contains(&value) && (!are_counts || value.fract() == 0.0)
+}
+
+/// That rule, as a clause on the `option` that named the column.
+pub(crate) fn demand(option: &str, are_counts: bool) -> String {
+    let kind = if are_counts { "whole number" } else { "finite number" };
+    format!("{option} needs a {kind} of at least 0 in every row")
+}
+
+/// The numbers of one sample, for the `option` that named this column. They are all [sound](is_sound).
+pub(crate) fn of_side(
+    pair: &Pair,
+    side: usize,
+    option: &str,
+    are_counts: bool,
+    origin: &Origin,
+) -> Result<Vec<f64>> {
+    let (name, column) = (&pair.name, pair.sides[side].as_ref());
+    let column =
+        column.ok_or_else(|| Error::OneSided { name: name.clone(), lacking: SIDES[side] })?;
+    let advice = format!(", but {}", demand(option, are_counts));
+    if let Some(flaw) = column.flaw.as_deref() {
+        return Err(origin.error(name, flaw, &advice));
+    }
+    let (is_numeric, values) =
+        (column.cells.holds() == Some("numbers"), Vec::from_iter(column.cells.values()));
+    if let Some(row) = values.iter().position(|&value| !is_numeric || !is_sound(value, are_counts))
+    {
+        let cell = column.cells.text(row).map_or("missing".into(), |text| format!("{text:.60}"));
+        return Err(origin.error(
+            name,
+            &Flaw::new(row, Cause::Value, format!("the cell is {cell}")),
+            &advice,
+        ));
+    }
+    let (total, sample) = (values.iter().sum::<f64>(), origin.name());
+    require!(
+        !are_counts || (2.0..LARGEST_TOTAL).contains(&total),
+        "the counts in {name:?} of {sample} sum to {total}, but they must sum to between 2 and 10¹⁵"
+    );
+    require!(
+        are_counts || values.iter().filter(|&&value| value > 0.0).count() >= 2,
+        "fewer than 2 rows of {sample} have a weight above 0 in {name:?}"
+    );
+    Ok(values)
+}
+
+/// Those of both samples.
 pub(crate) fn read(
     pair: &Pair,
     option: &str,
     are_counts: bool,
     origins: &[Origin; 2],
 ) -> Result<[Vec<f64>; 2]> {
-    let of_side = |side: usize| {
-        let (name, origin) = (&pair.name, &origins[side]);
-        let column = pair.sides[side].as_ref();
-        let column =
-            column.ok_or_else(|| Error::OneSided { name: name.clone(), lacking: SIDES[side] })?;
-        let kind = if are_counts { "whole number" } else { "finite number" };
-        let advice = format!(", but {option} needs a {kind} of at least 0 in every row");
-        if let Some(flaw) = column.flaw.as_deref() {
-            return Err(origin.error(name, flaw, &advice));
-        }
-        let is_numeric = column.cells.holds() == Some("numbers");
-        let is_sound = |value: f64| {
-            is_numeric
-                && (0.0..f64::INFINITY).contains(&value)
-                && (!are_counts || value.fract() == 0.0)
-        };
-        let values = Vec::from_iter(column.cells.values());
-        if let Some(row) = values.iter().position(|&value| !is_sound(value)) {
-            let cell =
-                column.cells.text(row).map_or("missing".into(), |text| format!("{text:.60}"));
-            return Err(origin.error(
-                name,
-                &Flaw::new(row, Cause::Value, format!("the cell is {cell}")),
-                &advice,
-            ));
-        }
-        let (total, sample) = (values.iter().sum::<f64>(), origin.name());
-        require!(
-            !are_counts || (2.0..LARGEST_TOTAL).contains(&total),
-            "the counts in {name:?} of {sample} sum to {total}, but they must sum to between 2 and 10¹⁵"
-        );
-        require!(
-            are_counts || values.iter().filter(|&&value| value > 0.0).count() >= 2,
-            "fewer than 2 rows of {sample} have a weight above 0 in {name:?}"
-        );
-        Ok(values)
-    };
-    Ok([of_side(0)?, of_side(1)?])
+    let [x, y] = [0, 1].map(|side| of_side(pair, side, option, are_counts, &origins[side]));
+    Ok([x?, y?])
 }
 
 /// Lists each row as often as it is counted. If that would be too long, it lists a random part of the counted rows,
-/// which is a sample of the same distribution, and says so in the `notes`.
-pub(crate) fn spell_out(
-    counts: &[f64],
-    (origin, side): (&Origin, usize),
-    notes: &mut Vec<String>,
-) -> Vec<u32> {
+/// which is a sample of the same distribution.
+pub(crate) fn chosen(counts: &[f64], side: usize) -> Vec<u32> {
     let (total, most) = (counts.iter().sum::<f64>() as usize, MOST_ROWS.max(2 * counts.len()));
     let mut draw = Draw::new(0, side as u64);
     let mut places = match total {
@@ -78,13 +86,7 @@ pub(crate) fn spell_out(
     };
     places.sort_unstable();
     places.dedup();
-    if places.len() < total {
-        let (name, tested) = (origin.name(), places.len());
-        notes.push(format!(
-            "The counts of {name} sum to {total}. A random {tested} of those rows were tested."
-        ));
-    }
-    let (mut row, mut end) = (0, counts[0] as usize);
+    let (mut row, mut end) = (0, counts.first().map_or(0, |&count| count as usize));
     Vec::from_iter(places.into_iter().map(|place| {
         while place >= end {
             row += 1;
@@ -92,6 +94,22 @@ pub(crate) fn spell_out(
         }
         row as u32
     }))
+}
+
+/// As [`chosen`], and says in the `notes` if that is only a part.
+pub(crate) fn spell_out(
+    counts: &[f64],
+    (origin, side): (&Origin, usize),
+    notes: &mut Vec<String>,
+) -> Vec<u32> {
+    let (rows, total) = (chosen(counts, side), counts.iter().sum::<f64>() as usize);
+    if rows.len() < total {
+        let (name, tested) = (origin.name(), rows.len());
+        notes.push(format!(
+            "The counts of {name} sum to {total}. A random {tested} of those rows were tested."
+        ));
+    }
+    rows
 }
 
 /// Removes any weights of 0, which stand for no rows, and says so in the `notes`. Returns the rows that are left.

@@ -18,6 +18,8 @@ pub struct Dependence {
     pub is_exact: bool,
     /// Whether the rows have weights, so that a multiplier bootstrap took the place of moving them.
     pub is_bootstrap: bool,
+    /// Whether neighbouring rows are alike only because the files are sorted by a tested column.
+    pub is_sorted: bool,
     /// What was done and why, as a clause.
     pub description: String,
     /// Facts about the rows that need no test.

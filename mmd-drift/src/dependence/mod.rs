@@ -28,7 +28,7 @@ use grouping::Grouping;
 use groups::{Kinship, effective_rows, share_their_time};
 use outages::Outage;
 pub(crate) use probes::{sum_of, threshold};
-use serial::{Search, Serial};
+use serial::{SORTED, Search, Serial};
 
 /// Rows are weighted if that adds this share to their effective number.
 const WORTH_WEIGHTS: f64 = 0.1;
@@ -146,6 +146,7 @@ impl<'c> Chooser<'c> {
                 is_lopsided: true,
             })
         });
+        let is_sorted = matches!(serial, Err(SORTED));
         let is_time_named = time.is_some_and(|time| time.is_named);
         let outages: Vec<_> = match grouping.is_some() || serial.is_ok() {
             true => {
@@ -191,7 +192,7 @@ impl<'c> Chooser<'c> {
                 outage.as_ref().zip(name).map(|(outage, name)| outage.finding(name, self.sizes.1)),
             );
         }
-        Dependence { findings: [findings, found.findings].concat(), ..found }
+        Dependence { findings: [findings, found.findings].concat(), is_sorted, ..found }
     }
 
     fn are_crossed(&self, grouping: &Grouping, serial: &Serial) -> bool {

@@ -20,6 +20,9 @@ const VOLATILE: [f64; 2] = [12.0, 3.0];
 /// no longer than this share of that sample, so that such a change still fills many.
 const CURRENT_REACH: f64 = 1.0 / 48.0;
 
+/// Why single rows may be moved although their neighbours are alike.
+pub const SORTED: &str = "rows are sorted, but look independent";
+
 /// Rows that are alike over time.
 pub struct Serial {
     /// The runs of pooled rows that are cut into blocks.
@@ -62,8 +65,7 @@ impl Search<'_> {
             }
             Sorting::Whole => Memory::default(),
         };
-        is_clear(&rayon::join(|| beyond_sorting(0), || beyond_sorting(1)).into())
-            .ok_or("rows are sorted, but look independent")?;
+        is_clear(&rayon::join(|| beyond_sorting(0), || beyond_sorting(1)).into()).ok_or(SORTED)?;
 
         let [signed, sizes] = overall(&both);
         let [least_reach, least_time] =

@@ -38,6 +38,13 @@ pub enum Fault {
 }
 
 impl Fault {
+    /// The numbers that are not [gross](Self::GrossValues), in a column whose reference has these `quantiles` at 1%,
+    /// 50% and 99%.
+    pub fn usual_range(quantiles: [f64; 3]) -> RangeInclusive<f64> {
+        let ([below, above], small) = gross_bounds(quantiles, FAR[0]);
+        small.unwrap_or(below)..=above
+    }
+
     /// Its name in a report: `gross values`, `missing cells` or `new levels`.
     pub fn name(self) -> &'static str {
         match self {
@@ -65,6 +72,19 @@ pub(super) fn is_new(tally: &Tally, counts: [f64; 2], inflation: f64, chance: f6
         if counts[side] > 0.0 { counts[side] * (counts[side] / expected).ln() } else { 0.0 }
     };
     after > GROWTH * before && (term(0) + term(1)) / inflation >= -chance.ln()
+}
+
+/// The bounds beyond which a value is so `far` out, and among positive values any bound below which it is so small.
+fn gross_bounds([low, median, high]: [f64; 3], far: f64) -> ([f64; 2], Option<f64>) {
+    // An end at which the reference has no spread takes its scale from the size of the values.
+    let spare = 10.0 * median.abs().max(high - low).max(1.0);
+    let [down, up] =
+        [median - low, high - median].map(|spread| if spread > 0.0 { spread } else { spare });
+    let below = median - far * down;
+    (
+        [below, median + far * up],
+        (low > 0.0 && low < median && below < low / far).then_some(low / far),
+    )
 }
 
 /// The first fault of a column that has moved by this `distance`, if it has one. Chance shows one with at most this `chance`.
@@ -100,19 +120,12 @@ pub(super) fn find(tally: &Tally, distance: f64, inflation: f64, chance: f64) ->
     let (median, [low, high]) =
         (tally.medians[0], [0.01, 0.99].map(|share| tally.quantile(0, share)));
     let (entries, last) = (&tally.entries, tally.entries.len() - 1);
-    // An end at which the reference has no spread takes its scale from the size of the values.
-    let spare = 10.0 * median.abs().max(high - low).max(1.0);
-    let [down, up] =
-        [median - low, high - median].map(|spread| if spread > 0.0 { spread } else { spare });
     let ends = FAR.into_iter().flat_map(|far| {
+        let ([below, above], small) = gross_bounds([low, median, high], far);
         [
-            Some((median + far * up, true, far > FAR[0])),
-            Some((median - far * down, false, far > FAR[0])),
-            (low > 0.0 && low < median && median - far * down < low / far).then_some((
-                low / far,
-                false,
-                false,
-            )),
+            Some((above, true, far > FAR[0])),
+            Some((below, false, far > FAR[0])),
+            small.map(|bound| (bound, false, false)),
         ]
     });
     ends.flatten().find_map(|(bound, is_high, is_far)| {

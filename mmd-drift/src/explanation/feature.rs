@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use mmd_table::Comparison;
+
 use super::distribution::Distribution;
 use super::effect;
 use super::faults::{self, Fault};
@@ -9,6 +11,7 @@ use super::frame::Frame;
 use super::portrait::Portrait;
 use super::size::Size;
 use super::tally::Tally;
+use crate::dependence::{Dependence, Likeness};
 
 /// The most new levels that are named.
 const NEW_LEVELS: usize = 20;
@@ -56,6 +59,23 @@ pub struct Feature {
 }
 
 impl Feature {
+    /// Describes a column that some other procedure has found to have changed, with this `p_value`. The variance of its
+    /// sums is `inflation` times that on independent rows.
+    ///
+    /// # Panics
+    /// If the column is out of range.
+    pub fn of_changed(
+        comparison: &Comparison,
+        column: usize,
+        p_value: f64,
+        alpha: f64,
+        inflation: f64,
+    ) -> Self {
+        let columns = vec![Likeness { inflation, ..Likeness::default() }; comparison.parts().len()];
+        let dependence = Dependence { columns, ..Dependence::default() };
+        Self::new(&Frame::new(comparison, &dependence, alpha), column, p_value, Some(1), false)
+    }
+
     /// Describes a column, which may be one of so many that have `changed`, and [draws](Self::distribution) it if asked to.
     pub(super) fn new(
         frame: &Frame,

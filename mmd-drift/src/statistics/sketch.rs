@@ -17,7 +17,7 @@ use crate::spaces::{Space, inverse_root};
 
 /// The number of landmarks is a trade of time for power. With 64, the sketch needs about 4% more rows than
 /// the complete design on the power suite.
-const LANDMARKS: usize = 64;
+pub(crate) const LANDMARKS: usize = 64;
 
 /// This many of the joint views' bandwidths are used. The linear kernel stands for the wider ones.
 const USED: usize = 4;
@@ -44,7 +44,7 @@ fn profile(squared_distance: f32, factor: f32) -> f32 {
     fourth * fourth
 }
 
-struct Landmarks {
+pub(crate) struct Landmarks {
     /// The landmarks' points, one after another.
     values: Vec<f32>,
     norms: Vec<f32>,
@@ -54,7 +54,7 @@ struct Landmarks {
 }
 
 impl Landmarks {
-    fn new(space: &Space, learning: &[u32]) -> Result<Self> {
+    pub fn new(space: &Space, learning: &[u32]) -> Result<Self> {
         let (pilot, width) = (space.gather(&learning[..PILOT]), space.width());
         let (first, rest) = pilot.split_at(2 * width);
         let (all, is_clumpy) =
@@ -76,12 +76,12 @@ impl Landmarks {
     }
 
     /// The number of values that each row has: one for each bandwidth and landmark, its coordinates, and its squared norm.
-    fn features(&self) -> usize {
+    pub fn features(&self) -> usize {
         USED * LANDMARKS + self.width + 1
     }
 
     /// `rows` holds one after another, and `features` gets all their first values, then their second.
-    fn fill(&self, rows: &[f32], features: &mut [f32]) {
+    pub fn fill(&self, rows: &[f32], features: &mut [f32]) {
         let (width, count, landmarks) = (self.width, rows.len() / self.width, LANDMARKS);
         let (of_kernels, rest) = features.split_at_mut(USED * landmarks * count);
         let (coordinates, norms) = rest.split_at_mut(width * count);

@@ -5,7 +5,7 @@ use mmd_core::{Divisions, Result};
 use rayon::prelude::*;
 
 use super::standardiser::{Calibration, Standardiser};
-use super::terms::{Kinds, Terms};
+use super::terms::{Kinds, Spaces, Terms};
 use crate::coordinates::{BAND, listed};
 use crate::dependence::Likeness;
 use crate::scores::SLOPE;
@@ -17,6 +17,7 @@ pub(crate) type Scores = Kinds<Vec<Vec<f32>>>;
 /// A sketch takes each sum's variance from the survey's random rows alone.
 pub(crate) fn scores(
     terms: &Terms,
+    spaces: Spaces,
     divisions: &Divisions,
     likeness: Likeness,
     survey: &Survey,
@@ -30,14 +31,14 @@ pub(crate) fn scores(
     known
         .par_chunks_mut(width * BAND)
         .zip(rows.par_chunks(BAND))
-        .for_each(|(values, rows)| terms.fill(rows, values));
+        .for_each(|(values, rows)| terms.fill(spaces, rows, values));
     // Where a row's first term is in its band, and the step to its next.
     let place = |row: usize| {
         (row / BAND * BAND * width + row % BAND, BAND.min(rows.len() - row / BAND * BAND))
     };
     let fill = |rows: &[u32], values: &mut [f64]| {
         if survey.is_sketch {
-            return terms.fill(rows, values);
+            return terms.fill(spaces, rows, values);
         }
         for (i, (first, step)) in rows.iter().map(|&row| place(row as usize)).enumerate() {
             (0..width).for_each(|term| values[term * rows.len() + i] = known[first + term * step]);

@@ -4,7 +4,7 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 use mmd_core::kernels::engine::vectorised;
 
-use crate::coordinates::{Coordinates, Form};
+use crate::coordinates::Form;
 use crate::correlated::{Correlated, Pair};
 use crate::covariance::Covariance;
 use crate::dependence::sum_of;
@@ -34,12 +34,15 @@ pub(crate) struct Kinds<T> {
     pub residuals: T,
 }
 
-pub(crate) struct Terms<'c> {
-    coordinates: &'c Coordinates,
-    /// The scaled and the whitened space.
-    spaces: [&'c Space<'c>; 2],
-    correlated: &'c Correlated,
+/// The scaled and the whitened space.
+pub(crate) type Spaces<'s> = [&'s Space<'s>; 2];
+
+/// What is learned of the terms. They can then be computed for any rows.
+pub(crate) struct Terms {
+    pub correlated: Correlated,
     ordered: Vec<usize>,
+    /// The coordinates that have a residual.
+    pub predicted: Vec<usize>,
     /// The map from a whitened point to its residuals, which have a mean square of 1.
     residuals: Mat<f32>,
     /// The squared distance of the bulk's edge.
@@ -60,18 +63,18 @@ fn residuals_of(map: &Mat<f32>, points: &[f32]) -> Mat<f32> {
     residuals
 }
 
-impl<'c> Terms<'c> {
+impl Terms {
     /// Scales are learned from these `rows`. If groups `are_uneven`, the terms of the whitened space are left out,
     /// since a large group draws the covariance towards its own rows.
     pub fn new(
-        coordinates: &'c Coordinates,
-        spaces: [&'c Space<'c>; 2],
-        (covariances, correlated): (&[Covariance], &'c Correlated),
+        spaces: Spaces,
+        (covariances, correlated): (&[Covariance], Correlated),
         rows: &[u32],
         are_uneven: bool,
     ) -> Self {
+        let coordinates = spaces[0].coordinates;
         let ordered = Vec::from_iter((0..coordinates.len()).filter(|&k| coordinates.is_ordered(k)));
-        let mut residuals =
+        let (predicted, mut residuals) =
             spaces[1].residuals(covariances, if are_uneven { 0 } else { RESIDUALS });
         if residuals.nrows() > 0 {
             let found = residuals_of(&residuals, &spaces[1].gather(rows));
@@ -96,7 +99,7 @@ impl<'c> Terms<'c> {
             },
             residuals: residuals.nrows(),
         };
-        Self { coordinates, spaces, correlated, ordered, residuals, edge, counts }
+        Self { correlated, ordered, predicted, residuals, edge, counts }
     }
 
     pub fn width(&self) -> usize {
@@ -105,13 +108,13 @@ impl<'c> Terms<'c> {
     }
 
     /// Writes the first term of all these `rows`, then the second, and so on, in the order of the [`Kinds`].
-    pub fn fill(&self, rows: &[u32], values: &mut [f64]) {
-        let (count, width) = (rows.len(), self.spaces[0].width());
+    pub fn fill(&self, spaces: Spaces, rows: &[u32], values: &mut [f64]) {
+        let (coordinates, count, width) = (spaces[0].coordinates, rows.len(), spaces[0].width());
         let mut gathered = vec![0.0_f32; self.ordered.len() * count];
         for (&k, scores) in self.ordered.iter().zip(gathered.chunks_mut(count)) {
-            self.coordinates.read(k, Form::Scores, rows, scores.iter_mut());
+            coordinates.read(k, Form::Scores, rows, scores.iter_mut());
         }
-        let [scaled, whitened] = self.spaces.map(|space| space.gather(rows));
+        let [scaled, whitened] = spaces.map(|space| space.gather(rows));
         let residuals = residuals_of(&self.residuals, &whitened);
         values.fill(0.0);
         let mut terms = values.chunks_mut(count);
@@ -125,7 +128,7 @@ impl<'c> Terms<'c> {
                 if self.counts.row_means > 0 {
                     let totals = next();
                     for (scores, &k) in gathered.chunks(count).zip(&self.ordered) {
-                        let factor = self.coordinates.damping.get(k).copied().unwrap_or(1.0);
+                        let factor = coordinates.damping.get(k).copied().unwrap_or(1.0);
                         totals
                             .iter_mut()
                             .zip(scores)

@@ -76,11 +76,13 @@ fn scale(arrays: &[Sample], has_channels: bool) -> Option<[f64; 2]> {
     }
 }
 
-/// The columns of two samples of images, if that is what they are.
+/// The columns of two samples of images, if that is what they are. Unless the `map` from their values to 0 to 255 is
+/// given, it is set.
 pub fn of_images(
     parts: &[Vec<Part>; 2],
     origins: &[Origin; 2],
     reading: &Reading,
+    map: &mut Option<[f64; 2]>,
 ) -> Result<Option<Vec<Tested<'static>>>> {
     let all = Vec::from_iter(parts.iter().flatten());
     let layout = |part: &Part| Layout::of(part.row_shape.as_ref()?);
@@ -125,9 +127,8 @@ pub fn of_images(
         .map(|(_, rows)| rows.into());
     let has_channels =
         all.iter().any(|part| part.row_shape.as_ref().is_some_and(|shape| shape.len() == 3));
-    let Some([offset, factor]) = scale(&Vec::from_iter(of_arrays), has_channels) else {
-        return Ok(None);
-    };
+    *map = map.or_else(|| scale(&Vec::from_iter(of_arrays), has_channels));
+    let Some([offset, factor]) = *map else { return Ok(None) };
     let layouts = || all.iter().filter_map(|part| layout(part));
     let colours = layouts().map(|one| one.colours).fold(1, usize::max);
     let side = if colours == 1 { GREY_THUMBNAIL } else { THUMBNAIL };

@@ -101,26 +101,38 @@ impl Form {
     }
 }
 
+/// What the forms of one column's cells depend on.
+pub struct Forms {
+    is_time: bool,
+    placeholder: Option<Value<String>>,
+    codes: Option<Form>,
+}
+
+impl Forms {
+    pub fn fit(label: RowLabel, cells: Both) -> Self {
+        let is_time = label == RowLabel::Timestamp;
+        let placeholder =
+            (!is_time && label != RowLabel::Counter).then(|| placeholder(cells)).flatten();
+        Self { is_time, placeholder, codes: Form::of_codes(cells) }
+    }
+
+    /// Each cell's form, as a category.
+    pub fn apply(&self, cells: &Column) -> Column<'static> {
+        if !self.is_time {
+            return of_cells(cells, self.placeholder.as_ref(), self.codes);
+        }
+        let form = |time: f64| {
+            (!time.is_nan()).then(|| u32::from(cells.holds_times() && is_unknown(time)))
+        };
+        Column::coded(vec!["a time".to_owned(), "a placeholder".into()], cells.values().map(form))
+            .expect("each form has a name")
+    }
+}
+
 /// Each cell's form, as a category, unless nearly all are alike.
 pub fn forms(label: RowLabel, both: [&Column; 2]) -> Option<[Column<'static>; 2]> {
-    let forms = match label {
-        _ if !label.has_a_form() => return None,
-        RowLabel::Timestamp => both.map(|cells| {
-            let form = |time: f64| {
-                (!time.is_nan()).then(|| u32::from(cells.holds_times() && is_unknown(time)))
-            };
-            Column::coded(
-                vec!["a time".to_owned(), "a placeholder".into()],
-                cells.values().map(form),
-            )
-            .expect("each form has a name")
-        }),
-        _ => {
-            let placeholder = (label != RowLabel::Counter).then(|| placeholder(both)).flatten();
-            let code = Form::of_codes(Both(both.map(Some)));
-            both.map(|cells| of_cells(cells, placeholder, code))
-        }
-    };
+    let fitted = label.has_a_form().then(|| Forms::fit(label, Both(both.map(Some))))?;
+    let forms = both.map(|cells| fitted.apply(cells));
     let mut counts = HashMap::<Option<&str>, usize>::default();
     for cells in &forms {
         let (levels, mut own) =
@@ -137,15 +149,20 @@ pub fn forms(label: RowLabel, both: [&Column; 2]) -> Option<[Column<'static>; 2]
 
 /// What an identifier's cell holds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Value<'c> {
-    Text(&'c str),
+enum Value<T> {
+    Text(T),
     Number(u64),
 }
 
-fn of_cells(cells: &Column, placeholder: Option<Value>, of_codes: Option<Form>) -> Column<'static> {
+fn of_cells(
+    cells: &Column,
+    placeholder: Option<&Value<String>>,
+    of_codes: Option<Form>,
+) -> Column<'static> {
     let mut names = vec!["a placeholder".to_owned(), "digits".into()];
     let mut known = HashMap::default();
-    let mut code = |level: &String| match placeholder == Some(Value::Text(level)) {
+    let mut code = |level: &String| match matches!(placeholder, Some(Value::Text(text)) if text == level)
+    {
         true => 0,
         false => *known.entry(Form::of(level).among(of_codes)).or_insert_with_key(|form| {
             names.push(form.words());
@@ -156,23 +173,26 @@ fn of_cells(cells: &Column, placeholder: Option<Value>, of_codes: Option<Form>) 
     let form = |value: f64| match &of_levels {
         _ if value.is_nan() => None,
         Some(of_levels) => Some(of_levels[value as usize]),
-        None => Some(u32::from(placeholder != Some(Value::Number(value.to_bits())))),
+        None => Some(u32::from(placeholder != Some(&Value::Number(value.to_bits())))),
     };
     Column::coded(names, cells.values().map(form)).expect("each form has a name")
 }
 
 /// A value such as "unknown" or 0, which has many times the rows of any other.
-fn placeholder<'c>(both: [&'c Column; 2]) -> Option<Value<'c>> {
-    let mut pooled = HashMap::<Value, usize>::default();
-    for cells in both {
+fn placeholder(both: Both) -> Option<Value<String>> {
+    let mut pooled = HashMap::<Value<&str>, usize>::default();
+    for cells in both.each() {
         for value in cells.present() {
             let value = cells.levels().map_or(Value::Number(value.to_bits()), |levels| {
-                Value::Text(&levels[value as usize])
+                Value::Text(&*levels[value as usize])
             });
             *pooled.entry(value).or_default() += 1;
         }
     }
     let (value, count) = pooled.iter().max_by_key(|&(value, count)| (count, value))?;
     let second = pooled.iter().filter(|(other, _)| *other != value).map(|(_, count)| *count).max();
-    (*count >= MANY_ROWS * second.unwrap_or(1)).then_some(*value)
+    (*count >= MANY_ROWS * second.unwrap_or(1)).then(|| match *value {
+        Value::Text(text) => Value::Text(text.into()),
+        Value::Number(bits) => Value::Number(bits),
+    })
 }

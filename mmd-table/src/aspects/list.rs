@@ -11,14 +11,14 @@ use crate::precision::level_out;
 
 const NEARLY_ALL: f64 = 0.7;
 
-const ASPECTS: [Aspect; 4] = [
+pub const ASPECTS: [Aspect; 4] = [
     Aspect::new("length", "length", ["shorter", "longer"]),
     Aspect::new("size", "mean item", ["smaller items", "larger items"]),
     Aspect::new("size", "largest item", ["smaller items", "larger items"]),
     Aspect::new("size", "smallest item", ["smaller items", "larger items"]),
 ];
 
-fn measure(list: &str) -> [f32; ASPECTS.len()] {
+pub fn measure(list: &str) -> [f32; ASPECTS.len()] {
     let items = list_items(list);
     let numbers =
         items.iter().filter_map(|item| list_number(item)).filter(|value| value.is_finite());
@@ -29,42 +29,49 @@ fn measure(list: &str) -> [f32; ASPECTS.len()] {
     [items.len() as f32, mean as f32, largest, smallest]
 }
 
-/// Gives `visit` each item in one spelling. If any list `has_fractions`, numbers are measurements and no items.
-fn each_item(list: &str, has_fractions: bool, visit: &mut dyn FnMut(&str)) {
-    for item in list_items(list) {
-        match list_number(&item) {
-            Some(value) if value.is_nan() => visit("null"),
-            Some(_) if has_fractions => {}
-            Some(value) if value.abs() < 1e15 => visit(&(value + 0.0).to_string()),
-            _ => visit(&normalised(&item)),
-        }
-    }
+/// What the lists of one column are like.
+#[derive(Clone, Copy)]
+pub struct Listing {
+    /// If any list has them, numbers are measurements and no items.
+    has_fractions: bool,
+    /// The usual length, if nearly all lists have it and hold fractions. They are then vectors of which a few are damaged.
+    pub places: Option<usize>,
 }
 
-/// The places of the lists that have the usual length, if nearly all have one length and hold fractions. They are
-/// then vectors of which a few are damaged.
-fn places(
-    levels: &[String],
-    lengths: &[f32],
-    codes: &[u32],
-    m: usize,
-) -> Option<Vec<[Column<'static>; 2]>> {
-    let mut own =
-        Vec::from_iter(codes.iter().filter_map(|&code| lengths.get(code as usize).copied()));
-    own.sort_unstable_by(f32::total_cmp);
-    let usual = *own.get(own.len() / 2)?;
-    let count = own.iter().filter(|&&length| length == usual).count();
-    (usual > 1.0 && count as f64 > NEARLY_ALL * own.len() as f64).then_some(())?;
-    let numbers = |(level, &length): (&String, &f32)| match length == usual {
-        true => Vec::from_iter(
-            list_items(level)
-                .iter()
-                .map(|item| list_number(item).map_or(f32::NAN, |value| value as f32)),
-        ),
-        false => vec![f32::NAN; usual as usize],
-    };
-    let values: Vec<f32> = levels.par_iter().zip(lengths).flat_map_iter(numbers).collect();
-    Some(by_level(&values, usual as usize, codes, m))
+impl Listing {
+    /// `codes` gives each row's position among the lists that have these `measures`.
+    pub fn fit(measures: &[[f32; ASPECTS.len()]], codes: &[u32]) -> Self {
+        let has_fractions =
+            measures.iter().flat_map(|found| &found[2..]).any(|end| end.fract().abs() > 0.0);
+        let lengths =
+            codes.iter().filter_map(|&code| Some(measures.get(code as usize)?[0] as usize));
+        let mut lengths = Vec::from_iter(lengths.filter(|&length| has_fractions && length > 0));
+        lengths.sort_unstable();
+        let is_usual = |&usual: &usize| {
+            let count = lengths.iter().filter(|&&length| length == usual).count();
+            usual > 1 && count as f64 > NEARLY_ALL * lengths.len() as f64
+        };
+        Self { has_fractions, places: lengths.get(lengths.len() / 2).copied().filter(is_usual) }
+    }
+
+    /// Gives `visit` each item in one spelling.
+    pub fn each_item(self, list: &str, visit: &mut dyn FnMut(&str)) {
+        for item in list_items(list) {
+            match list_number(&item) {
+                Some(value) if value.is_nan() => visit("null"),
+                Some(_) if self.has_fractions => {}
+                Some(value) if value.abs() < 1e15 => visit(&(value + 0.0).to_string()),
+                _ => visit(&normalised(&item)),
+            }
+        }
+    }
+
+    /// If the lists are vectors, the numbers of this one. They are all missing if it has another length.
+    pub fn places_of(self, list: &str) -> Option<Vec<f32>> {
+        let (usual, items) = (self.places?, list_items(list));
+        let number = |k: usize| list_number(items.get(k).filter(|_| items.len() == usual)?);
+        Some((0..usual).map(|k| number(k).map_or(f32::NAN, |value| value as f32)).collect())
+    }
 }
 
 /// Also returns a column that shows where a list is missing or empty.
@@ -78,12 +85,14 @@ pub fn derive(both: &[Column; 2]) -> ([Column<'static>; 2], Derived<'static>) {
     let codes = Vec::from_iter(pooled.codes().unwrap_or_default().iter().map(unless_empty));
     let mut aspects = by_level(measures.as_flattened(), ASPECTS.len(), &codes, m);
     let rounding = Vec::from_iter(aspects[2..].iter_mut().filter_map(level_out)).pop();
-    let has_fractions =
-        measures.iter().flat_map(|found| &found[2..]).any(|end| end.fract().abs() > 0.0);
-    let divide = |list: &str, visit: &mut dyn FnMut(&str)| each_item(list, has_fractions, visit);
+    let listing = Listing::fit(&measures, &codes);
+    let divide = |list: &str, visit: &mut dyn FnMut(&str)| listing.each_item(list, visit);
     let (cells, (items, hashed)) =
         (aspects[0].each_ref().map(presence), bag::gather(levels, &codes, m, divide));
-    let places = has_fractions.then(|| places(levels, &lengths, &codes, m)).flatten();
+    let places = listing.places.map(|width| {
+        let values = levels.par_iter().filter_map(|level| listing.places_of(level)).flatten_iter();
+        by_level(&values.collect::<Vec<f32>>(), width, &codes, m)
+    });
     let (aspects, is_dense) = (ASPECTS.into_iter().zip(aspects).collect(), places.is_some());
     (
         cells,

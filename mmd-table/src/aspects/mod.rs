@@ -4,6 +4,8 @@
 
 mod bag;
 mod descriptors;
+#[cfg(feature = "schema")]
+mod fixed;
 mod image;
 mod label;
 mod list;
@@ -21,8 +23,12 @@ use crate::makeup::{Aspect, Content, Item};
 use crate::matching::Pair;
 use crate::names::{key, stem};
 pub(crate) use descriptors::{Described, Picture, THUMBNAIL};
+#[cfg(feature = "schema")]
+pub(crate) use fixed::{Bags, Fixed};
 pub use image::is_image_shape;
 pub(crate) use image::of_images;
+#[cfg(feature = "schema")]
+pub(crate) use vector::measure as measure_vector;
 pub(crate) use words::has_words;
 
 /// A column as it is tested, in both samples.
@@ -68,7 +74,7 @@ impl<'a> Tested<'a> {
         Self { name, cells, is_private: false, derived: None }
     }
 
-    fn with(self, derived: Derived<'a>) -> Self {
+    pub fn with(self, derived: Derived<'a>) -> Self {
         Self { derived: Some(derived.into()), ..self }
     }
 

@@ -10,7 +10,7 @@ use crate::entities::Entities;
 use crate::error::Result;
 use crate::makeup::{Aspect, Content, MANY_ROWS};
 
-const ASPECTS: [Aspect; 5] = [
+pub const ASPECTS: [Aspect; 5] = [
     Aspect::new("length", "length", ["shorter", "longer"]),
     Aspect::new("script", "letters beyond A to Z", ["plainer letters", "other letters"]).as_share(),
     Aspect::new("case", "capitals", ["fewer capitals", "more capitals"]).as_share(),
@@ -19,7 +19,7 @@ const ASPECTS: [Aspect; 5] = [
 ];
 
 /// The number of characters, and the share of them that are of each kind.
-fn measure(text: &str) -> [f32; ASPECTS.len()] {
+pub fn measure(text: &str) -> [f32; ASPECTS.len()] {
     let mut counts = [0_u32; ASPECTS.len()];
     for letter in text.chars() {
         let is_sign = !letter.is_alphanumeric() && !letter.is_whitespace();
@@ -33,6 +33,11 @@ fn measure(text: &str) -> [f32; ASPECTS.len()] {
         counts = std::array::from_fn(|k| counts[k] + u32::from(kinds[k]));
     }
     std::array::from_fn(|k| counts[k] as f32 / if k == 0 { 1.0 } else { counts[0].max(1) as f32 })
+}
+
+/// Gives `visit` each word in lower case.
+pub fn each_item(text: &str, visit: &mut dyn FnMut(&str)) {
+    each_word(&text.to_lowercase(), visit);
 }
 
 /// Also returns the cells as a category, in which all texts that few rows share are one level.
@@ -50,8 +55,8 @@ pub fn derive(
         .into_iter()
         .zip(by_level(measures.as_flattened(), ASPECTS.len(), codes, m))
         .collect();
-    let words = |text: &str, visit: &mut dyn FnMut(&str)| each_word(&text.to_lowercase(), visit);
-    let (items, hashed) = bag::gather(levels, codes, m, words);
+
+    let (items, hashed) = bag::gather(levels, codes, m, each_item);
     let embedded = embedder.map(|embedder| embed(name, levels, embedder)).transpose()?.flatten();
     let is_embedded = embedded.is_some();
     let coordinates =
@@ -81,7 +86,7 @@ pub fn derive(
 }
 
 /// A vector for each level. The model gets them in alphabetical order, so that its batches mix the samples.
-fn embed(column: &str, levels: &[String], embedder: &Embedder) -> Result<Option<Vectors>> {
+pub fn embed(column: &str, levels: &[String], embedder: &Embedder) -> Result<Option<Vectors>> {
     let mut order = Vec::from_iter(0..levels.len());
     order.sort_unstable_by_key(|&code| &levels[code]);
     let (texts, mut sorted) =

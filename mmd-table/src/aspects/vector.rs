@@ -5,29 +5,34 @@ use crate::column::Column;
 use crate::entities::Entities;
 use crate::makeup::{Aspect, Content};
 
-const ASPECTS: [Aspect; 2] = [
+pub const ASPECTS: [Aspect; 2] = [
     Aspect::new("norm", "norm", ["shorter vectors", "longer vectors"]),
     Aspect::new("gaps", "places missing or infinite", ["fewer gaps", "more gaps"]),
 ];
 
+/// The aspects of one vector, which are missing if all its `values` are.
+pub fn measure(values: &[f64]) -> [f32; ASPECTS.len()] {
+    let finite = || values.iter().filter(|value| value.is_finite());
+    let squares = finite().fold(0.0, |sum, value| sum + value * value);
+    match values.iter().all(|value| value.is_nan()) {
+        true => [f32::NAN; 2],
+        false => [rounded(squares.sqrt()), (values.len() - finite().count()) as f32],
+    }
+}
+
 pub fn derive<'a>(name: &str, places: Vec<[Column<'a>; 2]>) -> ([Column<'a>; 2], Derived<'a>) {
-    let mut measures = Vec::new();
+    let (mut measures, mut values) = (Vec::new(), Vec::new());
     // A whole number that is the same for equal vectors, and hardly ever for others.
     let marks = [0, 1].map(|side| {
         let mark = |row| {
-            let (mut squares, mut gaps, mut missing, mut mark) = (0.0, 0, 0, 0_u64);
-            for value in places.iter().map(|both| both[side].number(row)) {
-                squares += if value.is_finite() { value * value } else { 0.0 };
-                (gaps, missing) =
-                    (gaps + usize::from(!value.is_finite()), missing + usize::from(value.is_nan()));
-                mark = (mark.rotate_left(23) ^ value.to_bits()).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            }
-            let is_missing = missing == places.len();
-            measures.extend(if is_missing {
-                [f32::NAN; 2]
-            } else {
-                [rounded(squares.sqrt()), gaps as f32]
-            });
+            values.clear();
+            values.extend(places.iter().map(|both| both[side].number(row)));
+            let mix = |mark: u64, value: &f64| {
+                (mark.rotate_left(23) ^ value.to_bits()).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+            };
+            let (mark, found) = (values.iter().fold(0, mix), measure(&values));
+            let is_missing = found[0].is_nan();
+            measures.extend(found);
             if is_missing { f64::NAN } else { (mark >> 16) as f64 }
         };
         Column::numbers(Vec::from_iter((0..places[0][side].rows()).map(mark)))

@@ -16,6 +16,7 @@ const VERSIONED: [(&str, &str); 3] =
     [("_delta_log", "Delta Lake"), (".hoodie", "Hudi"), ("metadata/version-hint.text", "Iceberg")];
 
 /// The parts of a folder or glob in natural order, with the folder that they are all below.
+#[derive(Debug)]
 pub struct Parts {
     pub root: PathBuf,
     pub files: Vec<PathBuf>,

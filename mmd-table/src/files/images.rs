@@ -18,7 +18,7 @@ use crate::part::{Images, Part};
 const SHAPE: [usize; 3] = [THUMBNAIL, THUMBNAIL, 3];
 
 /// Whether its name or else its first bytes are those of an image, in any format.
-fn is_image(path: &Path) -> bool {
+pub fn is_image(path: &Path) -> bool {
     let is_heif = path
         .extension()
         .is_some_and(|end| ["heic", "heif"].iter().any(|known| end.eq_ignore_ascii_case(known)));

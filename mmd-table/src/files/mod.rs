@@ -10,6 +10,7 @@ mod limits;
 mod npy;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod partitions;
 #[cfg(feature = "csv")]
 mod text;
 #[cfg(feature = "xlsx")]
@@ -25,9 +26,10 @@ use rayon::prelude::*;
 use crate::error::{Error, Result};
 use crate::part::Part;
 use crate::reading::Hints;
-use folder::Parts;
+pub use folder::Parts;
 use guard::without_panics;
-use limits::NO_DATA;
+pub use limits::NO_DATA;
+pub use partitions::batches;
 
 /// How files start that are not read, and what to do with them.
 const OTHER_FORMATS: [(&[u8], &str); 11] = [
@@ -69,7 +71,7 @@ pub fn read_list(files: Vec<PathBuf>, hints: &Hints) -> Result<Vec<Part<'static>
 }
 
 /// Parts with no rows are left out.
-fn read_parts(name: &Path, found: &Parts, hints: &Hints) -> Result<Vec<Part<'static>>> {
+pub fn read_parts(name: &Path, found: &Parts, hints: &Hints) -> Result<Vec<Part<'static>>> {
     #[cfg(feature = "image")]
     if let Some(images) = images::read(name, &found.files)? {
         return Ok(vec![images]);
@@ -118,7 +120,7 @@ fn read_file(path: &Path, hints: &Hints) -> Result<Part<'static>> {
 }
 
 /// A file of text may start with the letters of Parquet's mark.
-fn is_binary(bytes: &[u8]) -> bool {
+pub fn is_binary(bytes: &[u8]) -> bool {
     bytes.iter().take(START).any(|&byte| byte < 8 || byte == 0x15)
 }
 
@@ -165,6 +167,6 @@ fn finish(file: String, part: anyhow::Result<Part<'static>>) -> Result<Part<'sta
     }
 }
 
-fn failed(file: impl ToString, error: &io::Error) -> Error {
+pub fn failed(file: impl ToString, error: &io::Error) -> Error {
     Error::Io { file: file.to_string(), kind: error.kind(), message: error.to_string() }
 }
