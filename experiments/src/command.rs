@@ -1,7 +1,7 @@
 //! The command line, and the order of its work.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -10,7 +10,7 @@ use clap::{Parser, value_parser};
 use crate::catalogue::{EXPERIMENTS, Experiment, Part};
 use crate::data::{Missing, Store};
 use crate::journal::Journal;
-use crate::table::{Table, Training};
+use crate::table::{Effort, Table, Training};
 use crate::{output, runner};
 
 const QUICK_SETTINGS: usize = 2;
@@ -122,6 +122,7 @@ impl Options {
         check("--tables", &self.tables, &names)?;
         let out =
             self.out.clone().unwrap_or(if self.quick { "results/quick" } else { "results" }.into());
+        self.fill_grids(experiment, store, &out)?;
         let progress = out.join("progress");
         for table in self.narrow(experiment, self.declare(experiment, store)?)? {
             std::fs::create_dir_all(&progress)
@@ -147,6 +148,44 @@ impl Options {
         Ok(())
     }
 
+    fn fill_grids(&self, experiment: &Experiment, store: &Store, out: &Path) -> Result<()> {
+        let effort = Effort {
+            seed: self.seed,
+            repetitions: self.reps.map(|count| count as usize),
+            is_quick: self.quick,
+        };
+        for part in experiment.parts {
+            let Part::Grids(names, fill) = part else { continue };
+            ensure!(
+                self.methods.is_empty() && self.settings.is_empty(),
+                "its tables are run whole, without --methods or --settings"
+            );
+            for name in names.iter().filter(|name| is_wanted(&self.tables, name)) {
+                let start = Instant::now();
+                match fill(name, store, effort) {
+                    Err(error) if error.is::<Missing>() => {
+                        eprintln!("{name} skipped, since {error}")
+                    }
+                    grid => {
+                        output::write_grid(
+                            name,
+                            &grid?,
+                            &self.command(experiment, &Table::new(*name, "", 0)),
+                            out,
+                        )?;
+                        output::write_page(experiment, &experiment.table_names()?, out)?;
+                        eprintln!(
+                            "{name} took {:.1} s; see {}.md\n",
+                            start.elapsed().as_secs_f64(),
+                            out.join(experiment.name).display()
+                        );
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn declare(&self, experiment: &Experiment, store: &Store) -> Result<Vec<Table>> {
         let mut tables = Vec::new();
         for part in experiment.parts {
@@ -158,7 +197,7 @@ impl Options {
                 Part::Trained(names, declare) if is_any_wanted(names) => {
                     declare(store, self.training())
                 }
-                Part::OnData(..) | Part::Trained(..) => continue,
+                Part::OnData(..) | Part::Trained(..) | Part::Grids(..) => continue,
             };
             match declared {
                 Err(error) if error.is::<Missing>() => {

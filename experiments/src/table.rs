@@ -29,6 +29,59 @@ pub struct Table {
     pub methods: Vec<Method>,
 }
 
+/// A table that is filled in one go, and whose cells are text.
+pub struct Grid {
+    pub title: &'static str,
+    pub protocol: &'static str,
+    /// The header, and then the rows.
+    pub cells: Vec<Vec<String>>,
+    /// A sentence to follow them, if any.
+    pub summary: String,
+}
+
+impl Grid {
+    pub fn new<'h>(
+        title: &'static str,
+        protocol: &'static str,
+        header: impl IntoIterator<Item = &'h str>,
+        rows: Vec<Vec<String>>,
+    ) -> Self {
+        let cells =
+            [header.into_iter().map(Into::into).collect()].into_iter().chain(rows).collect();
+        Self { title, protocol, cells, summary: String::new() }
+    }
+}
+
+/// How much work goes into a [`Grid`].
+#[derive(Clone, Copy)]
+pub struct Effort {
+    pub seed: u64,
+    /// The repetitions that the caller asked for.
+    pub repetitions: Option<usize>,
+    /// Whether this is a trial run.
+    pub is_quick: bool,
+}
+
+impl Effort {
+    pub fn repetitions(self, usual: usize) -> usize {
+        self.repetitions.unwrap_or(if self.is_quick { 2 } else { usual })
+    }
+
+    pub fn checks(self, usual: usize) -> usize {
+        if self.is_quick { usual.min(200) } else { usual }
+    }
+
+    /// The settings that are run, out of `all`.
+    pub fn some<T>(self, all: &[T]) -> &[T] {
+        if self.is_quick { &all[..1] } else { all }
+    }
+
+    /// The seed of one repetition of the setting with this `label`.
+    pub fn seed(self, label: &str, repetition: usize) -> u64 {
+        rand::Rng::next_u64(&mut Draws { key: format!("{} {label}", self.seed), repetition }.own())
+    }
+}
+
 /// How much the learned tests train.
 #[derive(Clone, Copy)]
 pub struct Training {

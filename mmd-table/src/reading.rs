@@ -70,6 +70,7 @@ impl Interface {
 /// Without any, the file decides.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
+#[cfg_attr(feature = "schema", derive(serde::Serialize, serde::Deserialize), serde(default))]
 pub struct Reading {
     /// If there are any, only these columns are tested.
     pub columns: Vec<String>,
@@ -82,6 +83,7 @@ pub struct Reading {
     /// These columns are free text, whatever they hold.
     pub text: Vec<String>,
     /// A model that gives texts or images their vectors.
+    #[cfg_attr(feature = "schema", serde(skip))]
     pub embedder: Option<Embedder>,
     /// If there are any, these columns are tested in the rows that have them, and the others are covariates.
     pub responses: Vec<String>,
@@ -110,6 +112,7 @@ pub struct Reading {
     /// Whether every tested cell must be a finite number.
     pub needs_numbers: bool,
     /// How messages spell these options.
+    #[cfg_attr(feature = "schema", serde(skip))]
     pub interface: Interface,
 }
 

@@ -7,5 +7,6 @@ pub mod level;
 pub mod naive;
 pub mod semi_supervised;
 pub mod strategies;
+pub mod streams;
 
 pub use data::{Law, Problem, Table};

@@ -15,6 +15,7 @@ mod learned;
 mod level;
 mod mixed;
 mod mnist;
+mod monitor;
 mod perturbed;
 mod places;
 mod sizes;
@@ -24,8 +25,8 @@ mod xss_strained;
 use anyhow::Result;
 
 use crate::data::Store;
-use crate::table::{Table, Training};
-use Part::{OnData, Synthetic, Trained};
+use crate::table::{Effort, Grid, Table, Training};
+use Part::{Grids, OnData, Synthetic, Trained};
 
 pub struct Experiment {
     pub name: &'static str,
@@ -40,9 +41,11 @@ pub enum Part {
     OnData(&'static [&'static str], fn(&Store) -> Result<Vec<Table>>),
     /// The same, for tables with learned tests.
     Trained(&'static [&'static str], fn(&Store, Training) -> Result<Vec<Table>>),
+    /// Tables that hold no rejection rates. The function fills the one that is named.
+    Grids(&'static [&'static str], fn(&str, &Store, Effort) -> Result<Grid>),
 }
 
-pub const EXPERIMENTS: [Experiment; 17] = [
+pub const EXPERIMENTS: [Experiment; 18] = [
     Experiment {
         name: "gaussian",
         title: "Gaussian mixtures, Bonferroni's rule, the spectral limit, and xssMMD on Gaussian covariates",
@@ -141,6 +144,11 @@ pub const EXPERIMENTS: [Experiment; 17] = [
         title: "Segments, changes of mix, given columns and weights",
         parts: &[Synthetic(places::tables)],
     },
+    Experiment {
+        name: "monitor",
+        title: "The monitor's delays and false alarms",
+        parts: &[Grids(monitor::TABLES, monitor::grid)],
+    },
 ];
 
 impl Experiment {
@@ -159,7 +167,7 @@ impl Experiment {
         for part in self.parts {
             match part {
                 Synthetic(declare) => names.extend(declare()?.into_iter().map(|table| table.name)),
-                OnData(declared, _) | Trained(declared, _) => {
+                OnData(declared, _) | Trained(declared, _) | Grids(declared, _) => {
                     names.extend(declared.iter().map(|&name| name.into()))
                 }
             }

@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use crate::catalogue::Experiment;
 use crate::runner::Verdicts;
-use crate::table::{Table, View};
+use crate::table::{Grid, Table, View};
 
 /// One table in each format.
 struct Rendered {
@@ -49,9 +49,22 @@ pub fn write_table(table: &Table, verdicts: &Verdicts, command: &str, folder: &P
     Ok(())
 }
 
+/// The same for a table of text, which has this `name`.
+pub fn write_grid(name: &str, grid: &Grid, command: &str, folder: &Path) -> Result<()> {
+    let Grid { title, protocol, cells, summary } = grid;
+    write_whole(&folder.join(format!("{name}.csv")), &csv(cells)?)?;
+    let text = format!("## {title}\n\n`{command}`\n\n{protocol}\n\n{}\n{summary}", markdown(cells));
+    write_whole(&section(folder, name), format!("{}\n", text.trim_end()).as_bytes())?;
+    print(&format!("{title}\n\n{}{summary}\n", aligned(cells)));
+    Ok(())
+}
+
 /// Joins the latest version of each of the `tables` that has been run.
 pub fn write_page(experiment: &Experiment, tables: &[String], folder: &Path) -> Result<()> {
     let key = match experiment.name {
+        "monitor" => {
+            "A check raises a false alarm if nothing has changed. The budget allows one in so many checks as the run length says."
+        }
         "drift" => {
             "A cell holds the rows a side at which a test has 60% power at α = 0.05, interpolated between the sizes that \
                     were run. *Rows saved* is that of the better of FUSE and Agg over that of `auto`."

@@ -6,6 +6,7 @@ use crate::levels::{Levels, MISSING};
 
 /// The mark before the fraction of a number. The other one may mark thousands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "schema", derive(serde::Serialize, serde::Deserialize))]
 pub enum Decimal {
     /// As in 1,234.5.
     Point,

@@ -122,6 +122,12 @@ impl Schema {
         self.fit(load(source, &reading.hints(1))?, name, reading)
     }
 
+    /// As [`read`](Self::read), with the options that are meant for the reference's file.
+    pub fn read_as_reference(&self, source: Source, reading: &Reading) -> Result<Batch> {
+        let name = source.name();
+        self.fit(load(source, &reading.hints(0))?, name, reading)
+    }
+
     pub(super) fn fit(
         &self,
         mut parts: Vec<Part>,

@@ -47,7 +47,7 @@ impl Variable {
             && self.is_typed
             && !field.is_categorical
             && field.has_values()
-            && self.aliases.is_empty();
+            && self.content.is_none();
         let fault = is_other.then(|| {
             (
                 rows_where(field.rows(), |_| true),

@@ -132,13 +132,14 @@ impl<'a> Draft<'a> {
             is_private,
             places.iter().map(|(_, cells)| cells.clone()).collect(),
         );
-        (variable.sources, variable.is_typed) = (sources, field.is_typed);
+        (variable.sources, variable.is_typed) = (sources, field.is_typed && !field.has_values());
         if variable.holds != Type::Words && places.len() == 1 {
             let present = Vec::from_iter(cells.present());
             variable.sample = spaced(present.len()).map(|k| present[k]).collect();
             variable.spellings =
                 spaced(field.levels().len()).map(|k| field.levels()[k].clone()).collect();
-        } else if field.is_typed && content.is_none() && matches!(used, Use::Tested | Use::Given) {
+        } else if variable.is_typed && content.is_none() && matches!(used, Use::Tested | Use::Given)
+        {
             let levels = cells.levels().unwrap_or_default();
             let mut spelt = Field::spelt(levels.iter().map(Some));
             spelt.make_words();

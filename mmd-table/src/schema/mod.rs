@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::column::{Column, Kind};
 use crate::makeup::Content;
+use crate::reading::Reading;
 use crate::roles::RowLabel;
 pub use batch::{Batch, Misfit};
 pub use learning::Reference;
@@ -83,7 +84,7 @@ struct Variable {
     used: Use,
     content: Option<Content>,
     is_private: bool,
-    /// Whether the reference's source had types.
+    /// Whether the reference's source had types, and gave it that of text.
     is_typed: bool,
     /// If its cells are numbers, a few of them. If they were read from words, such as "12 kg", a few of those too.
     sample: Vec<f64>,
@@ -155,6 +156,20 @@ impl Schema {
             .any(|own| crate::names::key(own) == wanted)
     }
 
+    /// Whether the rows are images.
+    pub fn holds_images(&self) -> bool {
+        self.images.is_some()
+    }
+
+    /// A hash of these `rows` in the columns that are [named](Self::names), whatever their order.
+    pub fn print(&self, rows: &Rows) -> u64 {
+        let mut rows = rows.clone();
+        for aside in self.variables.iter().filter(|one| !one.is_watched()) {
+            rows.set_numbers(aside.slots.start, 0, &Column::blank(rows.count()));
+        }
+        (0..rows.count()).map(|row| rows.hash(row)).fold(0, u64::wrapping_add)
+    }
+
     /// The number of the reference's columns, whether they are tested or not.
     pub fn width(&self) -> usize {
         self.header.len()
@@ -187,7 +202,7 @@ impl Schema {
     }
 
     /// Whether it is consistent in itself and with these `rows`. One that was read from a file may not be.
-    pub fn fits(&self, rows: &Rows) -> bool {
+    pub fn fits(&self, rows: &Rows, reading: &Reading) -> bool {
         let mut ends = [0; 2];
         let is_sound = |one: &Variable| {
             let (end, is_words) =
@@ -214,5 +229,9 @@ impl Schema {
             && self.time.into_iter().chain(self.weights).all(holds_numbers)
             && self.group.is_none_or(|k| k < self.variables.len())
             && rows.are_whole(self.widths())
+            && self.holds_images() == (self.variables[0].content == Some(Content::Image))
+            && (0..rows.count()).all(|row| {
+                crate::weights::is_sound(self.weight(rows, row), reading.counts.is_some())
+            })
     }
 }

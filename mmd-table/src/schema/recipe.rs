@@ -121,6 +121,11 @@ impl Recipe {
         &self.ingredients
     }
 
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.steps.len()
+    }
+
     /// Whether the caller's model gives any text its coordinates.
     pub fn embeds(&self) -> bool {
         self.steps.iter().any(|(fixed, _)| matches!(fixed, Fixed::Bags(bags) if bags.is_embedded()))

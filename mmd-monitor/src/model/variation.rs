@@ -1,0 +1,163 @@
+//! How much the reference varies from one period to the next, which on dependent rows is what counts as normal.
+//!
+//! Counts are summed over runs of 1, 2, 4, … rows. The inflation at one length is their variance over that of independent rows.
+
+use mmd_core::extension::normal_quantile;
+
+use super::probe::{LANES, Probe, Shape};
+
+/// The longest runs fit so many times into the reference.
+const FEWEST_RUNS: usize = 6;
+
+/// A window gets the inflation of runs that are this much longer, times the second number. Runs that start anywhere
+/// show as little as two thirds of the variance of periods that start together, such as whole weeks.
+const MARGINS: [f64; 2] = [1.5, 1.3];
+
+/// An inflation that still grows with this power of the length at the longest runs is taken to go on so.
+const LASTING: f64 = 0.6;
+
+/// A gross value, or any other in a constant column, has this share of the inflation that the column's values have.
+const NOVELTY: f64 = 0.125;
+
+/// The inflation of a kind of cell that the reference never has.
+const UNSEEN: f64 = 2.0;
+
+/// The chance that independent rows are taken to vary more than chance would have them.
+const BY_CHANCE: f64 = 0.01;
+
+/// The inflation at each length.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Ladder {
+    inflations: Vec<f64>,
+    /// The rows that it was measured on. There are none if it was assumed.
+    rows: usize,
+}
+
+/// The mean square of the sums of `width` centred numbers a row, over runs of each length, for each of their rows.
+pub(crate) fn climb(mut sums: Vec<f32>, width: usize) -> Vec<Vec<f64>> {
+    let rows = sums.len() / width;
+    let mean_squares = |sums: &[f32], length: usize| {
+        let mut squares = vec![0.0; width];
+        for run in sums.chunks_exact(width) {
+            squares.iter_mut().zip(run).for_each(|(square, &sum)| *square += f64::from(sum * sum));
+        }
+        // Runs vary less about the mean of the rows that they are among.
+        let divisor = (sums.len() / width * length) as f64 * (1.0 - length as f64 / rows as f64);
+        Vec::from_iter(squares.into_iter().map(|square| square / divisor))
+    };
+    let (mut all, mut length) = (vec![mean_squares(&sums, 1)], 2);
+    while length * FEWEST_RUNS <= rows {
+        // The longer runs overlap by half.
+        let pairs =
+            Vec::from_iter(sums.iter().zip(&sums[width..]).map(|(first, second)| first + second));
+        all.push(mean_squares(&pairs, length));
+        (sums, length) =
+            (pairs.chunks_exact(width).step_by(2).flatten().copied().collect(), 2 * length);
+    }
+    all
+}
+
+impl Ladder {
+    /// From the mean `squares` at each length, on so many `rows`.
+    pub fn new(squares: impl Iterator<Item = f64>, rows: usize) -> Self {
+        let squares = Vec::from_iter(squares);
+        match squares[0] > 1e-12 {
+            true => Self {
+                inflations: squares.iter().map(|square| square / squares[0]).collect(),
+                rows,
+            },
+            false => Self::default(),
+        }
+    }
+
+    /// The ladder of each of a probe's sets, from the `masks` of the rows in order.
+    pub fn of_sets(masks: &[u16]) -> Vec<Self> {
+        let is_in = |mask: u16, lane: usize| f32::from(mask >> lane & 1);
+        let shares: [f32; LANES] = std::array::from_fn(|lane| {
+            masks.iter().filter(|&&mask| mask >> lane & 1 == 1).count() as f32 / masks.len() as f32
+        });
+        let centred = masks.iter().flat_map(|&mask| -> [f32; LANES] {
+            std::array::from_fn(|lane| is_in(mask, lane) - shares[lane])
+        });
+        let squares = climb(centred.collect(), LANES);
+        (0..LANES).map(|lane| Self::new(squares.iter().map(|all| all[lane]), masks.len())).collect()
+    }
+
+    /// Takes this `share` of another's inflation wherever that is more.
+    pub fn raise(&mut self, other: &Self, share: f64) {
+        self.inflations.resize(self.inflations.len().max(other.inflations.len()), 0.0);
+        self.inflations
+            .iter_mut()
+            .zip(&other.inflations)
+            .for_each(|(own, other)| *own = own.max(share * other));
+        self.rows = if share == 1.0 { self.rows.max(other.rows) } else { self.rows };
+    }
+
+    /// The inflation of a window of so many `rows`, and its degrees of freedom.
+    pub fn at(&self, rows: f64) -> (f64, f64) {
+        let Some(top) = self.inflations.len().checked_sub(1) else {
+            return (UNSEEN.min(rows), f64::INFINITY);
+        };
+        let wanted = (MARGINS[0] * rows).log2().ceil() as usize;
+        let largest = |rung: usize| self.inflations[..=rung].iter().copied().fold(1.0, f64::max);
+        let rung = wanted.min(top);
+        let growth = (largest(top) / largest(top.saturating_sub(2))).log2() / 2.0;
+        let beyond = if growth > LASTING {
+            (rows / (1 << top) as f64).max(1.0).powf(growth.min(1.0))
+        } else {
+            1.0
+        };
+        let degrees = if self.rows == 0 {
+            f64::INFINITY
+        } else {
+            4.0 / 3.0 * self.rows as f64 / (1 << rung) as f64
+        };
+        ((MARGINS[1] * largest(rung) * beyond).min(rows), degrees)
+    }
+
+    /// How clearly runs of each length vary more than independent rows would, as z-scores.
+    fn z_scores(&self) -> impl Iterator<Item = f64> {
+        (0..).zip(&self.inflations).skip(1).map(|(rung, inflation)| {
+            let spread = 2.0 / (9.0 * (4.0 / 3.0 * self.rows as f64 / f64::from(1 << rung) - 1.0));
+            (inflation.cbrt() - 1.0 + spread) / spread.sqrt()
+        })
+    }
+}
+
+/// Whether the rows clearly vary more than independent ones. `halves` has the ladder of one large set for each of some
+/// columns, which are worth so many `independent` ones.
+pub(crate) fn are_uneven(halves: &[&Ladder], independent: f64) -> bool {
+    let scores = Vec::from_iter(halves.iter().map(|ladder| Vec::from_iter(ladder.z_scores())));
+    let rungs = scores.iter().map(Vec::len).min().unwrap_or(0);
+    let clear = |count: usize| normal_quantile(BY_CHANCE / 2.0 / count.max(1) as f64);
+    let together = |rung: usize| {
+        scores.iter().map(|own| own[rung]).sum::<f64>() / scores.len() as f64 * independent.sqrt()
+    };
+    scores.iter().flatten().any(|&z| z > clear(rungs * scores.len()))
+        || (0..rungs).any(|rung| together(rung) > clear(rungs))
+}
+
+/// Lets the sets of one column learn from each other, since a rare one shows little by itself. `all` has the ladders of each probe.
+pub(crate) fn share(probes: &[Probe], all: &mut [Vec<Ladder>]) {
+    let is_usual = |shape: Shape| !shape.is_fault() && shape != Shape::Repeats;
+    let mut of_inputs = std::collections::HashMap::<usize, Ladder>::new();
+    let mut slowest = Ladder::default();
+    for (set, ladder) in
+        probes.iter().zip(&*all).flat_map(|(probe, ladders)| probe.sets.iter().zip(ladders))
+    {
+        if is_usual(set.shape) {
+            of_inputs.entry(set.input).or_default().raise(ladder, 1.0);
+            slowest.raise(ladder, 1.0);
+        }
+    }
+    for (set, ladder) in
+        probes.iter().zip(all).flat_map(|(probe, ladders)| probe.sets.iter().zip(ladders))
+    {
+        match (set.shape, of_inputs.get(&set.input).filter(|own| own.rows > 0)) {
+            (Shape::Missing | Shape::Repeats, _) => {}
+            (Shape::Gross(..), Some(own)) => ladder.raise(own, NOVELTY),
+            (_, Some(own)) => ladder.raise(own, 1.0),
+            (_, None) => ladder.raise(&slowest, NOVELTY),
+        }
+    }
+}
