@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueHint};
 use clap_complete::Shell;
-use mmdkit::Options;
+use mmdkit::{Options, Schedule};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -17,6 +17,16 @@ Examples:
   mmd test may.csv june.csv --responses assay
 
 Exit status: 0 after a test, 1 if --fail-on-drift or --fail-unless-within fails it, 2 for an error.";
+
+const MONITORING: &str = "\
+Examples:
+  mmd monitor reference.parquet days/ --report timeline.html
+  mmd monitor reference.csv events.csv --every 1d --run-length 365
+  mmd monitor reference.csv --state drift.state
+  mmd monitor today.csv --state drift.state --fail-on-drift
+  tail -n +1 -f log.csv | mmd monitor reference.csv - --every 1
+
+Exit status: 0 after the checks, 1 if --fail-on-drift fails them, 2 for an error.";
 
 const INSTALLING: &str = "\
 Examples:
@@ -37,6 +47,13 @@ pub enum Command {
     /// Test two tables for drift, and say where it is
     #[command(after_help = EXAMPLES)]
     Test(Box<TestArguments>),
+    /// Check batches or a stream against a reference, within a budget of false alarms
+    #[command(after_help = MONITORING)]
+    #[command(mut_args = |option| match Schedule::TESTS_ALONE.contains(&option.get_id().as_str()) {
+        true => option.hide(true),
+        false => reworded(option),
+    })]
+    Monitor(Box<MonitorArguments>),
     /// Print a script that lets a shell complete the options
     #[command(after_help = INSTALLING)]
     Completions {
@@ -74,4 +91,56 @@ pub struct TestArguments {
     /// Exit with status 1 unless the samples are shown to be within the tolerance
     #[arg(long, requires = "tolerance", help_heading = "Output")]
     pub fail_unless_within: bool,
+}
+
+/// An option of a test, with what it means in a monitor.
+fn reworded(option: clap::Arg) -> clap::Arg {
+    let help = match option.get_id().as_str() {
+        "alpha" => {
+            "The most that the chance may be of an alarm naming an unchanged column beside a changed one"
+        }
+        "tolerance" => "A distance, from 0 to 1, below which a change raises no alarm",
+        "seed" => {
+            "The seed of the rows that the views learn from, and of the simulation that sets the threshold"
+        }
+        "group" => {
+            "The column whose equal values mark rows that belong together, such as those of one user"
+        }
+        "time" => "The column of times, which orders the reference and which --every reads",
+        "independent" => {
+            "Take the rows for independent, even if those of the reference look dependent"
+        }
+        _ => return option,
+    };
+    option.help(help)
+}
+
+#[derive(Args)]
+pub struct MonitorArguments {
+    /// The reference and then the batches, each in any form that `mmd test` reads. A folder or a quoted glob of batches is one for
+    /// each of its partitions or files, and - is standard input. Once there is a state, one batch may stand alone
+    #[arg(value_name = "REFERENCE [BATCH]", value_hint = ValueHint::AnyPath, required_unless_present = "state")]
+    pub paths: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub schedule: Schedule,
+
+    /// Keep the reference and the history in this file, and continue from it if it exists
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub state: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub options: Options,
+
+    /// Print the whole history as one JSON object
+    #[arg(long, help_heading = "Output")]
+    pub json: bool,
+
+    /// Also write the timeline as one self-contained page
+    #[arg(long, value_name = "FILE.html", value_hint = ValueHint::FilePath, help_heading = "Output")]
+    pub report: Option<PathBuf>,
+
+    /// Exit with status 1 if the new batches raise an alarm or have a finding
+    #[arg(long, help_heading = "Output")]
+    pub fail_on_drift: bool,
 }

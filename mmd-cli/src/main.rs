@@ -9,9 +9,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::{CommandFactory, Parser};
-use mmdkit::{Interface, Report, Source, Verdict};
+use mmdkit::{AlarmRow, Event, Interface, Job, MisfitRow, Monitored, Report, Source, Verdict};
 
-use arguments::{Arguments, Command, TestArguments};
+use arguments::{Arguments, Command, MonitorArguments, TestArguments};
 
 /// The system's allocator takes a page fault for every 4 kB of a table, which is much of the time to read one.
 #[global_allocator]
@@ -23,6 +23,9 @@ fn main() -> ExitCode {
             arguments.fail_on_drift && report.reject
                 || arguments.fail_unless_within && report.verdict() != Some(Verdict::Within)
         }),
+        Command::Monitor(arguments) => {
+            monitor(&arguments).map(|found| arguments.fail_on_drift && found.failed)
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "mmd", &mut script);
@@ -52,16 +55,55 @@ fn test(arguments: &TestArguments) -> Result<Report> {
     let report = mmdkit::test(reference, current, &options.on_progress(progress::bar()))?;
 
     if let Some(path) = &arguments.report {
-        mmdkit::save(&report.html(), path)
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        write_page(&report.html(), path)?;
     }
     let text = if arguments.json { report.json() + "\n" } else { report.to_string() };
     print(text.as_bytes())?;
     Ok(report)
 }
 
+fn monitor(arguments: &MonitorArguments) -> Result<Monitored> {
+    let MonitorArguments { paths, state, report, json, .. } = arguments;
+    if let Some(path) = report {
+        // A page that an earlier run left in a folder of batches is no batch.
+        let named = paths.iter().filter(|named| !named.is_dir()).chain(state);
+        check_page(path, &Vec::from_iter(named.map(Source::from)))?;
+        ensure!(Some(path) != state.as_ref(), "--report and --state name one file");
+    }
+    let mut tell = |event: Event| match event {
+        Event::Live(check) if !json => {
+            let alarm = check.alarm.as_deref().map(|alarm| AlarmRow::from(alarm).to_string());
+            let findings =
+                check.findings.iter().map(|finding| MisfitRow::from(finding).to_string());
+            // If nobody reads them any more, the summary's error tells.
+            alarm
+                .into_iter()
+                .chain(findings)
+                .for_each(|line| drop(print((line + "\n").as_bytes())));
+        }
+        Event::Waiting => {
+            drop(writeln!(std::io::stderr(), "Waiting for another run on this state to end."))
+        }
+        _ => {}
+    };
+    let job = Job {
+        paths: paths.clone(),
+        state: state.clone(),
+        outputs: report.iter().cloned().collect(),
+    };
+    let options = arguments.options.clone().interface(Interface::Command);
+    let found = job.run(&options, &arguments.schedule, &mut tell)?;
+    report.iter().try_for_each(|path| write_page(&found.html(), path))?;
+    print(if *json { found.json() + "\n" } else { found.to_string() }.as_bytes())?;
+    Ok(found)
+}
+
+fn write_page(page: &str, path: &Path) -> Result<()> {
+    mmdkit::save(page, path).with_context(|| format!("cannot write {}", path.display()))
+}
+
 /// Finds out before any work is done whether the page could be written.
-fn check_page(path: &Path, sources: &[Source; 2]) -> Result<()> {
+fn check_page(path: &Path, sources: &[Source]) -> Result<()> {
     let name = path.display();
     let is_input = sources.iter().any(|source| source.includes(path));
     ensure!(!is_input, "--report {name} would overwrite a file that is being tested");

@@ -77,7 +77,7 @@ impl Model {
                 if ingredient.is_form { "another form" } else { "new levels" }.into()
             }
             Shape::SomeLevels => "some of the levels".into(),
-            Shape::Repeats => "same as in the row before".into(),
+            Shape::Repeats(_) => "stuck:".into(),
             Shape::Level(own) => level(set.input, own, set.share),
             Shape::Within { input, level: own, is_above } => {
                 let side = if is_above { "high" } else { "low" };
@@ -116,6 +116,30 @@ impl Monitor {
             .expect("some window raised the alarm");
 
         let names = Vec::from_iter(state.schema.names());
+        if std::env::var_os("DBG").is_some() {
+            if let Witness::Set { lane, is_upper } = clearest {
+                let s = model.set(lane).unwrap();
+                let (v, c) = model.subject(clearest);
+                let sh = format!("{:?}", s.shape);
+                eprintln!(
+                    "DBG {} {} {} up={} zero={} | p={:.4} x={} n={} tau={:.1?} tr={:.1?} ev={:.1} w={:.1}",
+                    v.to_string().replace(' ', "_"),
+                    c.first().map_or("-", |&c| names[c]),
+                    sh.split(['(', ' ']).next().unwrap(),
+                    is_upper,
+                    s.share == 0.0,
+                    s.share,
+                    whole.count(lane),
+                    whole.window.rows,
+                    model.inflations(lane, whole.window.rows),
+                    model.inflations(lane, model.rows[0]).0,
+                    whole.evidence(model, clearest, 0.0),
+                    s.weight
+                );
+            } else {
+                eprintln!("DBG cloud | ");
+            }
+        } //DBG
         let mut signs: Vec<Option<Sign>> = vec![None; names.len()];
         let others = lengths
             .iter()
@@ -253,8 +277,8 @@ impl Monitor {
             };
             let (inflation, is_stuck) = match sign.witness {
                 Witness::Set { lane, .. } => (
-                    self.model.inflation(lane, sign.rows).0,
-                    self.model.set(lane).is_some_and(|set| set.shape == Shape::Repeats),
+                    self.model.inflations(lane, sign.rows).0[0],
+                    self.model.set(lane).is_some_and(|set| matches!(set.shape, Shape::Repeats(_))),
                 ),
                 Witness::Cloud(_) => (1.0, false),
             };

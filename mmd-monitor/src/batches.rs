@@ -20,6 +20,17 @@ const NOTES: usize = 20;
 /// Receives each check as it is made.
 type Receiver<'r> = &'r mut dyn FnMut(Check);
 
+/// What a monitor knows of some rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Known {
+    /// They are its reference.
+    Reference,
+    /// They are a batch that it was passed before.
+    Batch,
+    /// They are new.
+    Nothing,
+}
+
 /// A table of text that arrives in pieces, for [`Monitor::follow`].
 #[derive(Debug)]
 pub struct Follower {
@@ -60,19 +71,21 @@ impl Monitor {
         self.take_new(batch, name, false, receive)
     }
 
-    /// Whether this is the reference, or else whether it is a batch that was passed before. If it has the reference's name but is gone, it
-    /// is taken for the reference.
-    pub fn recognises(&self, source: Source) -> Result<(bool, bool)> {
-        let name = source.name().as_deref().map(plain);
+    /// What it knows of these rows. A file that has the reference's name but is gone is taken for the reference.
+    pub fn recognises(&self, source: Source) -> Result<Known> {
+        let (name, schema) = (source.name().as_deref().map(plain), &self.state.schema);
         let is_named = name.is_some() && name == self.reference().0.map(plain);
-        let batch = match self.state.schema.read_as_reference(source, &self.state.settings.reading)
-        {
-            Err(mmd_table::Error::Io { .. }) if is_named => return Ok((true, false)),
-            batch => batch?,
-        };
-        let is_reference =
-            self.state.schema.print(&batch.rows) == self.state.schema.print(&self.state.reference);
-        Ok((is_reference, self.state.seen.known(name.as_deref(), &batch.rows).is_some()))
+        Ok(match schema.read_as_reference(source, &self.state.settings.reading) {
+            Err(mmd_table::Error::Io { .. }) if is_named => Known::Reference,
+            Err(error) => return Err(error.into()),
+            Ok(batch) if schema.print(&batch.rows) == schema.print(&self.state.reference) => {
+                Known::Reference
+            }
+            Ok(batch) if self.state.seen.known(name.as_deref(), &batch.rows).is_some() => {
+                Known::Batch
+            }
+            Ok(_) => Known::Nothing,
+        })
     }
 
     /// Takes more `bytes` of a stream, or none at its end. Its checks need [`every`](crate::Settings::every).
@@ -178,6 +191,7 @@ impl Monitor {
                 &state.progress.recent,
                 places.clone(),
                 state.settings.reading.embedder.as_ref(),
+                &mut self.runs,
             );
             let recent = &mut self.state.progress.recent;
             let marked = marked.inspect_err(|_| *recent = recent.take(0..start))?;

@@ -16,7 +16,7 @@ mod streams;
 mod threshold;
 mod windows;
 
-pub use batches::Follower;
+pub use batches::{Follower, Known};
 pub use error::{Error, Result};
 pub use history::{Alarm, Changed, Check, Episode, Finding, History, Moment, Slot};
 pub use monitor::Monitor;

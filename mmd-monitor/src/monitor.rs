@@ -9,7 +9,7 @@ use mmd_table::{Reference, Schema, Source};
 
 use crate::error::{Result, require};
 use crate::history::{Check, History};
-use crate::model::{Marked, Model};
+use crate::model::{Marked, Model, Runs};
 use crate::periods::{Sizes, in_seconds};
 use crate::progress::Progress;
 use crate::scan::{Scanner, Span, Witness};
@@ -29,6 +29,7 @@ pub struct Monitor {
     pub(crate) state: State,
     pub(crate) model: Model,
     pub(crate) windows: Windows,
+    pub(crate) runs: Runs,
     scanner: Scanner,
     /// For each size of check.
     thresholds: HashMap<u64, Thresholds>,
@@ -89,11 +90,13 @@ impl Monitor {
     pub(crate) fn of_state(state: State) -> Result<Self> {
         let State { settings, schema, progress, history, .. } = &state;
         let model = Model::new(schema, &state.reference, settings)?;
+        let mut runs = Runs::default();
         let marked = model.mark(
             schema,
             &progress.recent,
             0..progress.recent.count(),
             settings.reading.embedder.as_ref(),
+            &mut runs,
         )?;
         let (windows, kept) = (
             Windows::new(model.width(), model.rows[0], progress.forgotten),
@@ -102,7 +105,7 @@ impl Monitor {
         let waiting = progress.places(kept.clone()).end..progress.recent.count();
         let (scanner, thresholds, notes, columns) = Default::default();
         let mut monitor =
-            Self { state, model, windows, scanner, thresholds, notes, origin: None, columns };
+            Self { state, model, windows, runs, scanner, thresholds, notes, origin: None, columns };
         for number in kept {
             monitor.add(&marked, 0, monitor.state.progress.places(number..=number));
             monitor.windows.remember(number);

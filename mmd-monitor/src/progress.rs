@@ -7,6 +7,7 @@ use mmd_table::Rows;
 use serde::{Deserialize, Serialize};
 
 use crate::history::{Finding, Moment};
+use crate::model::REPEATS;
 use crate::periods::{Calendar, Sizes};
 use crate::windows::REACH;
 
@@ -107,10 +108,10 @@ impl Progress {
         }
     }
 
-    /// Drops the rows that no window can reach, but for one, which the next may repeat. Unless it is to be `thorough`, it waits
+    /// Drops the rows that no window can reach, but for a few that the next may repeat. Unless it is to be `thorough`, it waits
     /// until they are many.
     pub fn tidy(&mut self, thorough: bool) {
-        let count = (self.start - self.dropped).saturating_sub(1) as usize;
+        let count = (self.start - self.dropped).saturating_sub(REPEATS[1].into()) as usize;
         if thorough || 2 * count > self.recent.count() {
             self.recent.drop_first(count);
             self.dropped += count as u64;

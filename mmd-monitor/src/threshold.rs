@@ -21,7 +21,7 @@ const SETS: f64 = 0.8;
 const CLOUDS: f64 = 0.2;
 
 /// On dependent rows, an alarm may recur at once, so only the overlap of the sets is allowed for, by this factor.
-const DEPENDENT_OVERLAP: f64 = 0.5;
+const DEPENDENT_OVERLAP: f64 = 0.3;
 
 /// The factor that the search starts from.
 const USUAL_OVERLAP: f64 = 0.35;

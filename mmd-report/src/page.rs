@@ -37,11 +37,6 @@ impl Explained {
 impl Report {
     /// One page with no script, and nothing to fetch. All text from the data is escaped.
     pub fn html(&self) -> String {
-        let mut environment = Environment::new();
-        environment.set_undefined_behavior(UndefinedBehavior::Strict);
-        environment.add_filter("number", |value: f64| Format::Number.write(value));
-        environment.add_filter("share", |value: f64| Format::Share.write(value));
-
         let explained = self.explained.as_ref();
         let features = explained.map_or(&[][..], |explained| {
             &explained.features
@@ -101,10 +96,19 @@ impl Report {
             notes => Serde(&self.notes),
             style => include_str!("page.css"),
         };
-        // The name's ending turns escaping on.
-        let page = environment.render_named_str("page.html", include_str!("page.html"), context);
-        in_page(&page.expect("the template fits the report"))
+        render(include_str!("page.html"), context)
     }
+}
+
+/// Fills a page's `template`, in which all text is escaped.
+pub(crate) fn render(template: &str, context: minijinja::Value) -> String {
+    let mut environment = Environment::new();
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.add_filter("number", |value: f64| Format::Number.write(value));
+    environment.add_filter("share", |value: f64| Format::Share.write(value));
+    // The name's ending turns escaping on.
+    let page = environment.render_named_str("page.html", template, context);
+    in_page(&page.expect("the template fits the report"))
 }
 
 /// Writes a [page](Report::html) to a file, which appears whole or not at all.

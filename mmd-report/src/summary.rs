@@ -13,7 +13,7 @@ const KERNELS: usize = 3;
 const COLUMNS: usize = 10;
 
 /// The most room that a column's name gets.
-const NAME_WIDTH: usize = 28;
+pub(crate) const NAME_WIDTH: usize = 28;
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -54,7 +54,7 @@ impl Display for Report {
 }
 
 /// Breaks a fact into lines that fit beside its heading.
-fn wrapped(fact: &str) -> String {
+pub(crate) fn wrapped(fact: &str) -> String {
     const INDENT: usize = 13;
     const WIDTH: usize = 100;
     let mut lines = vec![String::new()];
@@ -69,7 +69,7 @@ fn wrapped(fact: &str) -> String {
 }
 
 /// Cut or padded to `width` places on a terminal.
-fn fitted(text: &str, width: usize) -> String {
+pub(crate) fn fitted(text: &str, width: usize) -> String {
     let mut text = text.to_owned();
     if text.width() > width {
         let mut used = 1;

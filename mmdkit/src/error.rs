@@ -18,6 +18,20 @@ pub enum Error {
     /// An option is not valid, or does not go with the others.
     #[error("{0}")]
     Options(String),
+
+    /// A monitor's state could not be opened or saved.
+    #[error(transparent)]
+    State(mmd_monitor::Error),
+}
+
+impl From<mmd_monitor::Error> for Error {
+    fn from(error: mmd_monitor::Error) -> Self {
+        match error {
+            mmd_monitor::Error::Table(error) => error.into(),
+            mmd_monitor::Error::Setting(message) => Self::Options(message),
+            error => Self::State(error),
+        }
+    }
 }
 
 impl From<mmd_table::Error> for Error {

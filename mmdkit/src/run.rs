@@ -28,7 +28,7 @@ pub fn test<'a>(
             && reading.embedder.is_none()
             && (reading.needs_numbers || !is_image_shape(shape))
     };
-    in_pool(options, || match sources.each_ref().map(Source::as_array) {
+    in_pool(options.threads, || match sources.each_ref().map(Source::as_array) {
         [Some((x, one)), Some((y, other))] if one == other && are_plain(one) => {
             on_arrays(&Pooled::new(x, y)?, x.columns(), options)
         }
@@ -50,12 +50,15 @@ pub fn test_partly_labelled(
     let mut reading = options.reading()?;
     reading.responses.clear();
     reading.keeps_labels = true;
-    in_pool(options, || on_sources(responses, Some(covariates), &reading, options))
+    in_pool(options.threads, || on_sources(responses, Some(covariates), &reading, options))
 }
 
 /// Runs all the work in one pool, which is quicker than waking one for each parallel step.
-fn in_pool(options: &Options, work: impl FnOnce() -> Result<Report> + Send) -> Result<Report> {
-    match options.threads.filter(|&count| {
+pub(crate) fn in_pool<T: Send>(
+    threads: Option<usize>,
+    work: impl FnOnce() -> Result<T> + Send,
+) -> Result<T> {
+    match threads.filter(|&count| {
         rayon::current_thread_index().is_none() || count != rayon::current_num_threads()
     }) {
         None => rayon::scope(|_| work()),

@@ -12,11 +12,8 @@ Marks = str | float | Iterable[str | float] | None
 Kernel = Literal["gaussian", "laplace"]
 
 
-class Options(TypedDict, total=False):
-    """The arguments of `test` that every method takes."""
-
+class _Common(TypedDict, total=False):
     alpha: float
-    permutations: int
     seed: int
     columns: Names
     include: Names
@@ -31,11 +28,26 @@ class Options(TypedDict, total=False):
     delimiter: Names
     decimal: Names
     header: bool | Iterable[bool] | None
+    threads: int | None
+
+
+class Options(_Common, total=False):
+    """The arguments of `test` that every method takes."""
+
+    permutations: int
     explain: bool | None
     exact: bool
-    threads: int | None
     progress: bool | None
     client: Any
+
+
+class MonitorOptions(_Common, total=False):
+    """The arguments of `test` that a monitor takes."""
+
+    tolerance: float | None
+    text: Names
+    given: Names
+    sample_weight: str | int | None
 
 
 class Settings(NamedTuple):
@@ -83,7 +95,7 @@ def _whole(name: str, value: Any, least: int = 0, most: int = 2**64 - 1) -> int:
     return number
 
 
-def _real(name: str, value: Any) -> float:
+def real(name: str, value: Any) -> float:
     if not isinstance(value, Real):
         raise TypeError(f"{name} is {value!r}, but it must be a number")
     return float(value)
@@ -127,8 +139,8 @@ def settings(given: Mapping[str, Any]) -> Settings:
         raise ValueError("columns is empty, so no column is left to test")
     return Settings(
         method=None if method is None else str(method),
-        alpha=_real("alpha", given["alpha"]),
-        tolerance=None if given["tolerance"] is None else _real("tolerance", given["tolerance"]),
+        alpha=real("alpha", given["alpha"]),
+        tolerance=None if given["tolerance"] is None else real("tolerance", given["tolerance"]),
         permutations=_whole("permutations", given["permutations"]),
         seed=_whole("seed", given["seed"]),
         threads=None if threads is None else _whole("threads", threads, 1, 1024),
@@ -137,7 +149,7 @@ def settings(given: Mapping[str, Any]) -> Settings:
         paper=bool(given["paper"]),
         explain=None if explain is None else _truths("explain", [explain])[0],
         kernel=None if kernel is None else str(kernel),
-        bandwidth=None if bandwidth is None else _real("bandwidth", bandwidth),
+        bandwidth=None if bandwidth is None else real("bandwidth", bandwidth),
         columns=columns,
         include=_texts(given["include"]),
         ignore=_texts(given["ignore"]),

@@ -40,11 +40,18 @@ class Feature(_Fields):
     fault: str | None = None
 
 
-def _feature(row: dict[str, Any]) -> Feature:
+def feature(row: dict[str, Any]) -> Feature:
+    """From its entry in the JSON."""
     names = ("name", "p_value", "drifted", "distance", "effect", "new_levels")
-    feature = Feature(*(row[name] for name in names))
-    vars(feature).update({key: row.get(key) for key in ("distance_low", "distance_high", "fault")})
-    return feature
+    found = Feature(*(row[name] for name in names))
+    vars(found).update({key: row.get(key) for key in ("distance_low", "distance_high", "fault")})
+    return found
+
+
+def framed(page: str) -> str:
+    """A frame keeps the page's style and the notebook's apart."""
+    page, style = html.escape(page), "width:100%;height:40rem;border:0"
+    return f'<iframe sandbox srcdoc="{page}" title="Drift report" style="{style}"></iframe>'
 
 
 class Result:
@@ -72,7 +79,7 @@ class Result:
     @property
     def features(self) -> list[Feature]:
         """Every column, the most drifted first, if the test was asked to explain."""
-        return [_feature(row) for row in self.to_dict().get("features", [])]
+        return [feature(row) for row in self.to_dict().get("features", [])]
 
     @property
     def verdict(self) -> str | None:
@@ -132,10 +139,7 @@ class Result:
         )
 
     def _repr_html_(self) -> str:
-        # A frame keeps the page's style and the notebook's apart.
-        page = html.escape(self.to_html())
-        style = "width:100%;height:40rem;border:0"
-        return f'<iframe sandbox srcdoc="{page}" title="Drift report" style="{style}"></iframe>'
+        return framed(self.to_html())
 
     def __getstate__(self) -> dict[str, Any]:
         """Only built-in types, so that any later release of mmdkit or NumPy can load it."""

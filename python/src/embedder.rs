@@ -14,10 +14,9 @@ type Inputs = Box<dyn FnOnce(Python) -> PyResult<Py<PyAny>> + Send>;
 /// The `function` takes the name of a text column, or `None` for images, and a list of texts, a list of paths or
 /// an array. It returns a matrix or `None`.
 pub fn embedder(
-    function: Py<PyAny>,
+    function: Arc<Py<PyAny>>,
     caller: Caller,
 ) -> impl Fn(Embeddable) -> mmd_core::Result<Option<Sample<'static>>> + Send + Sync + 'static {
-    let function = Arc::new(function);
     move |input| {
         let (column, inputs): (_, Inputs) = match input {
             Embeddable::Texts { column, texts } => {

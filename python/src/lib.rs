@@ -3,13 +3,14 @@
 mod cluster;
 mod data;
 mod embedder;
+mod monitor;
 mod options;
 mod outcome;
 mod regressor;
 mod runner;
 mod test;
 
-use mmdkit::{Error, TableError};
+use mmdkit::{Error, MonitorError, TableError};
 use pyo3::exceptions::{PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -17,6 +18,8 @@ use pyo3::prelude::*;
 mod _native {
     #[pymodule_export]
     use super::cluster::{Share, add};
+    #[pymodule_export]
+    use super::monitor::Watch;
     #[pymodule_export]
     use super::options::wanted;
     #[pymodule_export]
@@ -35,7 +38,9 @@ fn raised(error: impl Into<Error>) -> PyErr {
     let message = error.to_string();
     match error {
         Error::Test(mmd_core::Error::Cluster { .. }) => PyRuntimeError::new_err(message),
-        Error::Table(TableError::Io { kind, .. }) => std::io::Error::new(kind, message).into(),
+        Error::Table(TableError::Io { kind, .. }) | Error::State(MonitorError::Io { kind, .. }) => {
+            std::io::Error::new(kind, message).into()
+        }
         Error::Table(TableError::Cell { is_of_type: true, .. }) => PyTypeError::new_err(message),
         _ => PyValueError::new_err(message),
     }

@@ -35,7 +35,7 @@ pub fn test(
             options = options.own_regressor(name, Function(Arc::new(function), caller.clone()));
         }
         if let Some(function) = embed {
-            options = options.embed(embedder(function, caller.clone()));
+            options = options.embed(embedder(Arc::new(function), caller.clone()));
         }
         if let Some((session, cores)) = cluster {
             let (session, caller) = (Arc::new(session), caller.clone());

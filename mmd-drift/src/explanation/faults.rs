@@ -38,11 +38,10 @@ pub enum Fault {
 }
 
 impl Fault {
-    /// The numbers that are not [gross](Self::GrossValues), in a column whose reference has these `quantiles` at 1%,
-    /// 50% and 99%.
-    pub fn usual_range(quantiles: [f64; 3]) -> RangeInclusive<f64> {
-        let ([below, above], small) = gross_bounds(quantiles, FAR[0]);
-        small.unwrap_or(below)..=above
+    /// The bounds beyond which a number is [gross](Self::GrossValues), in a column whose reference has these `quantiles` at
+    /// 1%, 50% and 99%. Among positive numbers, there may also be a bound below which one is gross for being small.
+    pub fn gross_bounds(quantiles: [f64; 3]) -> ([f64; 2], Option<f64>) {
+        gross_bounds(quantiles, FAR[0])
     }
 
     /// Its name in a report: `gross values`, `missing cells` or `new levels`.

@@ -31,8 +31,10 @@ impl Ordered {
         Some(Self { values, tolerance })
     }
 
-    fn quantile(&self, share: f64) -> f64 {
-        self.values[(share * (self.values.len() - 1) as f64).round() as usize]
+    /// The quantiles at 1%, 50% and 99% of the values from the `first` on.
+    fn quantiles(&self, first: usize) -> [f64; 3] {
+        let values = &self.values[first..];
+        [0.01, 0.5, 0.99].map(|share| values[(share * (values.len() - 1) as f64).round() as usize])
     }
 
     /// The bounds halfway to the next smaller and the next larger value than that at this `place`, with the number of values below each.
@@ -125,9 +127,16 @@ pub(crate) fn of_number(
             }
         }
         if is_cell {
-            let usual = Fault::usual_range([0.01, 0.5, 0.99].map(|share| ordered.quantile(share)));
-            add(Shape::Gross(*usual.start(), *usual.end()), 0.5);
-            bounds.extend([usual.start(), usual.end()]);
+            let ([low, high], _) = Fault::gross_bounds(ordered.quantiles(0));
+            // A change of unit leaves zeros as they are, so a number is small among the positive ones.
+            let positive = ordered.values.partition_point(|&value| value <= 0.0);
+            let is_positive = positive < count && ordered.quantiles(0)[0] >= 0.0;
+            let small = is_positive
+                .then(|| Fault::gross_bounds(ordered.quantiles(positive)).1)
+                .flatten()
+                .unwrap_or(0.0);
+            add(Shape::Gross([low, high], small), 0.5);
+            bounds.extend([low, high, 0.0, small]);
         }
     } else if is_cell {
         // The reference has no finite number here, so any is new.
@@ -142,7 +151,10 @@ pub(crate) fn of_number(
             Shape::Below(bound) => value <= bound,
             Shape::Above(bound) => value > bound,
             Shape::Between(low, high) => value > low && value <= high,
-            Shape::Outside(low, high) | Shape::Gross(low, high) => value <= low || value > high,
+            Shape::Outside(low, high) => value <= low || value > high,
+            Shape::Gross([low, high], small) => {
+                value <= low || value > high || value > 0.0 && value <= small
+            }
             _ => value.is_nan(),
         };
         sets.iter().rev().fold(0, |mask, set| mask << 1 | u16::from(holds(set)))

@@ -15,7 +15,7 @@ use super::order::Order;
 use super::probe::{LANES, Probe, Rule, Set, Shape, count};
 use super::strata::{MOST_STRATA, Strata};
 use super::variation::{self, Ladder};
-use super::{Marked, Model, TASK, choice};
+use super::{Marked, Model, Runs, TASK, choice, repeats};
 use crate::error::{Result, require};
 use crate::settings::Settings;
 use crate::streams;
@@ -112,7 +112,7 @@ impl Model {
         Draw::new(settings.seed, streams::SAMPLE).shuffle(&mut fresh);
         let view = |rows: &[usize]| {
             let mut found = Vec::new();
-            model.view(&of_rows(rows), |_, inputs, points| {
+            model.view(&of_rows(rows), |inputs, points| {
                 found.push((inputs[width..].to_vec(), points.to_vec()))
             });
             found
@@ -124,10 +124,13 @@ impl Model {
         if model.is_plain() && settings.tolerance.is_none() && reading.counts.is_none() {
             model.clouds = model.gather(&inputs.points);
         }
-        let mut marked = model.mark_all(&inputs.values, &[]);
+        let mut marked = model.mark_all(&inputs.values, &mut Runs::default());
         if order.is_dependent || model.varies(&marked, &order) {
-            model.add_repeats();
-            marked = model.mark_all(&inputs.values, &[]);
+            model.probes.extend(repeats::probes(model.recipe.ingredients()));
+            // Slow columns would drown the others in a cloud of them all.
+            model.clouds.retain(|cloud| !cloud.measure.columns.is_empty());
+            model.ladders = Some(Default::default());
+            marked = model.mark_all(&inputs.values, &mut Runs::default());
             model.ladders = Some(model.climb(&marked, &order));
         }
         model.count(&marked, &weights, &order, &inputs);
@@ -273,33 +276,13 @@ impl Model {
         order.orders.iter().any(in_order)
     }
 
-    /// In a series, a column that is stuck repeats itself more than it used to. Its values alone may be usual ones.
-    fn add_repeats(&mut self) {
-        let ingredients = self.recipe.ingredients();
-        let is_plain = |k: &usize| {
-            matches!(ingredients[*k].role, Role::Value(_) | Role::Level(_))
-                && !ingredients[*k].is_given
-                && !ingredients[*k].is_form
-        };
-        let sets = Vec::from_iter(
-            (0..ingredients.len()).filter(is_plain).map(|k| Set::new(k, Shape::Repeats)),
-        );
-        self.probes.extend(sets.chunks(LANES).map(|sets| Probe {
-            rule: Rule::Repeats,
-            sets: sets.into(),
-            is_learned: false,
-        }));
-        // Slow columns would drown the others in a cloud of them all.
-        self.clouds.retain(|cloud| !cloud.measure.columns.is_empty());
-    }
-
     /// The ladders of the sets and of the clouds, each at its highest in any order.
     fn climb(&self, marked: &Marked, order: &Order) -> (Vec<Vec<Ladder>>, Vec<Ladder>) {
         let of_probe = |probe: usize| {
             let mut ladders = vec![Ladder::default(); LANES];
             for rows in &order.orders {
                 let found = Ladder::of_sets(&self.masks_of(probe, marked, rows, &order.are_fresh));
-                ladders.iter_mut().zip(&found).for_each(|(ladder, found)| ladder.raise(found, 1.0));
+                ladders.iter_mut().zip(&found).for_each(|(ladder, found)| ladder.raise(found));
             }
             ladders
         };
@@ -315,10 +298,7 @@ impl Model {
                 let numbers =
                     rows.iter().flat_map(|row| &marked.numbers[row * width + first..][..own]);
                 let squares = variation::climb(numbers.copied().collect(), own);
-                ladder.raise(
-                    &Ladder::new(squares.iter().map(|all| all.iter().sum()), rows.len()),
-                    1.0,
-                );
+                ladder.raise(&Ladder::new(squares.iter().map(|all| all.iter().sum()), rows.len()));
             }
             first += cloud.width();
             ladder
@@ -400,7 +380,10 @@ impl Model {
             let uneven = (0.7 * (lane as f64 * 0.618_033_988_75).fract()).exp();
             set.weight = uneven
                 * match set.shape {
-                    shape if is_dependent && (shape.is_fault() || shape == Shape::Repeats) => {
+                    shape
+                        if is_dependent
+                            && (shape.is_fault() || matches!(shape, Shape::Repeats(_))) =>
+                    {
                         TELLING
                     }
                     _ if set.share == 0.0 => UNREACHED,

@@ -5,6 +5,7 @@ mod cloud;
 mod fitting;
 mod order;
 mod probe;
+mod repeats;
 mod strata;
 mod tail;
 mod variation;
@@ -20,6 +21,7 @@ use crate::error::Result;
 use cloud::Cloud;
 pub(crate) use probe::{LANES, Set, Shape};
 use probe::{Probe, count};
+pub(crate) use repeats::{REPEATS, Runs};
 pub(crate) use strata::Mix;
 use strata::Strata;
 pub(crate) use tail::Expected;
@@ -28,6 +30,9 @@ use variation::Ladder;
 
 /// The rows of one task.
 const TASK: usize = 32 * Views::BAND;
+
+/// The inflations on independent rows, and their degrees of freedom.
+const INDEPENDENT: ([f64; 2], f64) = ([1.0; 2], f64::INFINITY);
 
 /// A kind of cell that becomes so many times as common is a fault, as in a test.
 const GROWTH: f64 = 5.0;
@@ -112,12 +117,12 @@ impl Model {
         self.probes.iter().map(|probe| probe.is_learned).collect()
     }
 
-    /// Gives `visit` each row's position, its inputs, and its points. `values` has the ingredients of one row after another.
+    /// Gives `visit` each row's inputs and its points. `values` has the ingredients of one row after another.
     #[inline(always)]
-    fn view(&self, values: &[f64], mut visit: impl FnMut(usize, &[f64], &[f32])) {
+    fn view(&self, values: &[f64], mut visit: impl FnMut(&[f64], &[f32])) {
         let (width, mut viewed, mut inputs) =
             (self.recipe.ingredients().len(), Viewed::default(), Vec::new());
-        for (first, band) in (0..).step_by(Views::BAND).zip(values.chunks(Views::BAND * width)) {
+        for band in values.chunks(Views::BAND * width) {
             let cell =
                 |part: usize, row: usize| band.get(row * width + part).copied().unwrap_or(f64::NAN);
             self.views.iter().for_each(|views| views.apply(cell, &mut viewed));
@@ -132,29 +137,23 @@ impl Model {
                         .iter()
                         .map(|measure| measure[row]),
                 );
-                visit(first + row, &inputs, &viewed.points[row * coordinates..][..coordinates]);
+                visit(&inputs, &viewed.points[row * coordinates..][..coordinates]);
             }
         }
     }
 
-    /// Marks the rows that have these `values`. `before` has those of the row before them, if there is one.
-    fn mark_values(&self, values: &[f64], before: &[f64]) -> Marked {
+    /// Marks the rows that have these `values`, each by itself.
+    fn mark_values(&self, values: &[f64]) -> Marked {
         let (width, mut marked) = (self.recipe.ingredients().len(), Marked::default());
         marked.masks.reserve(values.len() / width * self.probes.len());
         marked.numbers.resize(values.len() / width * self.cloud_width(), 0.0);
         let mut numbers = &mut marked.numbers[..];
-        self.view(values, |row, inputs, points| {
-            let before = row.checked_sub(1).map_or(before, |row| &values[row * width..]);
+        self.view(values, |inputs, points| {
             vectorised(
                 #[inline(always)]
                 || {
                     for probe in &self.probes {
-                        marked.masks.push(
-                            probe.mask(
-                                |k| inputs[k],
-                                |k| before.get(k).copied().unwrap_or(f64::NAN),
-                            ),
-                        );
+                        marked.masks.push(probe.mask(inputs));
                     }
                     for cloud in &self.clouds {
                         cloud.write(
@@ -169,39 +168,35 @@ impl Model {
         marked
     }
 
-    fn mark_all(&self, values: &[f64], before: &[f64]) -> Marked {
+    /// The same on several threads, and with the repeats, which continue these `runs`.
+    fn mark_all(&self, values: &[f64], runs: &mut Runs) -> Marked {
         let width = self.recipe.ingredients().len();
-        if values.len() <= TASK * width {
-            return self.mark_values(values, before);
+        let (first, rest) = values.split_at(values.len().min(TASK * width));
+        let mut whole = self.mark_values(first);
+        // A few rows need no other thread.
+        if !rest.is_empty() {
+            let more: Vec<_> =
+                rest.par_chunks(TASK * width).map(|own| self.mark_values(own)).collect();
+            for Marked { masks, numbers, strata } in more {
+                whole.masks.extend(masks);
+                whole.numbers.extend(numbers);
+                whole.strata.extend(strata);
+            }
         }
-        let task = |(task, own): (usize, &[f64])| {
-            self.mark_values(
-                own,
-                (task * TASK).checked_sub(1).map_or(before, |row| &values[row * width..]),
-            )
-        };
-        let all: Vec<Marked> = values.par_chunks(TASK * width).enumerate().map(task).collect();
-        let mut whole = Marked::default();
-        for Marked { masks, numbers, strata } in all {
-            whole.masks.extend(masks);
-            whole.numbers.extend(numbers);
-            whole.strata.extend(strata);
-        }
+        self.is_dependent().then(|| runs.mark(&self.probes, values, width, &mut whole.masks));
         whole
     }
 
-    /// Marks these `rows` of `all`.
+    /// Marks these `rows` of `all`, which follow those that the `runs` have seen.
     pub fn mark(
         &self,
         schema: &Schema,
         all: &Rows,
         rows: Range<usize>,
         embedder: Option<&Embedder>,
+        runs: &mut Runs,
     ) -> Result<Marked> {
-        let earlier = usize::from(self.is_dependent() && rows.start > 0);
-        let values = self.recipe.apply(schema, all, rows.start - earlier..rows.end, embedder)?;
-        let (before, values) = values.split_at(earlier * self.recipe.ingredients().len());
-        Ok(self.mark_all(values, before))
+        Ok(self.mark_all(&self.recipe.apply(schema, all, rows, embedder)?, runs))
     }
 
     /// Adds one of the `marked` rows to the `sums`, unless the reference has no stratum like its own. Says whether it did.
@@ -258,11 +253,12 @@ impl Model {
             .map_or(set.share, |mix| mix.sets[lane][0])
     }
 
-    /// The inflation of a lane's count in so many `rows`, and its degrees of freedom.
-    pub fn inflation(&self, lane: usize, rows: f64) -> (f64, f64) {
-        self.ladders
-            .as_ref()
-            .map_or((1.0, f64::INFINITY), |(sets, _)| sets[lane / LANES][lane % LANES].at(rows))
+    /// The inflation of a lane's count in so many `rows` and in the reference, and the degrees of freedom of the first.
+    pub fn inflations(&self, lane: usize, rows: f64) -> ([f64; 2], f64) {
+        let at = |(sets, _): &(Vec<Vec<Ladder>>, _)| {
+            sets[lane / LANES][lane % LANES].at(rows, self.rows_behind(lane))
+        };
+        self.ladders.as_ref().map_or(INDEPENDENT, at)
     }
 
     /// What is expected of a lane's count in a `window`, if that side of it is tested. A gap up to the `tolerance` is allowed for.
@@ -285,10 +281,9 @@ impl Model {
         let (rows, variance) = window.mix.as_ref().map_or((all, 1.0), |mix| {
             (mix.rows[usize::from(self.probes[lane / LANES].is_learned)], mix.sets[lane][1])
         });
-        let ((own, degrees), (of_reference, _)) =
-            (self.inflation(lane, window.rows), self.inflation(lane, all));
+        let (inflations, degrees) = self.inflations(lane, window.rows);
         let [inflation, of_reference] =
-            [own, of_reference].map(|inflation| inflation * set.excess * variance);
+            inflations.map(|inflation| inflation * set.excess * variance);
         let prior = if self.is_dependent() || window.mix.is_some() { 0.5 } else { set.prior };
         let masses = [share, 1.0 - share].map(|share| share * rows / of_reference + prior);
         let law = Law { rows: window.rows / inflation, masses };
@@ -310,13 +305,13 @@ impl Model {
         self.clouds.iter().enumerate().scan(self.lanes(), move |first, (k, cloud)| {
             let places = *first..*first + cloud.width();
             *first = places.end;
-            let at = |rows: f64| {
-                self.ladders.as_ref().map_or((1.0, f64::INFINITY), |(_, clouds)| clouds[k].at(rows))
-            };
-            let ((own, degrees), (of_reference, _)) = (at(window.rows), at(self.rows[1]));
+            let (inflations, degrees) = self
+                .ladders
+                .as_ref()
+                .map_or(INDEPENDENT, |(_, clouds)| clouds[k].at(window.rows, self.rows[1]));
             let sums =
                 end[places.clone()].iter().zip(&start[places]).map(|(end, start)| end - start);
-            Some(cloud.surprise(sums, window.rows, [own, of_reference], degrees))
+            Some(cloud.surprise(sums, window.rows, inflations, degrees))
         })
     }
 }

@@ -6,7 +6,7 @@ use mmd_drift::Fault;
 pub(crate) const LANES: usize = 16;
 
 /// The most bounds that a number is compared with.
-pub(crate) const BOUNDS: usize = 12;
+pub(crate) const BOUNDS: usize = 16;
 
 /// Which rows a set holds, by the number that it looks at.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,8 +15,8 @@ pub(crate) enum Shape {
     Above(f64),
     Between(f64, f64),
     Outside(f64, f64),
-    /// Those outside the range of values that are not gross.
-    Gross(f64, f64),
+    /// Those outside this range, or between 0 and this small number.
+    Gross([f64; 2], f64),
     Missing,
     /// Those with this level, item or code.
     Level(usize),
@@ -24,8 +24,8 @@ pub(crate) enum Shape {
     NewLevels,
     /// Those with any of many levels.
     SomeLevels,
-    /// Those whose cell is the same as in the row before.
-    Repeats,
+    /// Those whose cell is the same as in so many rows before.
+    Repeats(u32),
     /// Those above or below the median that have a level of the input at this position.
     Within {
         input: usize,
@@ -51,7 +51,7 @@ impl Shape {
 
     /// Whether too few rows in it are a change too.
     pub fn has_two_sides(self) -> bool {
-        !matches!(self, Self::Gross(..) | Self::NewLevels | Self::Repeats)
+        !matches!(self, Self::Gross(..) | Self::NewLevels | Self::Repeats(_))
     }
 }
 
@@ -85,7 +85,7 @@ pub(crate) enum Rule {
     Levels { input: usize, masks: Vec<u16>, missing: u16 },
     /// A row is in each set whose input is 1.
     Items,
-    /// A row is in each set whose input is as in the row before.
+    /// The mask depends on the rows before, and is [filled in](super::repeats) later. Such probes come last.
     Repeats,
     /// The rows with one of the first 8 levels that are `ranked`, on either side of a number's median.
     Within { levels: usize, ranked: Vec<u8>, number: usize, median: f64 },
@@ -99,12 +99,10 @@ pub(crate) struct Probe {
 }
 
 impl Probe {
-    /// `input` gives a row's numbers, and `before` those of the row before it.
+    /// The sets that a row with these `inputs` is in.
     #[inline(always)]
-    pub fn mask(&self, input: impl Fn(usize) -> f64, before: impl Fn(usize) -> f64) -> u16 {
-        let each = |holds: &dyn Fn(usize) -> bool| {
-            self.sets.iter().rev().fold(0, |mask, set| mask << 1 | u16::from(holds(set.input)))
-        };
+    pub fn mask(&self, inputs: &[f64]) -> u16 {
+        let input = |k: usize| inputs[k];
         match &self.rule {
             Rule::Cuts { input: k, bounds, masks } => {
                 let value = input(*k);
@@ -115,8 +113,12 @@ impl Probe {
                 let value = input(*k);
                 if value.is_nan() { *missing } else { masks[value as usize] }
             }
-            Rule::Items => each(&|k| input(k) == 1.0),
-            Rule::Repeats => each(&|k| input(k) == before(k)),
+            Rule::Items => self
+                .sets
+                .iter()
+                .rev()
+                .fold(0, |mask, set| mask << 1 | u16::from(input(set.input) == 1.0)),
+            Rule::Repeats => 0,
             Rule::Within { levels, ranked, number, median } => {
                 match [input(*levels), input(*number)] {
                     [level, value] if level.is_nan() || value.is_nan() => 0,

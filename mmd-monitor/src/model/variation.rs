@@ -16,8 +16,9 @@ const MARGINS: [f64; 2] = [1.5, 1.3];
 /// An inflation that still grows with this power of the length at the longest runs is taken to go on so.
 const LASTING: f64 = 0.6;
 
-/// A gross value, or any other in a constant column, has this share of the inflation that the column's values have.
-const NOVELTY: f64 = 0.125;
+/// Gross values, long repeats and any change in a constant column come in bursts, which the reference may not show. They are
+/// given at least this share of the inflation of its slowest column.
+const NOVELTY: f64 = 0.06;
 
 /// The inflation of a kind of cell that the reference never has.
 const UNSEEN: f64 = 2.0;
@@ -29,8 +30,10 @@ const BY_CHANCE: f64 = 0.01;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Ladder {
     inflations: Vec<f64>,
-    /// The rows that it was measured on. There are none if it was assumed.
+    /// The rows that it was measured on.
     rows: usize,
+    /// For a kind of cell that comes in bursts, the ladder of the slowest column.
+    slowest: Option<Box<Self>>,
 }
 
 /// The mean square of the sums of `width` centred numbers a row, over runs of each length, for each of their rows.
@@ -65,6 +68,7 @@ impl Ladder {
             true => Self {
                 inflations: squares.iter().map(|square| square / squares[0]).collect(),
                 rows,
+                slowest: None,
             },
             false => Self::default(),
         }
@@ -83,36 +87,50 @@ impl Ladder {
         (0..LANES).map(|lane| Self::new(squares.iter().map(|all| all[lane]), masks.len())).collect()
     }
 
-    /// Takes this `share` of another's inflation wherever that is more.
-    pub fn raise(&mut self, other: &Self, share: f64) {
+    /// Takes another's inflation wherever that is more.
+    pub fn raise(&mut self, other: &Self) {
         self.inflations.resize(self.inflations.len().max(other.inflations.len()), 0.0);
         self.inflations
             .iter_mut()
             .zip(&other.inflations)
-            .for_each(|(own, other)| *own = own.max(share * other));
-        self.rows = if share == 1.0 { self.rows.max(other.rows) } else { self.rows };
+            .for_each(|(own, other)| *own = own.max(*other));
+        self.rows = self.rows.max(other.rows);
     }
 
-    /// The inflation of a window of so many `rows`, and its degrees of freedom.
-    pub fn at(&self, rows: f64) -> (f64, f64) {
-        let Some(top) = self.inflations.len().checked_sub(1) else {
-            return (UNSEEN.min(rows), f64::INFINITY);
-        };
-        let wanted = (MARGINS[0] * rows).log2().ceil() as usize;
+    /// The inflation of so many `rows` and its degrees of freedom, if it was measured.
+    fn measured(&self, rows: f64) -> Option<(f64, f64)> {
+        let top = self.inflations.len().checked_sub(1)?;
         let largest = |rung: usize| self.inflations[..=rung].iter().copied().fold(1.0, f64::max);
-        let rung = wanted.min(top);
+        let rung = ((MARGINS[0] * rows).log2().ceil() as usize).min(top);
         let growth = (largest(top) / largest(top.saturating_sub(2))).log2() / 2.0;
         let beyond = if growth > LASTING {
             (rows / (1 << top) as f64).max(1.0).powf(growth.min(1.0))
         } else {
             1.0
         };
-        let degrees = if self.rows == 0 {
-            f64::INFINITY
-        } else {
-            4.0 / 3.0 * self.rows as f64 / (1 << rung) as f64
+        Some((
+            (MARGINS[1] * largest(rung) * beyond).min(rows),
+            4.0 / 3.0 * self.rows as f64 / (1 << rung) as f64,
+        ))
+    }
+
+    /// The inflation of a window of so many `rows`, that of a `reference` of so many, and the degrees of freedom of the first.
+    pub fn at(&self, rows: f64, reference: f64) -> ([f64; 2], f64) {
+        let burst = self
+            .slowest
+            .as_ref()
+            .and_then(|slowest| slowest.measured(rows))
+            .map_or(0.0, |(slowest, _)| NOVELTY * slowest);
+        let (Some((own, degrees)), Some((of_reference, _))) =
+            (self.measured(rows), self.measured(reference))
+        else {
+            return ([burst.max(UNSEEN.min(rows)); 2], f64::INFINITY);
         };
-        ((MARGINS[1] * largest(rung) * beyond).min(rows), degrees)
+        // Only the part that was measured is uncertain.
+        (
+            [own, of_reference].map(|inflation| inflation.max(burst)),
+            degrees * (burst / own).max(1.0).powi(2),
+        )
     }
 
     /// How clearly runs of each length vary more than independent rows would, as z-scores.
@@ -139,25 +157,26 @@ pub(crate) fn are_uneven(halves: &[&Ladder], independent: f64) -> bool {
 
 /// Lets the sets of one column learn from each other, since a rare one shows little by itself. `all` has the ladders of each probe.
 pub(crate) fn share(probes: &[Probe], all: &mut [Vec<Ladder>]) {
-    let is_usual = |shape: Shape| !shape.is_fault() && shape != Shape::Repeats;
+    let is_usual = |shape: Shape| !shape.is_fault() && !matches!(shape, Shape::Repeats(_));
     let mut of_inputs = std::collections::HashMap::<usize, Ladder>::new();
     let mut slowest = Ladder::default();
     for (set, ladder) in
         probes.iter().zip(&*all).flat_map(|(probe, ladders)| probe.sets.iter().zip(ladders))
     {
         if is_usual(set.shape) {
-            of_inputs.entry(set.input).or_default().raise(ladder, 1.0);
-            slowest.raise(ladder, 1.0);
+            of_inputs.entry(set.input).or_default().raise(ladder);
+            slowest.raise(ladder);
         }
     }
     for (set, ladder) in
         probes.iter().zip(all).flat_map(|(probe, ladders)| probe.sets.iter().zip(ladders))
     {
         match (set.shape, of_inputs.get(&set.input).filter(|own| own.rows > 0)) {
-            (Shape::Missing | Shape::Repeats, _) => {}
-            (Shape::Gross(..), Some(own)) => ladder.raise(own, NOVELTY),
-            (_, Some(own)) => ladder.raise(own, 1.0),
-            (_, None) => ladder.raise(&slowest, NOVELTY),
+            (Shape::Missing | Shape::Repeats(1), _) => {}
+            (Shape::Gross(..) | Shape::Repeats(_), _) | (_, None) => {
+                ladder.slowest = Some(slowest.clone().into())
+            }
+            (_, Some(own)) => ladder.raise(own),
         }
     }
 }
