@@ -116,30 +116,6 @@ impl Monitor {
             .expect("some window raised the alarm");
 
         let names = Vec::from_iter(state.schema.names());
-        if std::env::var_os("DBG").is_some() {
-            if let Witness::Set { lane, is_upper } = clearest {
-                let s = model.set(lane).unwrap();
-                let (v, c) = model.subject(clearest);
-                let sh = format!("{:?}", s.shape);
-                eprintln!(
-                    "DBG {} {} {} up={} zero={} | p={:.4} x={} n={} tau={:.1?} tr={:.1?} ev={:.1} w={:.1}",
-                    v.to_string().replace(' ', "_"),
-                    c.first().map_or("-", |&c| names[c]),
-                    sh.split(['(', ' ']).next().unwrap(),
-                    is_upper,
-                    s.share == 0.0,
-                    s.share,
-                    whole.count(lane),
-                    whole.window.rows,
-                    model.inflations(lane, whole.window.rows),
-                    model.inflations(lane, model.rows[0]).0,
-                    whole.evidence(model, clearest, 0.0),
-                    s.weight
-                );
-            } else {
-                eprintln!("DBG cloud | ");
-            }
-        } //DBG
         let mut signs: Vec<Option<Sign>> = vec![None; names.len()];
         let others = lengths
             .iter()

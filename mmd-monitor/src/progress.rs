@@ -7,7 +7,7 @@ use mmd_table::Rows;
 use serde::{Deserialize, Serialize};
 
 use crate::history::{Finding, Moment};
-use crate::model::REPEATS;
+use crate::model::LONG_RUNS;
 use crate::periods::{Calendar, Sizes};
 use crate::windows::REACH;
 
@@ -111,7 +111,7 @@ impl Progress {
     /// Drops the rows that no window can reach, but for a few that the next may repeat. Unless it is to be `thorough`, it waits
     /// until they are many.
     pub fn tidy(&mut self, thorough: bool) {
-        let count = (self.start - self.dropped).saturating_sub(REPEATS[1].into()) as usize;
+        let count = (self.start - self.dropped).saturating_sub(LONG_RUNS[1].into()) as usize;
         if thorough || 2 * count > self.recent.count() {
             self.recent.drop_first(count);
             self.dropped += count as u64;

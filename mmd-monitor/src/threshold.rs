@@ -16,12 +16,14 @@ use crate::scan::FLOOR;
 use crate::streams;
 use crate::windows::{due, lengths, stride};
 
-/// The shares of the budget that the sets aim at, and that the clouds could use if their windows did not overlap.
-const SETS: f64 = 0.8;
-const CLOUDS: f64 = 0.2;
+/// The share of the budget that is aimed at, which leaves room for the errors of the simulation.
+const AIM: f64 = 0.84;
+
+/// The share that the clouds would use if their windows did not overlap, and about what they do use.
+const CLOUDS: [f64; 2] = [0.2, 0.08];
 
 /// On dependent rows, an alarm may recur at once, so only the overlap of the sets is allowed for, by this factor.
-const DEPENDENT_OVERLAP: f64 = 0.3;
+const DEPENDENT_OVERLAP: f64 = 0.2;
 
 /// The factor that the search starts from.
 const USUAL_OVERLAP: f64 = 0.35;
@@ -241,20 +243,29 @@ impl Simulation {
     }
 }
 
+/// The factor by which the simulation gives too many alarms for checks of a few `rows`. One odd row then takes several sets past
+/// their limits together, which normal stand-ins do less often. The formula is fitted to streams of 1 to 20 normal, mixed and
+/// binary columns, where the factor fell from 1.6 for single rows at a run length of 20.
+fn coarseness(rows: f64, run_length: f64) -> f64 {
+    1.0 + 0.6 * (20.0 / run_length).min(1.0).powf(0.3) / rows.sqrt()
+}
+
 impl Thresholds {
     /// For checks of so many `rows`.
     pub fn new(model: &Model, rows: f64, run_length: f64, seed: u64) -> Self {
         let lengths = lengths(rows, model.rows[0]);
         let looks: f64 = lengths.iter().map(|&length| 1.0 / stride(length) as f64).sum();
-        let clouds = (run_length * looks * model.clouds.len() as f64 / CLOUDS).ln();
+        let clouds = (run_length * looks * model.clouds.len() as f64 / CLOUDS[0]).ln();
         let least = (run_length.ln() - 3.0).max(FLOOR + 0.1);
         if model.is_dependent() {
             return Self { sets: (run_length * looks * DEPENDENT_OVERLAP).ln().max(least), clouds };
         }
+        let aim = (AIM - if model.clouds.is_empty() { 0.0 } else { CLOUDS[1] })
+            * coarseness(rows, run_length);
         let powers = lengths.partition_point(|&length| length <= LONGEST);
         // The logarithm of the alarms over the budget falls about as fast as the threshold rises.
         let excess = |events: &[Event], overlap: f64| {
-            (events.iter().map(Event::rate).sum::<f64>() * overlap * run_length / SETS).ln()
+            (events.iter().map(Event::rate).sum::<f64>() * overlap * run_length / aim).ln()
         };
         let step = |evidence: f64, events: &[Event], overlap: f64| {
             (evidence + excess(events, overlap).max(-1.0)).max(least)

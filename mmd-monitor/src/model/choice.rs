@@ -2,6 +2,7 @@
 
 use mmd_core::kernels::engine::Draw;
 use mmd_drift::Fault;
+use mmd_table::Recipe;
 
 use super::probe::{BOUNDS, LANES, Probe, Rule, Set, Shape};
 
@@ -131,10 +132,14 @@ pub(crate) fn of_number(
             // A change of unit leaves zeros as they are, so a number is small among the positive ones.
             let positive = ordered.values.partition_point(|&value| value <= 0.0);
             let is_positive = positive < count && ordered.quantiles(0)[0] >= 0.0;
-            let small = is_positive
-                .then(|| Fault::gross_bounds(ordered.quantiles(positive)).1)
-                .flatten()
-                .unwrap_or(0.0);
+            let small =
+                is_positive.then(|| Fault::gross_bounds(ordered.quantiles(positive)).1).flatten();
+            // In a series, values near 0 come in bursts, so none that the reference comes close to may count.
+            // Among whole numbers, only a fraction does.
+            let is_whole = ordered.values.iter().all(|value| value.fract() == 0.0);
+            let small = small.map_or(0.0, |small| {
+                if is_whole { 1_f64.next_down() } else { small.min(ordered.values[positive] / 2.0) }
+            });
             add(Shape::Gross([low, high], small), 0.5);
             bounds.extend([low, high, 0.0, small]);
         }
@@ -187,7 +192,7 @@ pub(crate) fn commonest(counts: &[usize]) -> Vec<usize> {
 
 /// A set for each of these `own` levels, out of so many.
 pub(crate) fn of_codes(input: usize, own: &[usize], levels: usize, is_learned: bool) -> Probe {
-    let mut masks = vec![0; levels + 1];
+    let mut masks = vec![0; levels + Recipe::NEW_LEVELS];
     own.iter().zip(0..).for_each(|(&level, lane)| masks[level] = 1 << lane);
     let sets = own.iter().map(|&level| Set::new(input, Shape::Level(level))).collect();
     Probe { rule: Rule::Levels { input, masks, missing: 0 }, sets, is_learned }
@@ -206,13 +211,14 @@ pub(crate) fn of_levels(
         Vec::from_iter((0..levels).skip(usize::from(levels <= 2)).filter(|_| levels <= LANES - 2));
     let mut first = of_codes(input, &few, levels, false);
     if let Rule::Levels { masks, missing, .. } = &mut first.rule {
-        (*missing, masks[levels]) = (1 << few.len(), 2 << few.len());
+        *missing = 1 << few.len();
+        masks[levels..].fill(2 << few.len());
     }
     first.sets.extend([Shape::Missing, Shape::NewLevels].map(|shape| Set::new(input, shape)));
     let mut probes = vec![first];
     if levels > 3 {
         // Random halves of the levels add up changes that are too small in each.
-        let masks = (0..=levels).map(|_| draw.bits() as u16).collect();
+        let masks = (0..levels + Recipe::NEW_LEVELS).map(|_| draw.bits() as u16).collect();
         let sets = vec![Set::new(input, Shape::SomeLevels); LANES];
         probes.push(Probe {
             rule: Rule::Levels { input, masks, missing: 0 },
@@ -239,7 +245,7 @@ pub(crate) fn of_segments(
     median: f64,
 ) -> Probe {
     let (mut ranked, common) =
-        (vec![LANES as u8; levels + 1], &common[..common.len().min(LANES / 2)]);
+        (vec![LANES as u8; levels + Recipe::NEW_LEVELS], &common[..common.len().min(LANES / 2)]);
     common.iter().zip(0..).for_each(|(&level, rank)| ranked[level] = rank);
     let both = |&level: &usize| {
         [false, true].map(|is_above| Set::new(number, Shape::Within { input, level, is_above }))

@@ -126,14 +126,14 @@ impl Model {
         }
         let mut marked = model.mark_all(&inputs.values, &mut Runs::default());
         if order.is_dependent || model.varies(&marked, &order) {
-            model.probes.extend(repeats::probes(model.recipe.ingredients()));
+            model.probes.extend(repeats::probes(model.recipe.ingredients(), &inputs.values));
             // Slow columns would drown the others in a cloud of them all.
             model.clouds.retain(|cloud| !cloud.measure.columns.is_empty());
             model.ladders = Some(Default::default());
             marked = model.mark_all(&inputs.values, &mut Runs::default());
-            model.ladders = Some(model.climb(&marked, &order));
         }
         model.count(&marked, &weights, &order, &inputs);
+        model.ladders = model.is_dependent().then(|| model.climb(&marked, &order));
         model.weigh();
         let probes = model.probes.len();
         model.sample = fresh
@@ -282,7 +282,7 @@ impl Model {
             let mut ladders = vec![Ladder::default(); LANES];
             for rows in &order.orders {
                 let found = Ladder::of_sets(&self.masks_of(probe, marked, rows, &order.are_fresh));
-                ladders.iter_mut().zip(&found).for_each(|(ladder, found)| ladder.raise(found));
+                ladders.iter_mut().zip(&found).for_each(|(ladder, found)| ladder.raise(found, 1.0));
             }
             ladders
         };
@@ -298,7 +298,10 @@ impl Model {
                 let numbers =
                     rows.iter().flat_map(|row| &marked.numbers[row * width + first..][..own]);
                 let squares = variation::climb(numbers.copied().collect(), own);
-                ladder.raise(&Ladder::new(squares.iter().map(|all| all.iter().sum()), rows.len()));
+                ladder.raise(
+                    &Ladder::new(squares.iter().map(|all| all.iter().sum()), rows.len()),
+                    1.0,
+                );
             }
             first += cloud.width();
             ladder

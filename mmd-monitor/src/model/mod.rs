@@ -21,7 +21,7 @@ use crate::error::Result;
 use cloud::Cloud;
 pub(crate) use probe::{LANES, Set, Shape};
 use probe::{Probe, count};
-pub(crate) use repeats::{REPEATS, Runs};
+pub(crate) use repeats::{LONG_RUNS, Runs};
 pub(crate) use strata::Mix;
 use strata::Strata;
 pub(crate) use tail::Expected;

@@ -4,17 +4,28 @@ use mmd_table::{Ingredient, Role};
 
 use super::probe::{LANES, Probe, Rule, Set, Shape};
 
-/// A row is in a set if so many rows before it have its value. Many columns repeat often, but few for so long.
-pub(crate) const REPEATS: [u32; 2] = [1, 24];
+/// Many columns repeat often, but few for long. A run is long from 3 times the reference's longest on, within these bounds.
+pub(crate) const LONG_RUNS: [u32; 2] = [12, 96];
 
-/// The probes of all plain columns that are tested.
-pub(crate) fn probes(ingredients: &[Ingredient]) -> Vec<Probe> {
+/// A column that has this share of its rows in runs as long as the first bound stays put by nature.
+const STEADY: f64 = 0.1;
+
+/// The probes of all plain columns that are tested. `values` has the `ingredients` of each row of the reference.
+pub(crate) fn probes(ingredients: &[Ingredient], values: &[f64]) -> Vec<Probe> {
+    let long = |k: usize| {
+        let cells = Vec::from_iter(values[k..].iter().step_by(ingredients.len()));
+        let runs = || cells.chunk_by(|a, b| a == b).map(|run| run.len() as u32);
+        let steady: u32 = runs().filter(|&length| length >= LONG_RUNS[0]).sum();
+        let long = runs().max()?.saturating_mul(3).clamp(LONG_RUNS[0], LONG_RUNS[1]);
+        (f64::from(steady) < STEADY * cells.len() as f64).then_some(long)
+    };
     let is_plain = |one: &Ingredient| {
         matches!(one.role, Role::Value(_) | Role::Level(_)) && !one.is_given && !one.is_form
     };
     let plain = (0..ingredients.len()).filter(|&k| is_plain(&ingredients[k]));
-    let sets =
-        Vec::from_iter(plain.flat_map(|k| REPEATS.map(|rows| Set::new(k, Shape::Repeats(rows)))));
+    let sets = Vec::from_iter(plain.flat_map(|k| {
+        [1].into_iter().chain(long(k)).map(move |rows| Set::new(k, Shape::Repeats(rows)))
+    }));
     sets.chunks(LANES)
         .map(|sets| Probe { rule: Rule::Repeats, sets: sets.into(), is_learned: false })
         .collect()

@@ -13,12 +13,22 @@ const FEWEST_RUNS: usize = 6;
 /// show as little as two thirds of the variance of periods that start together, such as whole weeks.
 const MARGINS: [f64; 2] = [1.5, 1.3];
 
+/// The degrees of freedom of an inflation, for each run that fits into the reference. Overlapping runs give 4/3. That is doubled,
+/// since the runs are longer than the window, and a share has lighter tails than a normal variable.
+const DEGREES: f64 = 8.0 / 3.0;
+
+/// A set that holds from this share of the rows to its complement shows its own inflation well enough to get only the second share of its column's.
+const BROAD: (f64, f64) = (0.15, 0.4);
+
 /// An inflation that still grows with this power of the length at the longest runs is taken to go on so.
 const LASTING: f64 = 0.6;
 
 /// Gross values, long repeats and any change in a constant column come in bursts, which the reference may not show. They are
 /// given at least this share of the inflation of its slowest column.
-const NOVELTY: f64 = 0.06;
+const NOVELTY: f64 = 0.2;
+
+/// Missing cells are given this share of it.
+const OUTAGE: f64 = 0.05;
 
 /// The inflation of a kind of cell that the reference never has.
 const UNSEEN: f64 = 2.0;
@@ -32,8 +42,10 @@ pub(crate) struct Ladder {
     inflations: Vec<f64>,
     /// The rows that it was measured on.
     rows: usize,
-    /// For a kind of cell that comes in bursts, the ladder of the slowest column.
-    slowest: Option<Box<Self>>,
+    /// For a kind of cell that comes in bursts, the least inflation of a long window.
+    burst: f64,
+    /// The highest inflation of its column. The reference has no more degrees of freedom than periods of that length.
+    slowest: f64,
 }
 
 /// The mean square of the sums of `width` centred numbers a row, over runs of each length, for each of their rows.
@@ -68,7 +80,8 @@ impl Ladder {
             true => Self {
                 inflations: squares.iter().map(|square| square / squares[0]).collect(),
                 rows,
-                slowest: None,
+                burst: 0.0,
+                slowest: 0.0,
             },
             false => Self::default(),
         }
@@ -87,14 +100,18 @@ impl Ladder {
         (0..LANES).map(|lane| Self::new(squares.iter().map(|all| all[lane]), masks.len())).collect()
     }
 
-    /// Takes another's inflation wherever that is more.
-    pub fn raise(&mut self, other: &Self) {
+    /// Takes this `share` of another's inflation wherever that is more.
+    pub fn raise(&mut self, other: &Self, share: f64) {
         self.inflations.resize(self.inflations.len().max(other.inflations.len()), 0.0);
         self.inflations
             .iter_mut()
             .zip(&other.inflations)
-            .for_each(|(own, other)| *own = own.max(*other));
+            .for_each(|(own, other)| *own = own.max(share * other));
         self.rows = self.rows.max(other.rows);
+    }
+
+    fn highest(&self) -> f64 {
+        self.inflations.iter().copied().fold(1.0, f64::max)
     }
 
     /// The inflation of so many `rows` and its degrees of freedom, if it was measured.
@@ -110,27 +127,20 @@ impl Ladder {
         };
         Some((
             (MARGINS[1] * largest(rung) * beyond).min(rows),
-            4.0 / 3.0 * self.rows as f64 / (1 << rung) as f64,
+            (DEGREES / (1 << rung) as f64).min(1.0 / self.slowest) * self.rows as f64,
         ))
     }
 
     /// The inflation of a window of so many `rows`, that of a `reference` of so many, and the degrees of freedom of the first.
     pub fn at(&self, rows: f64, reference: f64) -> ([f64; 2], f64) {
-        let burst = self
-            .slowest
-            .as_ref()
-            .and_then(|slowest| slowest.measured(rows))
-            .map_or(0.0, |(slowest, _)| NOVELTY * slowest);
+        let burst = self.burst.min(rows);
         let (Some((own, degrees)), Some((of_reference, _))) =
             (self.measured(rows), self.measured(reference))
         else {
-            return ([burst.max(UNSEEN.min(rows)); 2], f64::INFINITY);
+            return ([self.burst.max(UNSEEN).min(rows), self.burst.max(UNSEEN)], f64::INFINITY);
         };
         // Only the part that was measured is uncertain.
-        (
-            [own, of_reference].map(|inflation| inflation.max(burst)),
-            degrees * (burst / own).max(1.0).powi(2),
-        )
+        ([own.max(burst), of_reference.max(self.burst)], degrees * (burst / own).max(1.0).powi(2))
     }
 
     /// How clearly runs of each length vary more than independent rows would, as z-scores.
@@ -159,24 +169,33 @@ pub(crate) fn are_uneven(halves: &[&Ladder], independent: f64) -> bool {
 pub(crate) fn share(probes: &[Probe], all: &mut [Vec<Ladder>]) {
     let is_usual = |shape: Shape| !shape.is_fault() && !matches!(shape, Shape::Repeats(_));
     let mut of_inputs = std::collections::HashMap::<usize, Ladder>::new();
-    let mut slowest = Ladder::default();
+    let mut slowest = 1.0;
     for (set, ladder) in
         probes.iter().zip(&*all).flat_map(|(probe, ladders)| probe.sets.iter().zip(ladders))
     {
         if is_usual(set.shape) {
-            of_inputs.entry(set.input).or_default().raise(ladder);
-            slowest.raise(ladder);
+            of_inputs.entry(set.input).or_default().raise(ladder, 1.0);
+            slowest = ladder.highest().max(slowest);
         }
     }
-    for (set, ladder) in
-        probes.iter().zip(all).flat_map(|(probe, ladders)| probe.sets.iter().zip(ladders))
-    {
-        match (set.shape, of_inputs.get(&set.input).filter(|own| own.rows > 0)) {
-            (Shape::Missing | Shape::Repeats(1), _) => {}
-            (Shape::Gross(..) | Shape::Repeats(_), _) | (_, None) => {
-                ladder.slowest = Some(slowest.clone().into())
+    for (probe, ladders) in probes.iter().zip(all) {
+        for (set, ladder) in probe.sets.iter().zip(ladders) {
+            let own = of_inputs.get(&set.input).filter(|own| own.rows > 0);
+            // A view of all columns is as slow as the slowest, even where the reference does not show it.
+            ladder.slowest =
+                if probe.is_learned { slowest } else { own.map_or(1.0, Ladder::highest) };
+            match (set.shape, own) {
+                (Shape::Repeats(1), _) => {}
+                (Shape::Missing, _) => ladder.burst = OUTAGE * slowest,
+                (_, None) if probe.is_learned => ladder.burst = slowest,
+                (Shape::Gross(..) | Shape::Repeats(_), _) | (_, None) => {
+                    ladder.burst = NOVELTY * slowest
+                }
+                (_, Some(own)) if set.share.min(1.0 - set.share) >= BROAD.0 => {
+                    ladder.raise(own, BROAD.1)
+                }
+                (_, Some(own)) => ladder.raise(own, 1.0),
             }
-            (_, Some(own)) => ladder.raise(own),
         }
     }
 }

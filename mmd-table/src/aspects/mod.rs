@@ -22,6 +22,8 @@ use crate::error::Result;
 use crate::makeup::{Aspect, Content, Item};
 use crate::matching::Pair;
 use crate::names::{key, stem};
+#[cfg(feature = "schema")]
+pub(crate) use bag::hash;
 pub(crate) use descriptors::{Described, Picture, THUMBNAIL};
 #[cfg(feature = "schema")]
 pub(crate) use fixed::{Bags, Fixed};

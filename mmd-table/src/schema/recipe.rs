@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Rows, Schema, Type, Use, Variable};
-use crate::aspects::{Bags, Derived, Described, Fixed, Tested, measure_vector};
+use crate::aspects::{Bags, Derived, Described, Fixed, Tested, hash, measure_vector};
 use crate::column::Column;
 use crate::comparison::Comparison;
 use crate::embedding::Embedder;
@@ -18,7 +18,8 @@ use crate::makeup::{Aspect, Content};
 pub enum Role {
     /// The cell itself, which is written in this format.
     Value(Format),
-    /// The cell's position among these levels, which are the reference's in order, or else their number.
+    /// The cell's position among these levels, which are the reference's in order. Any other level gets one of the
+    /// [next few](Recipe::NEW_LEVELS) positions, by its hash.
     Level(Arc<Vec<String>>),
     /// It is 0 unless the cell is missing.
     Presence,
@@ -54,6 +55,9 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    /// The positions that the levels share which the reference lacks.
+    pub const NEW_LEVELS: usize = 256;
+
     /// The levels are those of the whole `reference`. Anything else is fitted to the `learning` rows.
     pub fn new(
         schema: &Schema,
@@ -154,8 +158,11 @@ impl Recipe {
                     } else {
                         cells()
                     };
-                    let place =
-                        |level: &String| known.binary_search(level).unwrap_or(known.len()) as f64;
+                    let place = |level: &String| {
+                        known.binary_search(level).unwrap_or_else(|_| {
+                            known.len() + hash(level) as usize % Self::NEW_LEVELS
+                        }) as f64
+                    };
                     let places =
                         Vec::from_iter(cells.levels().unwrap_or_default().iter().map(place));
                     for ((out, _), &code) in each.zip(cells.codes().unwrap_or_default()) {
