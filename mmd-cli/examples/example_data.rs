@@ -12,14 +12,19 @@ fn main() -> anyhow::Result<()> {
     partly_labelled(&folder)
 }
 
-/// In April the amounts have risen, a channel is new, and many ratings are missing.
+/// In April the amounts have risen, a channel is new, and many ratings are missing. May starts as March was. Its ratings
+/// are missing from the 8th to the 11th, and its amounts have risen from the 20th on.
 fn orders(folder: &Path) -> anyhow::Result<()> {
-    for (month, name, rows) in [(3, "orders-march", 600), (4, "orders-april", 450)] {
+    for (month, name, rows) in
+        [(3, "orders-march", 600), (4, "orders-april", 450), (5, "orders-may", 1200)]
+    {
         let mut text = String::from("order_id,date,amount,items,channel,region,rating\n");
         for (k, row) in Law::Gaussian.sample(rows, 6, 10 + month).rows().enumerate() {
             let (id, day, is_april) =
                 (10_000 * month + 7 * k as u64, 1 + 30 * k / rows, month == 4);
-            let amount = (3.7 + 0.5 * row[0] + if is_april { 0.2 } else { 0.0 }).exp();
+            let [is_dearer, is_unrated] =
+                [20..31, 8..12].map(|days| is_april || month == 5 && days.contains(&day));
+            let amount = (3.7 + 0.5 * row[0] + if is_dearer { 0.2 } else { 0.0 }).exp();
             let items = (2.5 + 0.6 * row[0] + row[1]).round().max(1.0);
             let channel = match row[2] {
                 1.2.. if is_april => "app",
@@ -29,7 +34,7 @@ fn orders(folder: &Path) -> anyhow::Result<()> {
             let region =
                 ["north", "east", "south", "west"][(1.5 + row[3]).round().clamp(0.0, 3.0) as usize];
             let rating = (4.0 + row[4]).round().clamp(1.0, 5.0).to_string();
-            let rating = if row[5] > if is_april { 0.4 } else { 2.0 } { "" } else { &rating };
+            let rating = if row[5] > if is_unrated { 0.4 } else { 2.0 } { "" } else { &rating };
             writeln!(
                 text,
                 "{id},2026-0{month}-{day:02},{amount:.2},{items},{channel},{region},{rating}"

@@ -3,8 +3,13 @@
 use std::fs;
 use std::process::Command;
 
-const PAGES: [&str; 4] =
-    ["../README.md", "README.md", "../docs/command-line.md", "../docs/results.md"];
+const PAGES: [&str; 5] = [
+    "../README.md",
+    "../docs/monitor.md",
+    "README.md",
+    "../docs/command-line.md",
+    "../docs/results.md",
+];
 
 #[test]
 fn the_commands_in_the_manual_run() {
@@ -17,6 +22,7 @@ fn the_commands_in_the_manual_run() {
     for name in ["reference.csv", "current.csv"] {
         fs::copy(format!("../examples/{name}"), folder.path().join(name)).unwrap();
     }
+    fs::copy("../examples/holdout.csv", folder.path().join("today.csv")).unwrap();
     for page in PAGES {
         let text =
             fs::read_to_string(page).unwrap().replace("cargo run --release -p mmd-cli --", "mmd");

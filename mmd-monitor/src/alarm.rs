@@ -94,6 +94,9 @@ impl Model {
             Shape::Between(low, high) => {
                 format!("share {what}from {} to {}:", write(low), write(high))
             }
+            Shape::Outside(low, high) if write(low) == write(high) => {
+                format!("share {what}other than {}:", write(low))
+            }
             Shape::Outside(low, high) => {
                 format!("share {what}outside {} to {}:", write(low), write(high))
             }

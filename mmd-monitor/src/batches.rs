@@ -280,7 +280,9 @@ impl Monitor {
             self.note("Some rows came after their period had been checked, and were counted in a later one.".into());
         }
         if period > open {
-            (waiting > 0).then(|| receive(self.check_size(seen, Some(calendar.label(open)))));
+            // The first period may have begun before the stream did.
+            let close = if open == 0 { Self::check } else { Self::check_size };
+            (waiting > 0).then(|| receive(close(self, seen, Some(calendar.label(open)))));
             let progress = &mut self.state.progress;
             if let Some(usual) = progress.sizes.usual_beside(0).filter(|_| period > open + 1) {
                 let message = format!(

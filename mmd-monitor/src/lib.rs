@@ -6,6 +6,8 @@ mod error;
 mod history;
 mod model;
 mod monitor;
+#[cfg(test)]
+mod naive;
 mod periods;
 mod progress;
 mod scan;

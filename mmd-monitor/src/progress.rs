@@ -88,8 +88,8 @@ impl Progress {
             (&self.kept[(number - self.forgotten - 1) as usize], self.start_of(number) + 1);
         let label = name.clone().unwrap_or_else(|| match *end {
             end if end == first => format!("row {end}"),
-            end if end < first => format!("after row {end}"),
-            end => format!("rows {first} to {end}"),
+            end if end < first => format!("the batch after row {end}"),
+            end => format!("rows {first}–{end}"),
         });
         Moment { check: number, rows: *end, label }
     }

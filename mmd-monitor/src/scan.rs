@@ -117,13 +117,16 @@ impl Scanner {
                         lower.iter().zip(upper).zip(end).zip(start).enumerate()
                     {
                         // A sweep that cannot stop early vectorises.
-                        let passes = |k: usize| {
-                            (end[k] - start[k] <= lower[k]) | (end[k] - start[k] >= upper[k])
-                        };
-                        if (0..LANES).fold(false, |any, k| any | passes(k)) {
-                            (0..LANES).filter(|&k| passes(k)).for_each(|k| {
-                                look(probe * LANES + k, end[k] - start[k] >= upper[k])
-                            });
+                        let mut passed = 0_u64;
+                        for k in 0..LANES {
+                            let count = end[k] - start[k];
+                            passed += u64::from((count <= lower[k]) | (count >= upper[k]));
+                        }
+                        for k in (0..LANES).take_while(|_| passed > 0) {
+                            let count = end[k] - start[k];
+                            if count <= lower[k] || count >= upper[k] {
+                                look(probe * LANES + k, count >= upper[k]);
+                            }
                         }
                     }
                 },

@@ -34,29 +34,40 @@ class Check(NamedTuple):
     label: str
     #: Chance would give its evidence about once in 10 to the power of this many checks.
     evidence: float
-    #: Whether that reached the threshold.
-    alarm: bool
-    #: The columns that the alarm names, the clearest first.
-    features: list[Feature]
-    #: The `check`, `rows` and `label` at which the change is estimated to have begun.
-    since: dict[str, Any] | None
-    #: What is wrong with its rows and needs no test, each with a `kind`, `column` and `message`.
-    findings: list[dict[str, Any]]
+    #: Its alarm and its findings as JSON, if it has either. The properties read it.
+    details: str | None
+
+    def _part(self, place: int) -> Any:
+        return None if self.details is None else json.loads(self.details)[place]
+
+    @property
+    def alarm(self) -> bool:
+        """Whether the evidence reached the threshold."""
+        return self._part(0) is not None
+
+    @property
+    def features(self) -> list[Feature]:
+        """The columns that the alarm names, the clearest first."""
+        return [feature(row) for row in (self._part(0) or {}).get("features", [])]
+
+    @property
+    def since(self) -> dict[str, Any] | None:
+        """The `check`, `rows` and `label` at which the alarm's change is estimated to begin."""
+        return dict(self._part(0) or {}).get("since")
+
+    @property
+    def findings(self) -> list[dict[str, Any]]:
+        """What is wrong with its rows and needs no test: a `kind`, `column` and `message`."""
+        return list(self._part(1) or [])
 
     @property
     def failed(self) -> bool:
         """Whether it has an alarm or a finding."""
-        return self.alarm or bool(self.findings)
+        return self.details is not None
 
-
-def _check(found: tuple[int, int, str, float, str | None]) -> Check:
-    number, rows, label, evidence, more = found
-    if more is None:
-        return Check(number, rows, label, evidence, False, [], None, [])
-    alarm, findings = json.loads(more)
-    features = [feature(row) for row in alarm["features"]] if alarm else []
-    since = alarm["since"] if alarm else None
-    return Check(number, rows, label, evidence, bool(alarm), features, since, findings)
+    def __repr__(self) -> str:
+        found = f"features={[one.name for one in self.features]}, findings={len(self.findings)}"
+        return f"Check({self.check}, {self.label!r}, rows={self.rows}, alarm={self.alarm}, {found})"
 
 
 def _settings(options: Mapping[str, Any], embed: Models | None) -> Settings:
@@ -127,7 +138,7 @@ class Monitor:
         passed before is skipped.
         """
         data = _samples.convert(self._as_table(rows), "the batch", self._settings)
-        return [_check(found) for found in self._watch.update(data)]
+        return list(map(Check._make, self._watch.update(data)))
 
     def _as_table(self, rows: Any) -> Any:
         """Makes a table of one row, and leaves anything else as it is."""
@@ -148,7 +159,7 @@ class Monitor:
     def flush(self) -> list[Check]:
         """With checks by time, checks the open period, although more of its rows might come."""
         found = self._watch.flush()
-        return [] if found is None else [_check(found)]
+        return [] if found is None else [Check._make(found)]
 
     def save(self, path: FilePath) -> None:
         """Writes the reference and the history to one file, whole or not at all."""

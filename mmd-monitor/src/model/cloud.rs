@@ -10,6 +10,9 @@ use super::tail::studentised;
 /// A sum of fewer rows is too far from normal.
 const FEWEST_ROWS: f64 = 8.0;
 
+/// A statistic within so many standard deviations of its mean is no surprise.
+const USUAL: f64 = 2.0;
+
 /// The pairs of rows from which the spread of the points is learned.
 const PAIRS: usize = 256;
 
@@ -91,17 +94,25 @@ impl Cloud {
         *length = squared_length(coordinates);
     }
 
-    /// The surprise of a window of so many `rows`, in which the numbers have these `sums`. Dependence inflates the variance
+    /// The surprise of a window of so many `rows`, at whose `end` and `start` the numbers have these sums. Dependence inflates the variance
     /// of the window's and of the reference's mean by these factors, which have so many `degrees` of freedom.
     pub fn surprise(
         &self,
-        sums: impl Iterator<Item = f64>,
+        [end, start]: [&[f64]; 2],
         rows: f64,
         inflations: [f64; 2],
         degrees: f64,
     ) -> f64 {
-        let (squares, lengths) =
-            sums.fold((0.0, 0.0), |(squares, last), sum| (squares + last * last, sum));
+        if rows < FEWEST_ROWS {
+            return 0.0;
+        }
+        let (mut strands, width) = ([0.0; 4], self.place.len());
+        for (end, start) in end[..width].chunks(strands.len()).zip(start.chunks(4)) {
+            for ((strand, end), start) in strands.iter_mut().zip(end).zip(start) {
+                *strand += (end - start) * (end - start);
+            }
+        }
+        let (squares, lengths) = (strands.iter().sum::<f64>(), end[width] - start[width]);
         let [first, second, third] = self.traces;
         let variances = [rows, rows * rows / self.rows];
         let variance = variances[0] + variances[1];
@@ -113,12 +124,14 @@ impl Cloud {
         let slow = added / SLOW_DIRECTIONS + third / second;
         let more = |power: i32| SLOW_DIRECTIONS * (slow.powi(power) - (third / second).powi(power));
         let (second, third) = (second + more(2), third + more(3));
-        // A χ² variable has the same three cumulants, and its cube root is nearly normal (Wilson and Hilferty).
-        let freedom = second.powi(3) / (third * third);
-        let ratio = 1.0 + (statistic - first - added) * second / (third * freedom);
-        if rows < FEWEST_ROWS || ratio <= 1.0 {
+        let gap = statistic - first - added;
+        if gap <= 0.0 || gap * gap < USUAL * USUAL * 2.0 * second {
             return 0.0;
         }
+        // A χ² variable has the same three cumulants, and its cube root is nearly normal (Wilson and Hilferty).
+        let freedom = second.powi(3) / (third * third);
+        let ratio = 1.0 + gap * second / (third * freedom);
+
         let z = (ratio.cbrt() - 1.0 + 2.0 / (9.0 * freedom)) * (4.5 * freedom).sqrt();
         let surprise = if z < 30.0 { -normal_tail(z).ln() } else { 0.5 * z * z + 4.3 };
         studentised(surprise, degrees.min(self.rows).min(2.0 * PAIRS as f64))

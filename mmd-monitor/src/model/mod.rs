@@ -309,8 +309,7 @@ impl Model {
                 .ladders
                 .as_ref()
                 .map_or(INDEPENDENT, |(_, clouds)| clouds[k].at(window.rows, self.rows[1]));
-            let sums =
-                end[places.clone()].iter().zip(&start[places]).map(|(end, start)| end - start);
+            let sums = [&end[places.clone()], &start[places]];
             Some(cloud.surprise(sums, window.rows, inflations, degrees))
         })
     }

@@ -30,6 +30,9 @@ const NOVELTY: f64 = 0.2;
 /// Missing cells are given this share of it.
 const OUTAGE: f64 = 0.05;
 
+/// A column that follows the slowest one in part may stay alike for this many times its own inflation.
+const WEAKER: f64 = 4.0;
+
 /// The inflation of a kind of cell that the reference never has.
 const UNSEEN: f64 = 2.0;
 
@@ -44,7 +47,7 @@ pub(crate) struct Ladder {
     rows: usize,
     /// For a kind of cell that comes in bursts, the least inflation of a long window.
     burst: f64,
-    /// The highest inflation of its column. The reference has no more degrees of freedom than periods of that length.
+    /// The rows that its column may stay alike for. The reference has no more degrees of freedom than periods of that length.
     slowest: f64,
 }
 
@@ -182,8 +185,11 @@ pub(crate) fn share(probes: &[Probe], all: &mut [Vec<Ladder>]) {
         for (set, ladder) in probe.sets.iter().zip(ladders) {
             let own = of_inputs.get(&set.input).filter(|own| own.rows > 0);
             // A view of all columns is as slow as the slowest, even where the reference does not show it.
-            ladder.slowest =
-                if probe.is_learned { slowest } else { own.map_or(1.0, Ladder::highest) };
+            ladder.slowest = if probe.is_learned {
+                slowest
+            } else {
+                own.map_or(1.0, |own| slowest.min(WEAKER * own.highest()))
+            };
             match (set.shape, own) {
                 (Shape::Repeats(1), _) => {}
                 (Shape::Missing, _) => ladder.burst = OUTAGE * slowest,

@@ -40,7 +40,7 @@ impl Monitored {
                 .unwrap_or(label);
             let name = name
                 .strip_prefix("rows ")
-                .map_or(name, |rows| rows.split(' ').next().unwrap_or(rows));
+                .map_or(name, |rows| rows.split('–').next().unwrap_or(rows));
             let name = name
                 .split_once('.')
                 .filter(|(_, ending)| ending.starts_with(char::is_alphabetic))
