@@ -17,7 +17,7 @@ const LATEST: f64 = 1e11;
 /// The usual size of a check is that of so many before it.
 const RECENT: usize = 28;
 
-/// A check is short below this share of the usual rows, and below the second share of what one in ten has. Weekends are then usual.
+/// A check is short below this share of the usual rows, and below the second share of what a few recent ones had. Weekends are then usual.
 const SHORT: [f64; 2] = [0.25, 0.5];
 
 /// Where fewer rows than this are usual, chance alone could bring almost none.
@@ -115,7 +115,9 @@ impl Sizes {
         let mut sorted = Vec::from_iter(self.0.iter().copied());
         sorted.sort_unstable();
         let usual = sorted[sorted.len() / 2];
-        (usual >= MANY && (rows as f64) < SHORT[1] * sorted[sorted.len() / 10] as f64)
+        (usual >= MANY
+            && (rows as f64)
+                < SHORT[1] * sorted[(1 + sorted.len() / 20).min(sorted.len() / 2)] as f64)
             .then_some(usual)
     }
 

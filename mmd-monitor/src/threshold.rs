@@ -22,6 +22,9 @@ const AIM: f64 = 0.84;
 /// The share that the clouds would use if their windows did not overlap, and about what they do use.
 const CLOUDS: [f64; 2] = [0.2, 0.08];
 
+/// The simulation knows nothing of weights or of another mix of the given columns, so with those it aims this much lower.
+const ADJUSTED: f64 = 0.7;
+
 /// On dependent rows, an alarm may recur at once, so only the overlap of the sets is allowed for, by this factor.
 const DEPENDENT_OVERLAP: f64 = 0.2;
 
@@ -262,6 +265,7 @@ impl Thresholds {
         }
         let aim = (AIM - if model.clouds.is_empty() { 0.0 } else { CLOUDS[1] })
             * coarseness(rows, run_length);
+        let aim = if model.is_plain() { aim } else { ADJUSTED * aim };
         let powers = lengths.partition_point(|&length| length <= LONGEST);
         // The logarithm of the alarms over the budget falls about as fast as the threshold rises.
         let excess = |events: &[Event], overlap: f64| {

@@ -58,7 +58,8 @@ def test_a_pickle_of_the_first_release_opens():
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "python/README.md", "docs/python.md", "docs/results.md"]
+    "page",
+    ["README.md", "python/README.md", "docs/python.md", "docs/results.md", "docs/monitor.md"],
 )
 def test_the_examples_in_the_manual_run(root, page, tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(root / "examples")
