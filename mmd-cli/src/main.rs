@@ -70,6 +70,15 @@ fn monitor(arguments: &MonitorArguments) -> Result<Monitored> {
         check_page(path, &Vec::from_iter(named.map(Source::from)))?;
         ensure!(Some(path) != state.as_ref(), "--report and --state name one file");
     }
+    // A job whose state is lost would otherwise take each night's batch for a reference, and pass.
+    if let ([only], Some(state), true) = (&paths[..], state, arguments.fail_on_drift) {
+        ensure!(
+            state.exists(),
+            "there is no state {}, so {} cannot be checked; to start one with a reference alone, leave out --fail-on-drift",
+            state.display(),
+            only.display()
+        );
+    }
     let mut tell = |event: Event| match event {
         Event::Live(check) if !json => {
             let alarm = check.alarm.as_deref().map(|alarm| AlarmRow::from(alarm).to_string());

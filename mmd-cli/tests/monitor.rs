@@ -234,3 +234,31 @@ fn a_full_disk_leaves_the_old_state_whole() {
     assert_error(output.unwrap(), &["cannot write state"]);
     assert!(folder.read("state") == before && !folder.0.path().join("state.new").exists());
 }
+
+#[test]
+fn a_partition_that_gains_a_file_adds_its_rows_alone() {
+    let folder = Folder::new();
+    folder.json(&format!("reference.csv {} --state state", day(1)));
+    let late = HEADER.to_owned() + &lines(&mut Stream::new(Memory::None, 1), 25, 1.0);
+    folder.write(&format!("{}/part-0-a.csv", day(1)), &late);
+    assert_eq!(folder.json(&format!("{} --state state", day(1)))["rows"], 85);
+}
+
+#[test]
+fn a_gate_with_nothing_to_check_does_not_pass() {
+    let folder = Folder::new();
+    assert_error(folder.run("all.csv --state lost --fail-on-drift"), &["there is no state lost"]);
+    let rows = lines(&mut Stream::new(Memory::None, 1), 50, 1.0);
+    folder.write("elsewhere.csv", &(HEADER.to_owned() + &rows.replace("land", "sea")));
+    folder.write("stale.csv", &String::from_utf8(folder.read("all.csv")).unwrap());
+    folder.write("shifted.csv", &format!("{HEADER}170,someone@example.com,x\n{rows}"));
+    for (arguments, kind) in [
+        ("elsewhere.csv --given country", "unmatched"),
+        ("all.csv stale.csv", "repeated"),
+        ("shifted.csv --every 100", "type"),
+    ] {
+        let json = folder.json(&format!("reference.csv {arguments}"));
+        assert_eq!((&json["failed"], &json["findings"][0]["kind"]), (&true.into(), &kind.into()));
+        assert!(!json.to_string().contains('@'));
+    }
+}

@@ -106,7 +106,7 @@ impl Episode {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Finding {
-    /// `new column`, `lost column`, `type`, `empty` or `short`.
+    /// `new column`, `lost column`, `type`, `empty`, `short`, `repeated`, `time` or `unmatched`.
     pub kind: String,
     /// The column that it is about, if it is about one.
     pub column: Option<String>,

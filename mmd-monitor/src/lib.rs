@@ -2,6 +2,7 @@
 
 mod alarm;
 mod batches;
+mod cutting;
 mod error;
 mod history;
 mod model;

@@ -5,10 +5,10 @@ use std::f64::consts::LN_10;
 use std::ops::Range;
 
 use mmd_core::kernels::engine::vectorised;
-use mmd_table::{Reference, Schema, Source};
+use mmd_table::{MANY_ROWS, Reference, Schema, Source};
 
 use crate::error::{Result, require};
-use crate::history::{Check, History};
+use crate::history::{Check, Finding, History};
 use crate::model::{Marked, Model, Runs};
 use crate::periods::{Sizes, in_seconds};
 use crate::progress::Progress;
@@ -146,7 +146,12 @@ impl Monitor {
 
     /// The number of rows that could not be compared, since the reference has none with their values in the given columns.
     pub fn unmatched_rows(&self) -> u64 {
-        self.state.left_out
+        self.state.left_out.saturating_add(self.state.progress.unmatched)
+    }
+
+    /// The findings on the rows that wait for the next check.
+    pub fn waiting_findings(&self) -> &[Finding] {
+        &self.state.progress.findings
     }
 
     /// What was skipped or assumed since it was set up or opened, as sentences.
@@ -207,6 +212,17 @@ impl Monitor {
             .start(number, 1)
             .and_then(|start| self.model.window(&self.windows.sums, start));
         let rows = own.map_or(0.0, |window| window.rows);
+        let (unmatched, all) = (
+            std::mem::take(&mut self.state.progress.unmatched),
+            end - self.state.progress.checked(),
+        );
+        self.state.left_out = self.state.left_out.saturating_add(unmatched);
+        if unmatched >= MANY_ROWS as u64 && unmatched > all / 2 {
+            let message = format!(
+                "{unmatched} of {all} rows could not be compared, since the reference has none with such values in the given columns."
+            );
+            self.state.progress.findings.push(Finding::new("unmatched", None, message));
+        }
         self.state.progress.add(end, rows as u64, name, self.model.rows[0]);
         let thresholds = (rows > 0.0).then(|| self.thresholds(rows));
 

@@ -37,6 +37,12 @@ pub(crate) struct Progress {
     /// With checks by time, the periods and the one that is open.
     pub calendar: Option<(Calendar, i64)>,
     pub sizes: Sizes,
+    /// The latest rows in a row that came after their period had been checked.
+    #[serde(default)]
+    pub late: u64,
+    /// The waiting rows whose values in the given columns the reference lacks.
+    #[serde(default)]
+    pub unmatched: u64,
 }
 
 impl Progress {
@@ -53,6 +59,8 @@ impl Progress {
             findings,
             calendar: None,
             sizes,
+            late: 0,
+            unmatched: 0,
         }
     }
 

@@ -12,8 +12,17 @@ const LOOKED_AT: usize = 256;
 /// So many of a stream's first rows tell whether it may be an earlier one again.
 const OPENING: usize = 64;
 
-/// The most batches that are remembered. The oldest are forgotten first.
-const REMEMBERED: usize = 20_000;
+/// Every batch with a name is remembered. Of the others, and of the files within batches, this many are at least.
+const REMEMBERED: usize = 10_000;
+
+/// What some rows came as.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Batch,
+    /// One of the files of a batch.
+    Piece,
+    Stream,
+}
 
 /// What is remembered of one batch.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -23,6 +32,8 @@ pub(crate) struct Print {
     /// The hash of all rows in their order.
     hash: u64,
     is_telling: bool,
+    #[serde(default)]
+    is_piece: bool,
     /// For a stream, the hash after each of its first rows.
     opening: Vec<u64>,
 }
@@ -48,9 +59,14 @@ fn is_telling(rows: &Rows) -> bool {
 }
 
 impl Print {
-    pub fn new(name: Option<String>, rows: &Rows, is_stream: bool) -> Self {
-        let mut print = Self { name, is_telling: is_telling(rows), ..Self::default() };
-        print.extend(rows, is_stream);
+    pub fn new(name: Option<String>, rows: &Rows, kind: Kind) -> Self {
+        let mut print = Self {
+            name,
+            is_telling: is_telling(rows),
+            is_piece: kind == Kind::Piece,
+            ..Self::default()
+        };
+        print.extend(rows, kind == Kind::Stream);
         print
     }
 
@@ -81,7 +97,12 @@ impl Seen {
                 && (print.is_telling && (is_whole || is_named(print))
                     || Some(k) == latest && (is_whole || print.rows > 0))
         };
-        let longest = self.0.iter().enumerate().filter(matches).max_by_key(|(_, print)| print.rows);
+        let longest = self
+            .0
+            .iter()
+            .enumerate()
+            .filter(matches)
+            .max_by_key(|(_, print)| (print.rows, is_named(print)));
         longest.map(|(_, print)| (print.rows as usize, print.name.as_deref()))
     }
 
@@ -97,7 +118,20 @@ impl Seen {
 
     pub fn add(&mut self, print: Print) {
         if print.name.is_some() || print.is_telling {
-            self.0.drain(..if self.0.len() > REMEMBERED { REMEMBERED / 10 } else { 0 });
+            if self.0.len().is_multiple_of(REMEMBERED / 10) {
+                let is_passing = |print: &Print| print.is_piece || print.name.is_none();
+                let mut excess = self
+                    .0
+                    .iter()
+                    .filter(|print| is_passing(print))
+                    .count()
+                    .saturating_sub(REMEMBERED);
+                self.0.retain(|print| {
+                    let is_dropped = excess > 0 && is_passing(print);
+                    excess -= usize::from(is_dropped);
+                    !is_dropped
+                });
+            }
             self.0.push(print);
         }
     }

@@ -9,4 +9,16 @@ from ._monitor import Check, Monitor
 from ._native import __version__
 from ._result import Feature, Result
 
-__all__ = ["Check", "Feature", "Monitor", "Result", "__version__", "agg", "fuse", "mmd", "test", "xmmd", "xssmmd"]
+__all__ = [
+    "Check",
+    "Feature",
+    "Monitor",
+    "Result",
+    "__version__",
+    "agg",
+    "fuse",
+    "mmd",
+    "test",
+    "xmmd",
+    "xssmmd",
+]

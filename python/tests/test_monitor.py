@@ -51,6 +51,15 @@ def test_a_finding_fails_a_check_without_an_alarm(orders):
     assert [(one["kind"], one["column"]) for one in check.findings] == [("new column", "extra")]
 
 
+def test_codes_that_a_file_of_text_holds_as_digits_may_come_as_strings(tmp_path):
+    rng = np.random.default_rng(0)
+    reference, batch = (pd.DataFrame({"zip": rng.choice(["01234", "98765"], 300)}) for _ in "ab")
+    reference.to_csv(tmp_path / "reference.csv", index=False)
+    batch.to_csv(tmp_path / "batch.csv", index=False)
+    for first, second in [(tmp_path / "reference.csv", batch), (reference, tmp_path / "batch.csv")]:
+        assert not mmdkit.Monitor(first).update(second)[0].failed
+
+
 def test_an_embedding_is_used_and_must_be_given_again(tmp_path):
     def table(count, start):
         return {"note": [f"this is note number {start + k} of many more" for k in range(count)]}

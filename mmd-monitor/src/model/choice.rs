@@ -169,6 +169,15 @@ pub(crate) fn of_number(
     Probe { rule: Rule::Cuts { input, bounds, masks }, sets, is_learned }
 }
 
+/// The set of the numbers that lie 10 times as far out as the bounds of gross ones.
+pub(crate) fn absurd(values: impl Iterator<Item = f64>) -> Option<Shape> {
+    let quantiles @ [_, median, _] = Ordered::new(values)?.quantiles(0);
+    Some(Shape::Gross(
+        Fault::gross_bounds(quantiles).0.map(|bound| median + 10.0 * (bound - median)),
+        0.0,
+    ))
+}
+
 /// The one set of the rows in which a number is missing.
 pub(crate) fn of_presence(input: usize) -> Probe {
     let masks = std::array::from_fn(|bin| u16::from(bin > BOUNDS));

@@ -6,6 +6,7 @@ mod fitting;
 mod order;
 mod probe;
 mod repeats;
+mod series;
 mod strata;
 mod tail;
 mod variation;

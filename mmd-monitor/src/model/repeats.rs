@@ -1,7 +1,9 @@
 //! In a series, a column that is stuck repeats itself more than it used to. Its values alone may be usual ones.
+//! Values that are far beyond gross are looked for here too, since no burst of the series explains them.
 
 use mmd_table::{Ingredient, Role};
 
+use super::choice;
 use super::probe::{LANES, Probe, Rule, Set, Shape};
 
 /// Many columns repeat often, but few for long. A run is long from 3 times the reference's longest on, within these bounds.
@@ -23,9 +25,17 @@ pub(crate) fn probes(ingredients: &[Ingredient], values: &[f64]) -> Vec<Probe> {
         matches!(one.role, Role::Value(_) | Role::Level(_)) && !one.is_given && !one.is_form
     };
     let plain = (0..ingredients.len()).filter(|&k| is_plain(&ingredients[k]));
-    let sets = Vec::from_iter(plain.flat_map(|k| {
-        [1].into_iter().chain(long(k)).map(move |rows| Set::new(k, Shape::Repeats(rows)))
-    }));
+    let numbers = plain.clone().filter(|&k| matches!(ingredients[k].role, Role::Value(_)));
+    let absurd = numbers.filter_map(|k| {
+        Some(Set::new(k, choice::absurd(values[k..].iter().step_by(ingredients.len()).copied())?))
+    });
+    let sets = Vec::from_iter(
+        plain
+            .flat_map(|k| {
+                [1].into_iter().chain(long(k)).map(move |rows| Set::new(k, Shape::Repeats(rows)))
+            })
+            .chain(absurd),
+    );
     sets.chunks(LANES)
         .map(|sets| Probe { rule: Rule::Repeats, sets: sets.into(), is_learned: false })
         .collect()
@@ -49,9 +59,11 @@ impl Runs {
                         if *value == row[set.input] { length.saturating_add(1) } else { 0 },
                         row[set.input],
                     );
-                    *mask |=
-                        u16::from(matches!(set.shape, Shape::Repeats(rows) if *length >= rows))
-                            << lane;
+                    let is_in = match set.shape {
+                        Shape::Gross([low, high], _) => *value <= low || *value > high,
+                        shape => matches!(shape, Shape::Repeats(rows) if *length >= rows),
+                    };
+                    *mask |= u16::from(is_in) << lane;
                 }
             }
         }

@@ -4,7 +4,7 @@
 
 use mmd_core::extension::normal_quantile;
 
-use super::probe::{LANES, Probe, Shape};
+use super::probe::{LANES, Probe, Rule, Shape};
 
 /// The longest runs fit so many times into the reference.
 const FEWEST_RUNS: usize = 6;
@@ -24,11 +24,11 @@ const BROAD: (f64, f64) = (0.15, 0.4);
 const LASTING: f64 = 0.6;
 
 /// Gross values, long repeats and any change in a constant column come in bursts, which the reference may not show. They are
-/// given at least this share of the inflation of its slowest column.
-const NOVELTY: f64 = 0.2;
+/// given at least this share of the inflation of its slowest column, up to so many rows.
+const NOVELTY: (f64, f64) = (0.2, 48.0);
 
-/// Missing cells are given this share of it.
-const OUTAGE: f64 = 0.05;
+/// The same for missing cells, and for values that are far beyond gross.
+const OUTAGE: (f64, f64) = (0.05, 8.0);
 
 /// A column that follows the slowest one in part may stay alike for this many times its own inflation.
 const WEAKER: f64 = 4.0;
@@ -181,6 +181,7 @@ pub(crate) fn share(probes: &[Probe], all: &mut [Vec<Ladder>]) {
             slowest = ladder.highest().max(slowest);
         }
     }
+    let burst = |(share, most): (f64, f64)| most.min(share * slowest);
     for (probe, ladders) in probes.iter().zip(all) {
         for (set, ladder) in probe.sets.iter().zip(ladders) {
             let own = of_inputs.get(&set.input).filter(|own| own.rows > 0);
@@ -192,10 +193,13 @@ pub(crate) fn share(probes: &[Probe], all: &mut [Vec<Ladder>]) {
             };
             match (set.shape, own) {
                 (Shape::Repeats(1), _) => {}
-                (Shape::Missing, _) => ladder.burst = OUTAGE * slowest,
+                (Shape::Missing, _) => ladder.burst = burst(OUTAGE),
+                (Shape::Gross(..), _) if matches!(probe.rule, Rule::Repeats) => {
+                    ladder.burst = burst(OUTAGE)
+                }
                 (_, None) if probe.is_learned => ladder.burst = slowest,
                 (Shape::Gross(..) | Shape::Repeats(_), _) | (_, None) => {
-                    ladder.burst = NOVELTY * slowest
+                    ladder.burst = burst(NOVELTY)
                 }
                 (_, Some(own)) if set.share.min(1.0 - set.share) >= BROAD.0 => {
                     ladder.raise(own, BROAD.1)

@@ -158,3 +158,15 @@ fn no_alarm_shows_a_personal_value() {
         monitor.history().alarm_count > 0 && !format!("{:?}", monitor.history()).contains("555-")
     );
 }
+
+#[test]
+fn a_gross_fault_is_found_at_once_however_slow_the_series() {
+    for factor in [100.0, f64::NAN] {
+        let mut stream = Stream::new(Memory::Runs(1000, 0.8), 0);
+        let mut monitor = monitor(&stream.draw(8000), Some(24), 1000.0);
+        let checks = monitor
+            .update(typed(&changed(stream.draw(48), "height", |height| height * factor)))
+            .unwrap();
+        assert!(checks.iter().any(|check| named(check).contains(&"height")), "{checks:?}");
+    }
+}

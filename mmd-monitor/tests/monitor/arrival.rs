@@ -84,3 +84,29 @@ fn settings_that_cannot_work_are_refused() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+#[test]
+fn neither_a_stray_time_nor_none_stops_the_checks() {
+    let mut stream = Stream::new(Memory::None, 0);
+    let mut on = |day: f64, rows: usize| {
+        let times = Column::times(vec![(20_454.0 + day) * 86_400.0; rows]);
+        source(
+            [columns(&stream.draw(rows)), Vec::from_iter(day.is_finite().then_some(("at", times)))]
+                .concat(),
+        )
+    };
+    let mut settings = settings(None, 1000.0);
+    settings.every = Some(Every::Seconds(86_400));
+    let mut monitor = Monitor::new(on(0.0, 500), settings).unwrap();
+    let days = [(1.0, 50), (13_000.0, 1), (2.0, 50), (3.0, 50), (4.0, 50)];
+    let checks = days.map(|(day, rows)| monitor.update(on(day, rows)).unwrap()).concat();
+    assert_eq!(
+        Vec::from_iter(checks.iter().map(|check| &check.at.label)),
+        ["2026-01-02", "2026-01-03", "2026-01-04"]
+    );
+    assert_eq!(checks[1].findings[0].kind, "time");
+
+    monitor.end_run();
+    assert!(monitor.update(on(f64::NAN, 50)).unwrap().is_empty() && monitor.history().has_failed);
+    assert_eq!(monitor.waiting_findings()[0].kind, "lost column");
+}

@@ -118,6 +118,12 @@ impl Monitored {
                 view: episode.view.clone().filter(|_| !is_certain),
             }
         };
+        let waiting = |finding: &Finding| {
+            let mut at = history.latest.clone();
+            (at.check, at.rows, at.label) =
+                (history.checks + 1, rows, "the rows that wait for a check".into());
+            MisfitRow { first: at.clone(), last: at, ..finding.into() }
+        };
         Self {
             checks: history.checks,
             new_checks: history.checks.saturating_sub(history.earlier_checks),
@@ -125,7 +131,12 @@ impl Monitored {
             alarm_count: history.alarm_count,
             alarms: history.alarms.iter().map(Into::into).collect(),
             episodes: (1..).zip(&history.episodes).map(episode).collect(),
-            findings: history.findings.iter().map(Into::into).collect(),
+            findings: history
+                .findings
+                .iter()
+                .map(Into::into)
+                .chain(monitor.waiting_findings().iter().map(waiting))
+                .collect(),
             rows,
             waiting_rows,
             unmatched_rows: monitor.unmatched_rows(),

@@ -107,10 +107,14 @@ impl Monitored {
         let span = |first: u64, last: u64| {
             [percent(self.place(first)), percent(self.place(last) - self.place(first) + width)]
         };
-        let episodes =
-            self.episodes.iter().rev().take(LISTED).map(|one| {
-                (one, span(one.since.check, one.last.check), one.course(), one.caveat())
-            });
+        let episodes = self.episodes.iter().rev().take(LISTED).map(|one| {
+            (
+                one,
+                span(one.since.check, if one.ended { one.last.check } else { self.checks }),
+                one.course(),
+                one.caveat(),
+            )
+        });
         let findings = self.findings.iter().rev().take(LISTED).map(|one| {
             (
                 one,

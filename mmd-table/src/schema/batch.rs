@@ -26,6 +26,8 @@ pub struct Batch {
     pub rows: Rows,
     /// What does not fit.
     pub misfits: Vec<Misfit>,
+    /// The name of each of its files, with that file's rows.
+    pub files: Vec<(String, std::ops::Range<usize>)>,
     /// What was skipped or assumed, as sentences.
     pub notes: Vec<String>,
 }
@@ -142,13 +144,15 @@ impl Schema {
             reading.interface,
         );
         let (rows, notes) = (Rows::blank(origin.rows(), self.widths()), notes_on(&mut parts));
-        let (mut batch, mut first) = (Batch { rows, misfits: Vec::new(), notes }, 0);
+        let (mut batch, mut first) =
+            (Batch { rows, misfits: Vec::new(), files: Vec::new(), notes }, 0);
         if self.images.is_some() && !parts.is_empty() {
             self.add_images(parts, origin, reading, &mut batch)?;
             return Ok(batch);
         }
         for part in parts {
             let count = part.rows;
+            batch.files.extend(part.file.clone().map(|file| (file, first..first + count)));
             self.add(part, first, &origin, reading, &mut batch);
             first += count;
         }

@@ -77,6 +77,7 @@ impl Variable {
             return (field.values, None);
         }
         let was_text = field.is_typed
+            && self.is_typed
             && self.holds == Type::Numbers
             && self.spellings.is_empty()
             && !field.levels().is_empty();
@@ -117,16 +118,11 @@ impl Variable {
                 || field.words.as_ref().is_some_and(|words| !words.number(row).is_nan())
         };
         let rows = rows_where(count, |row| values[row].is_nan() && is_filled(row));
-        let fault = rows.first().and_then(|&row| field.text(row as usize)).map(|text| {
-            match self.is_private {
-                true => format!("a cell is not {}", self.one_cell()),
-                false => format!(
-                    "{:?} is not {}",
-                    String::from_iter(text.chars().take(30)),
-                    self.one_cell()
-                ),
-            }
-        });
-        (self.holds.column(values), fault.map(|problem| (rows, problem)))
+        // The cell is not quoted, since a finding is kept and passed on, and the cell may be from any other column.
+        let problem = match self.sample.is_empty() {
+            true => "it holds text, where the reference has no values".into(),
+            false => format!("a cell is not {}", self.one_cell()),
+        };
+        (self.holds.column(values), (!rows.is_empty()).then_some((rows, problem)))
     }
 }

@@ -132,7 +132,8 @@ impl<'a> Draft<'a> {
             is_private,
             places.iter().map(|(_, cells)| cells.clone()).collect(),
         );
-        (variable.sources, variable.is_typed) = (sources, field.is_typed && !field.has_values());
+        (variable.sources, variable.is_typed) =
+            (sources, field.is_typed && (variable.holds != Type::Words || !field.has_values()));
         if variable.holds != Type::Words && places.len() == 1 {
             let present = Vec::from_iter(cells.present());
             variable.sample = spaced(present.len()).map(|k| present[k]).collect();

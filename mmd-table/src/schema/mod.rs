@@ -84,7 +84,7 @@ struct Variable {
     used: Use,
     content: Option<Content>,
     is_private: bool,
-    /// Whether the reference's source had types, and gave it that of text.
+    /// Whether the reference's source had types. Categories count only if their type was text.
     is_typed: bool,
     /// If its cells are numbers, a few of them. If they were read from words, such as "12 kg", a few of those too.
     sample: Vec<f64>,
