@@ -262,7 +262,7 @@ impl History {
             };
             self.timeline = self.timeline.as_chunks().0.iter().map(merge).collect();
         }
-        if (self.checks - 1) % self.checks_a_slot() == 0 || self.timeline.is_empty() {
+        if (self.checks - 1).is_multiple_of(self.checks_a_slot()) || self.timeline.is_empty() {
             self.timeline.push(Slot {
                 first: check.at.clone(),
                 evidence: 0.0,

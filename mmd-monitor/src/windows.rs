@@ -19,7 +19,7 @@ pub(crate) fn stride(length: u64) -> u64 {
 pub(crate) fn due(number: u64) -> impl Iterator<Item = u64> {
     (0..u64::BITS)
         .map(|power| 1 << power)
-        .take_while(move |&length| length <= number && number % stride(length) == 0)
+        .take_while(move |&length| length <= number && number.is_multiple_of(stride(length)))
 }
 
 /// The lengths of all windows, for checks of so many `rows` against a `reference` of so many.

@@ -33,6 +33,10 @@ const OUTAGE: (f64, f64) = (0.05, 8.0);
 /// A column that follows the slowest one in part may stay alike for this many times its own inflation.
 const WEAKER: f64 = 4.0;
 
+/// If an inflation reaches this share of the longest runs, the reference is too short to show how long rows stay alike. That is
+/// then taken to be the second number of times what it shows.
+const CUT_SHORT: (f64, f64) = (0.7, 2.0);
+
 /// The inflation of a kind of cell that the reference never has.
 const UNSEEN: f64 = 2.0;
 
@@ -181,6 +185,8 @@ pub(crate) fn share(probes: &[Probe], all: &mut [Vec<Ladder>]) {
             slowest = ladder.highest().max(slowest);
         }
     }
+    let longest = all.iter().flatten().map(|ladder| ladder.inflations.len()).max().unwrap_or(0);
+    let is_cut_short = slowest > CUT_SHORT.0 * 0.5 * 2_f64.powi(longest as i32);
     let burst = |(share, most): (f64, f64)| most.min(share * slowest);
     for (probe, ladders) in probes.iter().zip(all) {
         for (set, ladder) in probe.sets.iter().zip(ladders) {
@@ -191,6 +197,7 @@ pub(crate) fn share(probes: &[Probe], all: &mut [Vec<Ladder>]) {
             } else {
                 own.map_or(1.0, |own| slowest.min(WEAKER * own.highest()))
             };
+            ladder.slowest *= if is_cut_short { CUT_SHORT.1 } else { 1.0 };
             match (set.shape, own) {
                 (Shape::Repeats(1), _) => {}
                 (Shape::Missing, _) => ladder.burst = burst(OUTAGE),
