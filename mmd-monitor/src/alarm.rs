@@ -31,7 +31,7 @@ struct Sign {
 
 impl Model {
     /// The view that a witness belongs to, and the columns that it speaks of.
-    pub(crate) fn subject(&self, witness: Witness) -> (View, &[usize]) {
+    fn subject(&self, witness: Witness) -> (View, &[usize]) {
         let ingredients = self.recipe.ingredients();
         let measure = match witness {
             Witness::Cloud(k) => &self.clouds[k].measure,
@@ -49,6 +49,13 @@ impl Model {
             }
         };
         (measure.view, &measure.columns)
+    }
+
+    /// The column that a witness is of alone. The views of a text, a vector or an image are, and those of several columns are not.
+    pub(crate) fn owner(&self, witness: Witness) -> Option<usize> {
+        let (view, &[column]) = self.subject(witness) else { return None };
+        let has_parts = matches!(self.recipe.ingredients()[column].role, Role::Presence);
+        (view == View::Columns || has_parts).then_some(column)
     }
 
     /// The rows of a witness's set in words, unless those would say nothing or too much.
@@ -129,13 +136,7 @@ impl Monitor {
                 [false, true].map(|is_upper| Witness::Set { lane, is_upper })
             });
             for witness in sets.chain((0..model.clouds.len()).map(Witness::Cloud)) {
-                let (view, columns) = model.subject(witness);
-                let has_parts = |&column: &usize| {
-                    matches!(model.recipe.ingredients()[column].role, Role::Presence)
-                };
-                // The views of a text, a vector or an image speak of that column alone.
-                let is_own =
-                    view == View::Columns || matches!(columns, [column] if has_parts(column));
+                let (columns, is_own) = (model.subject(witness).1, model.owner(witness).is_some());
                 if !is_own && witness != clearest {
                     continue;
                 }

@@ -246,8 +246,7 @@ impl Monitor {
                     };
                 clearest =
                     clearest.filter(|&(known, _)| known >= excess).or(Some((excess, witness)));
-                let column =
-                    if let (_, &[column]) = self.model.subject(witness) { column } else { count };
+                let column = self.model.owner(witness).unwrap_or(count);
                 self.columns.push((column, usual + excess / LN_10));
             });
         }

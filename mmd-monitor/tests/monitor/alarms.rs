@@ -170,3 +170,15 @@ fn a_gross_fault_is_found_at_once_however_slow_the_series() {
         assert!(checks.iter().any(|check| named(check).contains(&"height")), "{checks:?}");
     }
 }
+
+#[test]
+fn the_map_marks_the_changed_column_and_not_those_that_it_divides() {
+    let mut stream = Stream::new(Memory::None, 0);
+    let mut monitor = monitor(&stream.draw(2000), None, 1000.0);
+    monitor.update(typed(&changed(stream.draw(500), "paid", |_| 1.0))).unwrap();
+    let marks = monitor.schema().names().zip(&monitor.history().timeline[0].columns);
+    assert_eq!(
+        Vec::from_iter(marks.filter(|(_, tenths)| **tenths >= 30).map(|(name, _)| name)),
+        ["paid"]
+    );
+}

@@ -17,7 +17,7 @@ impl Variable {
         match self.holds {
             Type::Numbers => "a number",
             Type::Truths => "true or false",
-            Type::Times => "a time",
+            Type::Times => "a time, or could have its day or its month first",
             Type::Durations => "a length of time",
             Type::Words => "text",
         }
