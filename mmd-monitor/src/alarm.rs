@@ -1,12 +1,13 @@
 //! What an alarm says: since when, in which columns, and how they changed.
 
-use mmd_drift::{Fault, Feature, View, Views};
-use mmd_table::{Format, MANY_ROWS, Role};
+use mmd_drift::{Fault, Feature};
+use mmd_table::Format;
 
 use crate::history::{Alarm, Changed};
 use crate::model::{Model, Shape};
 use crate::monitor::Monitor;
-use crate::scan::{Span, Witness};
+use crate::scan::Span;
+use crate::witness::Witness;
 
 /// The most columns that an alarm names, and those that it gives if it can name none for certain.
 const NAMED: usize = 50;
@@ -22,93 +23,80 @@ struct Sign {
     column: usize,
     witness: Witness,
     evidence: f64,
-    /// Whether it is of this column alone, and not of a view of several.
-    is_own: bool,
+
     /// The share of the witness's set in the reference and in its window, and that window's rows.
     shares: [f64; 2],
     rows: f64,
 }
 
-impl Model {
-    /// The view that a witness belongs to, and the columns that it speaks of.
-    fn subject(&self, witness: Witness) -> (View, &[usize]) {
-        let ingredients = self.recipe.ingredients();
-        let measure = match witness {
-            Witness::Cloud(k) => &self.clouds[k].measure,
+impl Sign {
+    fn new(model: &Model, column: usize, witness: Witness, span: &Span, tolerance: f64) -> Self {
+        let rows = span.window.rows;
+        let (weight, shares) = match witness {
+            Witness::Cloud(_) => {
+                (-((model.recipe.columns() * model.clouds.len()) as f64).ln(), [0.0; 2])
+            }
             Witness::Set { lane, .. } => {
-                let set = self.set(lane).expect("only a set has evidence");
-                let view = if matches!(set.shape, Shape::Within { .. }) {
-                    View::Segments
-                } else {
-                    View::Columns
-                };
-                match set.input.checked_sub(ingredients.len()) {
-                    None => return (view, std::slice::from_ref(&ingredients[set.input].column)),
-                    Some(k) => &self.views.as_ref().map_or(&[][..], Views::measures)[k],
-                }
+                let before =
+                    model.set(lane).map_or(0.0, |set| model.share(lane, set, &span.window));
+                (0.0, [before, span.count(lane) / rows])
             }
         };
-        (measure.view, &measure.columns)
+        Self {
+            column,
+            witness,
+            evidence: span.evidence(model, witness, tolerance) + weight,
+            shares,
+            rows,
+        }
     }
 
-    /// The column that a witness is of alone. The views of a text, a vector or an image are, and those of several columns are not.
-    pub(crate) fn owner(&self, witness: Witness) -> Option<usize> {
-        let (view, &[column]) = self.subject(witness) else { return None };
-        let has_parts = matches!(self.recipe.ingredients()[column].role, Role::Presence);
-        (view == View::Columns || has_parts).then_some(column)
+    /// What it says of its column, if it was found in one of so many `windows`.
+    fn changed(&self, model: &Model, names: &[&str], windows: usize, drifted: bool) -> Changed {
+        let Self { column, witness, evidence, shares: [before, after], rows } = *self;
+        let now = match rows < EXPLAINED.0 as f64 {
+            true => format!("{:.0} of {rows:.0} row(s)", after * rows),
+            false => Format::Share.write(after),
+        };
+        let effect = match (model.words(witness, names), model.owner(witness)) {
+            (Some(words), _) => format!("{words} {} → {now}", Format::Share.write(before)),
+            (None, Some(_)) => "its contents have moved".into(),
+            (None, None) => model.subject(witness).0.finding().into(),
+        };
+        let fault = match witness {
+            Witness::Set { lane, is_upper: true } => {
+                model.set(lane).and_then(|set| set.shape.fault())
+            }
+            _ => None,
+        };
+        Changed {
+            name: names[column].into(),
+            p_value: (windows as f64 * (-evidence).exp()).min(1.0),
+            drifted,
+            distance: (after - before).abs(),
+            fault: fault.map(|fault| Fault::name(fault).into()),
+            effect,
+            new_levels: Vec::new(),
+        }
     }
+}
 
-    /// The rows of a witness's set in words, unless those would say nothing or too much.
-    fn words(&self, witness: Witness, names: &[&str]) -> Option<String> {
-        let Witness::Set { lane, .. } = witness else { return None };
-        let (set, ingredients) = (self.set(lane)?, self.recipe.ingredients());
-        let ingredient = ingredients.get(set.input)?;
-        let level = |input: usize, level: usize, share: f64| match &ingredients[input].role {
-            _ if ingredients[input].is_private || share * self.rows[1] < MANY_ROWS as f64 => {
-                "one level".into()
-            }
-            Role::Level(levels) => format!("{:.30}", levels[level]),
-            Role::Item(item) => format!("with {item:.30}"),
-            _ => String::new(),
-        };
-        let (what, format) = match &ingredient.role {
-            Role::Aspect(aspect) => (format!("with {} ", aspect.name), aspect.format),
-            Role::Value(format) => (String::new(), *format),
-            _ => (String::new(), Format::Number),
-        };
-        let write = |value: f64| format.write(value);
-        Some(match set.shape {
-            Shape::Missing => "missing".into(),
-            Shape::Gross(..) => "gross values".into(),
-            Shape::NewLevels => {
-                if ingredient.is_form { "another form" } else { "new levels" }.into()
-            }
-            Shape::SomeLevels => "some of the levels".into(),
-            Shape::Repeats(_) => "stuck:".into(),
-            Shape::Level(own) => level(set.input, own, set.share),
-            Shape::Within { input, level: own, is_above } => {
-                let side = if is_above { "high" } else { "low" };
-                format!(
-                    "{side} where {} is {}:",
-                    names[ingredients[input].column],
-                    level(input, own, set.share)
-                )
-            }
-            _ if ingredient.is_private => "some of the values".into(),
-            Shape::Above(f64::NEG_INFINITY) => "not missing".into(),
-            Shape::Below(bound) => format!("share {what}below {}:", write(bound)),
-            Shape::Above(bound) => format!("share {what}above {}:", write(bound)),
-            Shape::Between(low, high) => {
-                format!("share {what}from {} to {}:", write(low), write(high))
-            }
-            Shape::Outside(low, high) if write(low) == write(high) => {
-                format!("share {what}other than {}:", write(low))
-            }
-            Shape::Outside(low, high) => {
-                format!("share {what}outside {} to {}:", write(low), write(high))
-            }
-        })
+/// The clearest sign of each column alone in any of these `spans`, the clearest first.
+fn signs(model: &Model, spans: &[Span], tolerance: f64) -> Vec<Sign> {
+    let mut signs: Vec<Option<Sign>> = vec![None; model.recipe.columns()];
+    let sets = model
+        .sets()
+        .flat_map(|(lane, _)| [false, true].map(|is_upper| Witness::Set { lane, is_upper }));
+    for witness in sets.chain((0..model.clouds.len()).map(Witness::Cloud)) {
+        let Some(column) = model.owner(witness) else { continue };
+        for sign in spans.iter().map(|span| Sign::new(model, column, witness, span, tolerance)) {
+            signs[column] =
+                signs[column].filter(|known| known.evidence >= sign.evidence).or(Some(sign));
+        }
     }
+    let mut signs = Vec::from_iter(signs.into_iter().flatten());
+    signs.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+    signs
 }
 
 impl Monitor {
@@ -124,111 +112,42 @@ impl Monitor {
             .map(|(check, span)| (span.evidence(model, clearest, tolerance), check, span))
             .max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)))
             .expect("some window raised the alarm");
-
-        let names = Vec::from_iter(state.schema.names());
-        let mut signs: Vec<Option<Sign>> = vec![None; names.len()];
         let others = lengths
             .iter()
             .filter(|&&length| number - length != before)
             .filter_map(|&length| span(self.windows.start(number, length)?));
-        for span in std::iter::once(whole).chain(others) {
-            let sets = model.sets().flat_map(|(lane, _)| {
-                [false, true].map(|is_upper| Witness::Set { lane, is_upper })
-            });
-            for witness in sets.chain((0..model.clouds.len()).map(Witness::Cloud)) {
-                let (columns, is_own) = (model.subject(witness).1, model.owner(witness).is_some());
-                if !is_own && witness != clearest {
-                    continue;
-                }
-                let (weight, shares) = match witness {
-                    Witness::Cloud(_) => {
-                        (-((names.len() * model.clouds.len()) as f64).ln(), [0.0; 2])
-                    }
-                    Witness::Set { lane, .. } => {
-                        let before =
-                            model.set(lane).map_or(0.0, |set| model.share(lane, set, &span.window));
-                        (0.0, [before, span.count(lane) / span.window.rows])
-                    }
-                };
-                let evidence = span.evidence(model, witness, tolerance) + weight;
-                for &column in
-                    columns.iter().filter(|&&column| !model.recipe.ingredients()[column].is_given)
-                {
-                    let sign =
-                        Sign { column, witness, evidence, is_own, shares, rows: span.window.rows };
-                    signs[column] = signs[column]
-                        .filter(|known| {
-                            known.evidence >= evidence && known.is_own >= is_own
-                                || known.is_own && !is_own && known.evidence >= self.clear(lengths)
-                        })
-                        .or(Some(sign));
-                }
-            }
-        }
-        let mut signs = Vec::from_iter(signs.into_iter().flatten());
-        let is_clear = |sign: &Sign| {
-            sign.is_own && (sign.evidence >= self.clear(lengths) || sign.witness == clearest)
-        };
-        let has_own = signs.iter().any(is_clear);
-        // A view of several columns would also name those that only stand beside a changed one.
-        let is_named =
-            |sign: &Sign| if has_own { is_clear(sign) } else { sign.witness == clearest };
-        signs.sort_by(|a, b| is_named(b).cmp(&is_named(a)).then(b.evidence.total_cmp(&a.evidence)));
-        let count = signs.iter().filter(|sign| is_named(sign)).count();
-        signs.truncate(if count > 0 { count.min(NAMED) } else { CLOSEST });
+        let (spans, windows) =
+            (Vec::from_iter(std::iter::once(whole).chain(others)), lengths.len() + 1);
 
-        let changed = |sign: &Sign| {
-            let effect = model.words(sign.witness, &names).map(|words| {
-                let after = match sign.rows < EXPLAINED.0 as f64 {
-                    true => format!("{:.0} of {:.0} row(s)", sign.shares[1] * sign.rows, sign.rows),
-                    false => Format::Share.write(sign.shares[1]),
-                };
-                format!("{words} {} → {after}", Format::Share.write(sign.shares[0]))
-            });
-            let fault = match sign.witness {
-                Witness::Set { lane, is_upper: true } => {
-                    model.set(lane).and_then(|set| set.shape.fault())
-                }
-                _ => None,
-            };
-            Changed {
-                name: names[sign.column].into(),
-                p_value: ((lengths.len() + 1) as f64 * (-sign.evidence).exp()).min(1.0),
-                drifted: count > 0,
-                distance: (sign.shares[1] - sign.shares[0]).abs(),
-                fault: fault.map(|fault| Fault::name(fault).into()),
-                effect: effect.unwrap_or_else(|| {
-                    if sign.is_own {
-                        "its contents have moved"
-                    } else {
-                        model.subject(sign.witness).0.finding()
-                    }
-                    .into()
-                }),
-                new_levels: Vec::new(),
-            }
-        };
-        let mut features = Vec::from_iter(signs.iter().map(changed));
+        let (all, clear) = (
+            signs(model, &spans, tolerance),
+            (windows as f64 / state.settings.chosen_alpha()).ln(),
+        );
+        let is_clear =
+            |sign: &&Sign| sign.evidence >= clear || model.owner(clearest) == Some(sign.column);
+        let mut named = Vec::from_iter(all.iter().filter(is_clear).take(NAMED).copied());
+        let (has_own, (view, columns)) = (!named.is_empty(), model.subject(clearest));
+        // A view of several columns would also name those that only stand beside a changed one, so it comes second.
+        if !has_own {
+            let tested =
+                columns.iter().filter(|&&column| !model.recipe.ingredients()[column].is_given);
+            named.extend(
+                tested.map(|&column| Sign::new(model, column, clearest, &spans[0], tolerance)),
+            );
+        }
+        let (names, drifted) = (Vec::from_iter(state.schema.names()), !named.is_empty());
+        named.extend(all.iter().take(if drifted { 0 } else { CLOSEST }));
+        let mut features =
+            Vec::from_iter(named.iter().map(|sign| sign.changed(model, &names, windows, drifted)));
+
         let rows = state.progress.places(before + 1..=number).len();
-        if has_own
-            && rows >= EXPLAINED.0
-            && (rows as f64 >= EXPLAINED.1 * model.rows[0]
-                || !state.history.continues(number, before + 1))
-        {
-            crate::in_a_pool(|| self.explain(before + 1..=number, &signs, &mut features));
+        let is_worth_it = rows as f64 >= EXPLAINED.1 * model.rows[0]
+            || !state.history.continues(number, before + 1);
+        if has_own && rows >= EXPLAINED.0 && is_worth_it {
+            crate::in_a_pool(|| self.explain(before + 1..=number, &named, &mut features));
         }
-        let view = (!has_own).then(|| model.subject(clearest).0.finding().into());
-        Alarm {
-            at: state.progress.moment(number),
-            since: state.progress.moment(before + 1),
-            features,
-            view,
-        }
-    }
-
-    /// The evidence from which a column is named beside the clearest, when windows of these `lengths` were looked at.
-    fn clear(&self, lengths: &[u64]) -> f64 {
-        ((lengths.len() + 1) as f64 / self.state.settings.chosen_alpha()).ln()
+        let [at, since] = [number, before + 1].map(|check| state.progress.moment(check));
+        Alarm { at, since, features, view: (!has_own).then(|| view.finding().into()) }
     }
 
     /// Gives the `features` what a test would say of their columns in these `checks`, where it has something to say.

@@ -18,6 +18,7 @@ mod state;
 mod streams;
 mod threshold;
 mod windows;
+mod witness;
 
 pub use batches::{Follower, Known};
 pub use error::{Error, Result};

@@ -12,11 +12,12 @@ use crate::history::{Check, Finding, History};
 use crate::model::{Marked, Model, Runs};
 use crate::periods::{Sizes, in_seconds};
 use crate::progress::Progress;
-use crate::scan::{Scanner, Span, Witness};
+use crate::scan::{Scanner, Span};
 use crate::settings::{Every, Settings};
 use crate::state::{Origin, State};
 use crate::threshold::Thresholds;
 use crate::windows::{Windows, due};
+use crate::witness::Witness;
 
 /// Checks whose sizes are within a factor of 2 to this power share a threshold, from the second number of rows on.
 const SIZES: (f64, f64) = (0.5, 4.0);

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use mmd_core::kernels::engine::vectorised;
 
 use crate::model::{LANES, Model, Window};
+use crate::witness::Witness;
 
 /// Evidence below this is what nearly every check has, and is not looked into.
 pub(crate) const FLOOR: f64 = 0.5;
@@ -12,15 +13,6 @@ pub(crate) const FLOOR: f64 = 0.5;
 /// Windows of one size get limits once so many have come, for at most so many sizes.
 const RECURRING: u32 = 4;
 const MOST_SIZES: usize = 256;
-
-/// What has evidence.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Witness {
-    /// The set in this lane has too many rows, or too few.
-    Set { lane: usize, is_upper: bool },
-    /// The mean of the cloud at this position has moved.
-    Cloud(usize),
-}
 
 /// The sums at the end and at the start of a window.
 pub(crate) struct Span<'s> {

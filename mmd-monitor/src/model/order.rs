@@ -3,7 +3,7 @@
 use mmd_core::Scheme;
 use mmd_core::kernels::engine::Draw;
 use mmd_drift::Dependence;
-use mmd_table::{Reading, Rows, Schema};
+use mmd_table::{Rows, Schema};
 
 use crate::error::Result;
 use crate::settings::Settings;
@@ -29,10 +29,10 @@ pub(crate) struct Order {
 impl Order {
     pub fn new(schema: &Schema, rows: &Rows, settings: &Settings) -> Result<Self> {
         let count = rows.count();
-        let reading = Reading::clone(&settings.reading);
+
         let dependence = (!settings.independent).then(|| {
             let halves = [0..count / 2, count / 2..count].map(|half| rows.take(half));
-            let mut reading = reading;
+            let mut reading = settings.reading.clone();
             reading.given.clear();
             schema
                 .compare(halves.each_ref(), |_| true, &reading)
