@@ -1,6 +1,7 @@
 //! The evidence of each check, worked out again from the rows themselves: no masks, no running sums, no limits, and each tail
 //! summed term by term.
 
+use mmd_core::extension::normal_quantile;
 use mmd_table::{Column, Table};
 use mmd_testkit::streams::{Memory, Stream};
 
@@ -57,7 +58,7 @@ fn the_evidence_is_that_of_counting_each_window_afresh() {
                 && length * EVERY <= 2 * REFERENCE
                 && number % (length / 8).max(1) == 0
         });
-        let mut evidence = f64::MIN;
+        let (mut evidence, mut p_value) = (f64::MIN, 1.0);
         for (window, (_, set)) in lengths.flat_map(|length| {
             monitor
                 .model
@@ -71,13 +72,17 @@ fn the_evidence_is_that_of_counting_each_window_afresh() {
             let (found, rows) = (count(window), window.len());
             let lower =
                 if set.shape.has_two_sides() { mid_p(rows - found, rows, [b, a]) } else { 1.0 };
-            evidence = evidence.max(set.weight - mid_p(found, rows, [a, b]).min(lower).ln());
+            let own = mid_p(found, rows, [a, b]).min(lower);
+            if set.weight - own.ln() > evidence {
+                (evidence, p_value) = (set.weight - own.ln(), own);
+            }
         }
         let expected = 2.0 + (evidence - threshold) / std::f64::consts::LN_10;
-        // The monitor's tails are up to a tenth too large, and it rounds to two decimals.
+        // At z deviations, the monitor's tails are up to about 1/z² too large. It also rounds to two decimals.
         if evidence > 1.0 {
+            let error = (1.0 + normal_quantile(p_value).powi(-2)).log10();
             assert!(
-                (-0.05..0.01).contains(&(check.evidence - expected)),
+                (-error - 0.01..0.01).contains(&(check.evidence - expected)),
                 "check {number}: {} for {expected}",
                 check.evidence
             );
